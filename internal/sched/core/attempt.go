@@ -70,7 +70,10 @@ func (in Ended) apply(c *Core) {
 	if in.Expired {
 		in.Outcome = c.expire(a, in.End)
 	}
-	c.finish(a, in.Outcome, in.End, !in.Expired)
+	if in.Final && in.Outcome == model.Failed {
+		a.Task.Fails = max(a.Task.Fails, a.Job.Retries) // so that this failure is its last
+	}
+	c.finish(a, in.Outcome, in.End, !in.Expired && !in.Final)
 }
 
 // delivery returns how long a success's outputs took to come home. Their size,

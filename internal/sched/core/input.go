@@ -93,6 +93,7 @@ type Ended struct {
 	Outcome    model.Outcome
 	Exit       model.Exit
 	Expired    bool
+	Final      bool           // it failed, no site is at fault, and no rerun would mend it: the task fails at once, whatever its retries
 	Stocked    bool           // as in Started
 	Copied     model.Duration // how long it took to bring its outputs home, if that was measured
 	Brought    model.Bytes    // how large those were

@@ -188,7 +188,7 @@ func (s *scenario) observation(what string, w words) core.Input {
 	case "missed":
 		return core.Missed{Attempt: attempt(), Miss: model.Miss{At: w.time("since", s.now), Why: "it ignores the signal"}, Waited: w.duration("waited", 0)}
 	case "done", "failed", "lost", "moved", "stopped", "withdrawn":
-		return core.Ended{Attempt: attempt(), Start: model.Never, End: w.time("end", s.now), Outcome: model.Outcome(what), Expired: w.has("expired"),
+		return core.Ended{Attempt: attempt(), Start: model.Never, End: w.time("end", s.now), Outcome: model.Outcome(what), Expired: w.has("expired"), Final: w.has("final"),
 			Stocked: w.has("brought"), Copied: w.duration("copied", 0), Brought: model.Bytes(w.count("brought", 0))}
 	}
 	s.t.Fatalf("unknown line %q", what)
