@@ -65,7 +65,7 @@ type Status struct {
 	Node    model.NodeName // of an allocation
 
 	// Of one that is gone:
-	Expired bool   // its time limit ended it
-	Overran bool   // its tasks took more memory than it had, which is their fault
-	Why     string // what ended it or kept it from starting, worded for the user; may be empty
+	Expired bool        // its time limit ended it
+	Crash   model.Crash // set if one of its tasks may have ended it
+	Why     string      // what ended it or kept it from starting, worded for the user; may be empty
 }

@@ -117,7 +117,7 @@ func (w *worker) run(start bool) {
 	w.settleAll() // until it hears this, the core may give the worker further attempts
 	delete(l.workers, w.id)
 	delete(w.site.watched, w.id)
-	l.deliver(core.WorkerGone{Worker: w.id, Why: w.end.Why})
+	l.deliver(core.WorkerGone{Worker: w.id, Why: w.end.Why, Crash: w.end.Crash})
 	w.leave()
 }
 
@@ -192,9 +192,6 @@ func (w *worker) salvage(s spool.Spool) {
 		report.Kind, report.Outcome, report.Logs = spool.Ended, model.Lost, spool.Streams()
 		report.End = max(report.Start, model.Time(time.Now().UnixMilli()))
 		report.Exit.Message = cmp.Or(w.end.Why, "its runner on site "+string(w.site.name)+" died")
-		if w.end.Overran {
-			report.Outcome = model.Failed
-		}
 		lost = append(lost, report)
 	}
 	w.link.mu.Unlock()
@@ -237,8 +234,11 @@ func (w *worker) relay(s spool.Spool, reports []spool.Report) bool {
 		case spool.Ended:
 			delete(w.running, r.Attempt)
 			w.ended[r.Attempt] = true
-			expired := r.Outcome == model.Lost && w.end.Expired
-			w.conclude(core.Ended{Attempt: r.Attempt, Start: r.Start, End: r.End, Outcome: r.Outcome, Exit: r.Exit, Expired: expired, Stocked: r.Stocked})
+			ended := core.Ended{Attempt: r.Attempt, Start: r.Start, End: r.End, Outcome: r.Outcome, Exit: r.Exit, Stocked: r.Stocked}
+			if r.Outcome == model.Lost {
+				ended.Expired, ended.Crash = w.end.Expired, w.end.Crash
+			}
+			w.conclude(ended)
 		case spool.RoundTrip:
 			l.deliver(core.RoundTrip{Worker: w.id, Takes: r.Takes})
 		case spool.Heartbeat:

@@ -70,6 +70,9 @@ func (in Ended) apply(c *Core) {
 	if in.Expired {
 		in.Outcome = c.expire(a, in.End)
 	}
+	if in.Crash == model.Overran && in.Outcome == model.Lost {
+		in.Outcome = model.Failed
+	}
 	if in.Final && in.Outcome == model.Failed {
 		a.Task.Fails = max(a.Task.Fails, a.Job.Retries) // so that this failure is its last
 	}

@@ -93,6 +93,7 @@ type Ended struct {
 	Outcome    model.Outcome
 	Exit       model.Exit
 	Expired    bool
+	Crash      model.Crash    // of its worker, if it was lost to that
 	Final      bool           // it failed, no site is at fault, and no rerun would mend it: the task fails at once, whatever its retries
 	Stocked    bool           // as in Started
 	Copied     model.Duration // how long it took to bring its outputs home, if that was measured
@@ -113,6 +114,7 @@ type WorkerUp struct {
 type WorkerGone struct {
 	Worker model.WorkerID
 	Why    string // worded for the user, if its driver knows
+	Crash  model.Crash
 }
 
 // RoundTrip says how long it takes from an attempt's end at a worker until the

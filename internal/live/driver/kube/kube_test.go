@@ -69,7 +69,7 @@ func TestFates(t *testing.T) {
 		var p pod
 		check(t, json.Unmarshal(fmt.Appendf(nil, `{"metadata": {"name": "p"%s}, "status": {%s "containerStatuses": [{"name": "duly", "state": {"terminated": {%s}}}]}}`,
 			c.metadata, c.status, c.end), &p))
-		if got := p.fate(); !p.over() || got.State != driver.Gone || !strings.Contains(got.Why, c.want) || got.Overran != c.overran {
+		if got := p.fate(); !p.over() || got.State != driver.Gone || !strings.Contains(got.Why, c.want) || (got.Crash == model.Overran) != c.overran {
 			t.Errorf("%+v gave %+v", c, got)
 		}
 	}

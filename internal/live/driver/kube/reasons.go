@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/duly-scheduler/duly/internal/live/driver"
+	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
 // needs is what an image must contain.
@@ -39,7 +40,7 @@ func (p *pod) fate() driver.Status {
 		return driver.Status{State: driver.Gone}
 	case end.Reason == "OOMKilled":
 		status := gone("out of memory in pod %s; ask for more with --memory", name)
-		status.Overran = true
+		status.Crash = model.Overran
 		return status
 	case end.Reason == "StartError" || end.Reason == "ContainerCannotRun":
 		return gone("the image %s cannot start: %s. %s", image, oneLine(end.Message), needs)
