@@ -32,6 +32,8 @@ type Link struct {
 	busy   sync.WaitGroup
 	ready  signal
 
+	checkHome func() error // see GuardHome
+
 	mu      sync.Mutex // also guards the shared fields of sites and workers
 	sites   map[model.SiteName]*site
 	pulses  map[model.SiteName]*pulse
@@ -51,9 +53,14 @@ func New(logDir string, log *slog.Logger) *Link {
 		sites: map[model.SiteName]*site{}, pulses: map[model.SiteName]*pulse{}, workers: map[model.WorkerID]*worker{},
 		errands: map[model.AttemptID]*errand{}, landing: map[task]*errand{}, notes: map[model.AttemptID]string{},
 	}
+	l.checkHome = func() error { return nil }
 	l.busy.Go(l.tidy)
 	return l
 }
+
+// GuardHome has the link bring no log or checkpoint home while check fails, as
+// when their paths have come to lead into another store's folder. It comes before the first effect.
+func (l *Link) GuardHome(check func() error) { l.checkHome = check }
 
 // Close lets go of the workers, which run on for the next link to find.
 func (l *Link) Close() {

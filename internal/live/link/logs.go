@@ -69,6 +69,9 @@ func (w *worker) fetchLog(ctx context.Context, s spool.Spool, report *spool.Repo
 	home := spool.LogWriter{Log: w.link.home(report.Job, report.Attempt, stream)}
 	for offset < limit {
 		chunk, err := s.ReadLog(ctx, report.Attempt, stream, offset)
+		if err == nil && len(chunk.Data) > 0 {
+			err = w.link.checkHome()
+		}
 		if err == nil {
 			err = home.Put(chunk)
 		}

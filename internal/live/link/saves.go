@@ -91,7 +91,12 @@ func (w *worker) secure(ctx context.Context, e *errand) {
 	h, began := &e.homing, time.Now()
 	wanted := h.reports[len(h.reports)-1]
 	w.link.mu.Unlock()
-	count, size, err := w.site.courier.Secure(ctx, w.trip(e))
+	var count int
+	var size model.Bytes
+	err := w.link.checkHome()
+	if err == nil {
+		count, size, err = w.site.courier.Secure(ctx, w.trip(e))
+	}
 	if err == nil && count < wanted.Count {
 		err = files.ErrLost
 	}

@@ -50,6 +50,7 @@ func (s *Store) LastJob(ctx context.Context) (model.JobID, error) {
 func (s *Store) Revive(spent LastIDs) error {
 	w := s.writer
 	return w.transact(func() {
+		w.renewID()
 		w.putLastIDs(spent)
 		w.exec("DELETE FROM tokens")
 	})

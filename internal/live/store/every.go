@@ -24,6 +24,11 @@ type SeriesProgress struct {
 	Last      model.JobID    `json:"last,omitempty"`       // the latest that is over
 	LastState model.JobState `json:"last_state,omitempty"` // and how it ended
 	Trouble   string         `json:"trouble,omitempty"`    // why no run is booked, if one should be
+
+	// Token names the one on whose authority it runs, and is empty for the daemon's
+	// owner. It is nil until it has been read from the template.
+	Token   *string `json:"token,omitempty"`
+	Revoked bool    `json:"revoked,omitempty"` // it is paused because that token was revoked
 }
 
 // SeriesChange is a series that is new, has moved on, or is removed.

@@ -13,9 +13,38 @@ type Mail struct {
 	Reached []model.SiteName // sites that need no person now, so that the next time is news again
 	New     []Letter         // one that repeats a stored one's subject, kind, occasion and recipient is dropped
 	Tried   []Letter         // with their new Delivery
+	Default *Default         // nil unless it has changed
 }
 
-func (m Mail) size() int { return len(m.Reached) + len(m.New) + len(m.Tried) }
+// Default is whom duly.toml names for the notices of jobs that name nobody.
+type Default struct {
+	To      input.Recipient    `json:"to,omitempty"`      // empty for nobody
+	Kinds   []input.NoticeKind `json:"kinds,omitempty"`   // that it gets
+	Unknown bool               `json:"unknown,omitempty"` // duly.toml has an error, and named nobody before that
+}
+
+// Default returns the one that was last committed.
+func (s *Store) Default(ctx context.Context) (Default, error) {
+	return one(ctx, s.db, scanJSON[Default], "SELECT entry FROM default_recipient")
+}
+
+// putDefault also drops the untried letters that a known default does not want.
+// They were stored while it was unknown.
+func (w *writer) putDefault(d Default) {
+	w.exec("UPDATE default_recipient SET entry = ?", asJSON(&d))
+	if !d.Unknown {
+		w.exec("DELETE FROM notices WHERE due IS NOT NULL AND recipient = '' AND tries = 0 AND kind NOT IN (SELECT value FROM json_each(?))",
+			asJSONList(d.Kinds))
+	}
+}
+
+func (m Mail) size() int {
+	size := len(m.Reached) + len(m.New) + len(m.Tried)
+	if m.Default != nil {
+		size++
+	}
+	return size
+}
 
 // Letter is a notice on its way to one recipient.
 type Letter struct {
@@ -47,14 +76,22 @@ func (w *writer) putMail(m Mail) {
 		default:
 			site = l.Site.Name
 		}
-		w.exec("INSERT INTO notices (job, site, kind, occasion, recipient, dir, notice, due) VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-			job, site, l.Kind, l.Occasion, l.To, []byte(l.Dir), asJSON(&l.Notice), l.At)
+		w.exec(insertLetter, job, site, l.Kind, l.Occasion, l.To, []byte(l.Dir), asJSON(&l.Notice), l.At)
 	}
 	for _, l := range m.Tried {
 		w.exec("UPDATE notices SET due = nullif(?, ?), tries = ?, trouble = ? WHERE id = ?", l.Due, model.Never, l.Tries, l.Trouble, l.ID)
 		w.exec("DELETE FROM notices WHERE id = ? AND due IS NULL AND job <> 0 AND job NOT IN (SELECT job FROM submissions)", l.ID)
 	}
+	if m.Default != nil {
+		w.putDefault(*m.Default)
+	}
 }
+
+// insertLetter gives a notice an id that is no lower than its time. Recipients drop
+// an id that they have seen, and a restored or new store does not know which those are.
+const insertLetter = `INSERT INTO notices (id, job, site, kind, occasion, recipient, dir, notice, due)
+	VALUES (max(?8, ifnull((SELECT seq + 1 FROM sqlite_sequence WHERE name = 'notices'), 1)), ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
+	ON CONFLICT DO NOTHING`
 
 const selectLetters = "SELECT id, notice, recipient, dir, occasion, due, tries, trouble FROM notices "
 

@@ -12,6 +12,10 @@ import (
 var ErrDamaged = errors.New("the store is damaged: run `duly daemon stop`, and then `duly daemon restore` with a backup; " +
 	"without one, move the whole state folder aside to start afresh")
 
+// ErrFull says that the store's disk has no room for a write, and what to do.
+var ErrFull = errors.New("free some space on the disk of duly's state folder, as with `duly gc --older-than 0 --only logs`, " +
+	"and try again, since duly has kept every job that it accepted")
+
 // explain adds what to do to the failures that a user can mend. Nil stays nil.
 func explain(err error) error {
 	failure, ok := errors.AsType[*sqlite.Error](err)
@@ -22,7 +26,7 @@ func explain(err error) error {
 	case codes.SQLITE_CORRUPT, codes.SQLITE_NOTADB:
 		return fmt.Errorf("%s; %w", failure.Error(), ErrDamaged)
 	case codes.SQLITE_FULL, codes.SQLITE_IOERR: // a full quota is among the latter
-		return fmt.Errorf("%s; free some space on the disk of duly's state folder and try again, since duly has kept every job that it accepted", failure.Error())
+		return fmt.Errorf("%s; %w", failure.Error(), ErrFull)
 	case codes.SQLITE_READONLY, codes.SQLITE_CANTOPEN:
 		return fmt.Errorf("%s; make duly's state folder and its files writable", failure.Error())
 	}
