@@ -50,6 +50,7 @@ type runner struct {
 	heart    heart
 	kills    killWatch
 	lastBusy time.Time
+	starters starterCache
 
 	unwritable bool // the last flush failed
 }

@@ -26,6 +26,10 @@ type Setup struct {
 	Idle  time.Duration `json:"idle"`            // how long it stays with nothing to do
 	Grace time.Duration `json:"grace"`           // from SIGTERM to SIGKILL
 	Limit time.Duration `json:"limit,omitempty"` // when a batch system ends it; 0 is never
+
+	// Handed is the environment that a batch system was given to start it in.
+	// Whatever differs from that is the work of the batch system or the site's setup.
+	Handed []string `json:"handed,omitempty"`
 }
 
 // The usual Idle and Grace.

@@ -21,6 +21,12 @@ func (r *runner) spawn(a *attempt, order *spool.Order) error {
 	if len(order.Argv) == 0 {
 		return errors.New("the command is empty")
 	}
+	starter, err := r.starters.get(order)
+	if err != nil {
+		return fmt.Errorf("cannot start a process on site %s: %w", r.Site, err)
+	}
+	restoreUmask := order.Process.Umask.Set()
+	defer restoreUmask()
 	if err := r.makeRoom(order); err != nil {
 		return err
 	}
@@ -32,12 +38,15 @@ func (r *runner) spawn(a *attempt, order *spool.Order) error {
 			return fmt.Errorf("cannot start a process on site %s: %w", r.Site, err)
 		}
 		defer pipe.Close()
+		if stream == spool.Stderr {
+			noteUnmet(pipe, starter.Unmet)
+		}
 		a.output, files = append(a.output, c), append(files, pipe.Fd())
 	}
 
 	program, err := lookPath(order.Argv[0], order.Dir, env)
 	if err == nil {
-		a.pid, err = syscall.ForkExec(program, order.Argv, &syscall.ProcAttr{
+		a.pid, err = starter.ForkExec(program, order.Argv, syscall.ProcAttr{
 			Dir: order.Dir, Env: env, Files: files, Sys: &syscall.SysProcAttr{Setpgid: true},
 		})
 	}
@@ -59,11 +68,7 @@ func (r *runner) environment(a *attempt, order *spool.Order) []string {
 	if r.Size.GPUs > 0 {
 		own = append(own, "CUDA_VISIBLE_DEVICES="+strings.Join(a.gpus, ","))
 	}
-	var site []string
-	if order.Away {
-		site = os.Environ()
-	}
-	env := slices.Concat(site, order.Env, order.Vars, own, a.saver.variables())
+	env := slices.Concat(r.siteVariables(order), order.Env, order.Vars, own, a.saver.variables())
 	seen := make(map[string]bool, len(env))
 	kept := len(env)
 	for _, entry := range slices.Backward(env) {
@@ -159,7 +164,7 @@ func whereElse(name string, order *spool.Order) string {
 		return "there is no such file in " + dir
 	case err == nil && !info.IsDir():
 		return "it is not on the task's PATH; write ./" + name + " for the one in its folder"
-	case order.Away:
+	case order.Away && len(order.Inherited) == 0:
 		return "it is not on the PATH there, where no login shell runs; add its folder in the site's setup in sites.toml"
 	default:
 		return "it is not on the task's PATH"

@@ -8,10 +8,12 @@ import (
 	"io"
 	"math"
 	"os"
+	"reflect"
 	"slices"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/duly-scheduler/duly/internal/live/process"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
@@ -144,6 +146,10 @@ type sealedOrder struct {
 	Out     [][]byte        `json:"out,omitempty"`
 	Held    bool            `json:"held,omitempty"`
 	Saving  Saving          `json:"saving,omitzero"`
+
+	// These are left out where the order before it in the letter has the same.
+	Inherited *[][]byte         `json:"inherited,omitempty"`
+	Process   *process.Settings `json:"process,omitempty"`
 }
 
 func seal(batch Batch) letter {
@@ -152,6 +158,7 @@ func seal(batch Batch) letter {
 		Collect: batch.Collect, Heartbeat: batch.Heartbeat,
 	}
 	var env []string
+	var previous Order
 	for i, o := range batch.Orders {
 		if i == 0 || !slices.Equal(o.Env, env) {
 			env = o.Env
@@ -162,6 +169,14 @@ func seal(batch Batch) letter {
 			Argv: convert[[]byte](o.Argv), Dir: []byte(o.Dir), Env: len(l.Envs) - 1, Vars: convert[[]byte](o.Vars),
 			Out: convert[[]byte](o.Out), Held: o.Held, Saving: o.Saving,
 		})
+		sealed := &l.Orders[i]
+		if !slices.Equal(o.Inherited, previous.Inherited) {
+			sealed.Inherited = new(append([][]byte{}, convert[[]byte](o.Inherited)...)) // never null, which reads as left out
+		}
+		if !reflect.DeepEqual(o.Process, previous.Process) {
+			sealed.Process = &o.Process
+		}
+		previous = o
 	}
 	return l
 }
@@ -180,8 +195,17 @@ func (l *letter) open() Batch {
 	for i, env := range l.Envs {
 		envs[i] = convert[string](env)
 	}
+	var inherited []string
+	var settings process.Settings
 	for _, o := range l.Orders {
+		if o.Inherited != nil {
+			inherited = convert[string](*o.Inherited)
+		}
+		if o.Process != nil {
+			settings = *o.Process
+		}
 		batch.Orders = append(batch.Orders, Order{
+			Inherited: inherited, Process: settings,
 			Attempt: o.Attempt, Job: o.Job, Needs: o.Needs, Timeout: o.Timeout, Once: o.Once, Away: o.Away,
 			Argv: convert[string](o.Argv), Dir: string(o.Dir), Env: envs[o.Env], Vars: convert[string](o.Vars),
 			Out: convert[string](o.Out), Held: o.Held, Saving: o.Saving,

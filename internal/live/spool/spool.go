@@ -6,6 +6,7 @@ package spool
 import (
 	"context"
 
+	"github.com/duly-scheduler/duly/internal/live/process"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
@@ -44,6 +45,12 @@ type Order struct {
 	// what was given by name, and lies over the runner's own environment, which
 	// is the site's after its setup.
 	Away bool
+	// Inherited is the submitter's whole environment, for a batch system on the
+	// submitter's machine. It lies under Env, and under what the batch system and
+	// the site's setup have set. It is as secret as Env.
+	Inherited []string
+	// Process is the rest of what the task inherits. If Away, only its umask counts.
+	Process process.Settings
 	// Vars are the task's own variables, and override Env: DULY_JOB, DULY_TASK,
 	// DULY_ATTEMPT, DULY_DEADLINE and DULY_PARAM_*. The runner adds DULY_SITE,
 	// DULY_CPUS, DULY_PROGRESS, DULY_MARK, CUDA_VISIBLE_DEVICES and those of checkpoints.

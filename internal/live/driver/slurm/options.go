@@ -13,6 +13,9 @@ import (
 func (d *Driver) options(asked request, size model.Resources) []string {
 	site := d.Site.Slurm
 	args := []string{"--job-name=" + asked.Name, "--no-requeue", "--export=ALL", "--chdir=/", "--output=/dev/null"}
+	if d.Site.Host == "" {
+		args = append(args, "--propagate=NONE") // or tasks would get the limits of whoever started the daemon
+	}
 	for _, key := range [][2]string{{"partition", site.Partition}, {"account", site.Account}, {"qos", site.QOS}} {
 		if key[1] != "" {
 			args = append(args, "--"+key[0]+"="+key[1])

@@ -66,6 +66,7 @@ func (d *Driver) Start(ctx context.Context, id model.WorkerID, size model.Resour
 	dir, site := d.spool(id), d.Site
 	asked := request{Name: fmt.Sprintf("duly-%d-%s", id, strings.ToLower(rand.Text()[:8])), Limit: limit}
 	setup := runner.Setup{Site: site.Name, Size: size, Idle: span(site.LostAfter), Grace: runner.DefaultGrace}
+	setup.Handed = d.handed()
 	if limit < model.Forever {
 		setup.Limit = span(limit)
 	}
@@ -86,6 +87,15 @@ func (d *Driver) Start(ctx context.Context, id model.WorkerID, size model.Resour
 	default:
 		return errors.Join(err, os.WriteFile(dir.File(refusedFile), []byte(err.Error()), 0o600))
 	}
+}
+
+// handed returns the variables that sbatch passes to an allocation, without
+// Slurm's own, which may hold a token. Only a cluster without a host needs them.
+func (d *Driver) handed() []string {
+	if d.Site.Host != "" {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(d.slurm.env), func(variable string) bool { return startsWith(variable, slurmAccess) })
 }
 
 // unclear reports whether sbatch failed for want of an answer, which is no refusal.

@@ -1,0 +1,28 @@
+package runner
+
+import (
+	"slices"
+	"testing"
+)
+
+func TestSetupIsReplayedOnTheSubmittersEnvironment(t *testing.T) {
+	before := []string{"PATH=/daemon:/bin", "LANG=daemon", "TZ=daemon"}
+	submitted := []string{"PATH=/venv:/bin", "LANG=own", "PYTHONPATH=/own", "CC=own", "SLURM_JOB_ID=1", "SLURM_NTASKS=9"}
+	for _, c := range []struct{ name, after, want string }{
+		{"PATH", "/daemon:/bin", "/venv:/bin"},
+		{"PATH", "/cuda:/daemon:/bin:/extra", "/cuda:/venv:/bin:/extra"},
+		{"PATH", "/daemon:/bin:/extra", "/venv:/bin:/extra"},
+		{"PATH", "/only", "/only:/venv:/bin"},
+		{"PYTHONPATH", "/module:", "/module:/own"},
+		{"CC", "gcc", "gcc"},
+		{"LANG", "daemon", "own"},
+		{"TZ", "daemon", ""},
+		{"SLURM_JOB_ID", "2", "2"},
+	} {
+		env := replayChanges(before, []string{c.name + "=" + c.after}, submitted)
+		slices.Reverse(env)
+		if got := valueIn(env, c.name); got != c.want || valueIn(env, "SLURM_NTASKS") != "" {
+			t.Errorf("with %s=%s in the allocation, a task gets %q, want %q; all: %q", c.name, c.after, got, c.want, env)
+		}
+	}
+}
