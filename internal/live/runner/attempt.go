@@ -16,8 +16,6 @@ import (
 )
 
 const (
-	// linger lets what a task leaves behind finish by itself, as tee does.
-	linger = 250 * time.Millisecond
 	// endingLook is how often the processes of an ending attempt are looked for.
 	endingLook = 50 * time.Millisecond
 	// killPatience is how long processes that outlive their task and cannot be
@@ -43,6 +41,8 @@ type attempt struct {
 	kin    map[int]bool // other processes known to be its own
 	output []*capture
 	share  float64
+
+	leftovers leftovers
 
 	due     time.Time           // when to tend it next
 	exited  time.Time           // when its first process ended; zero until then
@@ -85,6 +85,11 @@ func (a *attempt) nextLook(now time.Time) time.Time {
 	return now.Add(min(busyLook, a.timeout-now.Sub(a.began)))
 }
 
+func (a *attempt) timedOut(now time.Time) bool { return a.timeout > 0 && now.Sub(a.began) >= a.timeout }
+
+// awaitsLeftovers reports whether an attempt's first process has ended by itself, and no other has been told to.
+func (a *attempt) awaitsLeftovers() bool { return a.status != nil && a.killAt.IsZero() }
+
 // reap collects every child that has ended, orphans too.
 func (r *runner) reap() {
 	for {
@@ -99,6 +104,9 @@ func (r *runner) reap() {
 		for _, a := range r.running {
 			if a.kin[pid] {
 				delete(a.kin, pid)
+				if a.awaitsLeftovers() {
+					a.due = time.Now().Add(max(r.doubt(status), r.doubt(*a.status)))
+				}
 			} else if a.pid == pid && a.exited.IsZero() {
 				a.exited = time.Now()
 				a.due = a.exited.Add(r.doubt(status))
@@ -125,10 +133,11 @@ func (a *attempt) judge(status syscall.WaitStatus) {
 	}
 }
 
-// interrupt begins to end an attempt, unless it is ending already.
+// interrupt begins to end an attempt, unless it is ending already. One whose
+// leftovers are still waited for has not succeeded yet.
 func (r *runner) interrupt(a *attempt, outcome model.Outcome, why string) {
-	if a.outcome == "" {
-		a.outcome, a.exit.Message = outcome, why
+	if a.outcome == "" || a.outcome == model.Done && a.awaitsLeftovers() && r.survives(a) {
+		a.outcome, a.exit = outcome, model.Exit{Message: why}
 		r.terminate(a)
 	}
 }
@@ -166,10 +175,8 @@ func (r *runner) over(a *attempt, now time.Time) bool {
 			a.due = now.Add(min(busyLook, endingLook+now.Sub(a.killAt)))
 		}
 	case exited:
-		if now.Sub(a.exited) >= linger {
-			r.terminate(a)
-		}
-	case a.timeout > 0 && now.Sub(a.began) >= a.timeout:
+		r.tendLeftovers(a, now)
+	case a.timedOut(now):
 		r.interrupt(a, model.Failed, "timed out after "+brief(a.timeout))
 	default:
 		r.readProgress(a)

@@ -139,9 +139,8 @@ func Kill(ctx context.Context, dir spool.Dir) error {
 // spawnSlack allows for the time between an attempt's claim and its process.
 const spawnSlack = time.Second
 
-// remains finds the processes of a dead runner: those that bear its marks,
-// those in its session, which may have cleared their environment, and their
-// descendants.
+// remains finds the processes of a dead runner: those that bear its marks or
+// tags, those in its session, and their descendants.
 func remains(dir spool.Dir) []int {
 	c, err := readCharter(dir)
 	session := PID(dir)
@@ -155,7 +154,7 @@ func remains(dir spool.Dir) []int {
 	ours := false
 	lastReport, _ := dir.LastReport()
 	for _, p := range all {
-		marked[p.PID] = strings.HasPrefix(proc.Mark(p.PID), c.Token+".")
+		marked[p.PID] = c.started(p.PID)
 		if p.Session == session && (marked[p.PID] || instant(p.Started.Add(-spawnSlack)) <= lastReport) {
 			ours = true
 		}

@@ -29,15 +29,15 @@ func (r *runner) owner(pid int) *attempt {
 		}
 	}
 	group, _ := syscall.Getpgid(pid)
-	mark := proc.Mark(pid)
+	mark, tag := proc.Mark(pid), proc.ReadTag(pid)
 	for _, a := range r.running {
-		if a.pid == group || r.mark(a.id) == mark {
+		if a.pid == group || r.mark(a.id) == mark || r.tag(a.id) == tag {
 			a.kin[pid] = true
 			return a
 		}
 	}
-	// It has left its group and its environment behind. Killing it could break
-	// another task, so it dies with the last attempt that could have started it.
+	// It has left its group, its environment and its tag behind. Killing it could
+	// break another task, so it dies with the last attempt that could have started it.
 	if _, known := r.strays[pid]; !known {
 		r.strays[pid] = r.running[len(r.running)-1].id
 	}

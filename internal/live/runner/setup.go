@@ -1,11 +1,15 @@
 package runner
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
+	"github.com/duly-scheduler/duly/internal/live/runner/proc"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
@@ -25,6 +29,7 @@ type Setup struct {
 
 	Idle  time.Duration `json:"idle"`            // how long it stays with nothing to do
 	Grace time.Duration `json:"grace"`           // from SIGTERM to SIGKILL
+	Quiet time.Duration `json:"quiet,omitempty"` // how long a task's leftovers may be idle; 0 is defaultQuiet
 	Limit time.Duration `json:"limit,omitempty"` // when a batch system ends it; 0 is never
 
 	// Handed is the environment that a batch system was given to start it in.
@@ -50,6 +55,22 @@ type charter struct {
 // mark returns what an attempt's processes have in proc.MarkVar.
 func (c *charter) mark(attempt model.AttemptID) string {
 	return fmt.Sprintf("%s.%d", c.Token, attempt)
+}
+
+// attemptBits is how many of a tag's low bits tell one runner's attempts apart.
+const attemptBits = 24
+
+// tag returns what an attempt's processes carry. Its 38 random bits are the
+// runner's own, and the bit above them keeps it from any limit that a person would set.
+func (c *charter) tag(attempt model.AttemptID) proc.Tag {
+	sum := sha256.Sum256([]byte(c.Token))
+	random := binary.BigEndian.Uint64(sum[:]) >> (attemptBits + 2)
+	return proc.Tag(1<<62 | random<<attemptBits | uint64(attempt)%(1<<attemptBits))
+}
+
+// started reports whether a process bears the mark or the tag of one of the runner's attempts.
+func (c *charter) started(pid int) bool {
+	return proc.ReadTag(pid)>>attemptBits == c.tag(0)>>attemptBits || strings.HasPrefix(proc.Mark(pid), c.Token+".")
 }
 
 func (c *charter) write(dir spool.Dir) error {

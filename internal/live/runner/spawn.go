@@ -46,6 +46,7 @@ func (r *runner) spawn(a *attempt, order *spool.Order) error {
 
 	program, err := lookPath(order.Argv[0], order.Dir, env)
 	if err == nil {
+		proc.TagChildren(r.tag(a.id))
 		a.pid, err = starter.ForkExec(program, order.Argv, syscall.ProcAttr{
 			Dir: order.Dir, Env: env, Files: files, Sys: &syscall.SysProcAttr{Setpgid: true},
 		})
@@ -78,7 +79,7 @@ func (r *runner) environment(a *attempt, order *spool.Order) []string {
 			env[kept] = entry
 		}
 	}
-	return env[kept:]
+	return belowAShell(env[kept:])
 }
 
 // defaultPath is searched for a task that has no PATH.

@@ -14,9 +14,21 @@ const MarkVar = "DULY_MARK"
 // Process is a living process, as it was when it was listed.
 type Process struct {
 	PID, Parent, Session int
+	Name                 string // of its program, which the kernel may have cut short
 	Started              time.Time
+	Busy                 bool          // it runs, could run, or waits for a disk; on Linux only
 	CPU                  time.Duration // spent by it and the children that it has reaped; on Linux only
 }
+
+// Activity is what a process was doing when it was inspected.
+type Activity struct {
+	Process
+	Transferred int    // bytes that it has read and written
+	Writes      string // a file that it has open for writing, if there is one
+}
+
+// Tag is a number that tells whose a process is. Unlike a mark, it outlasts a change of environment.
+type Tag uint64
 
 // Machine is the time that some CPUs have spent since the machine started. It is zero where that is not known.
 type Machine struct {

@@ -36,6 +36,15 @@ func Listen(pid int) Ear {
 	return Ear{Program: unix.ByteSliceToString(info.Proc.P_comm[:]), caught: uint64(info.Proc.P_sigcatch)}
 }
 
+// Inspect cannot see a process's transfers or files, so it takes each for a writer.
+func Inspect(p Process) Activity { return Activity{Process: p, Writes: "perhaps some file"} }
+
+// TagChildren does nothing, since macOS shows no limits of another process.
+func TagChildren(Tag) {}
+
+// ReadTag returns 0.
+func ReadTag(int) Tag { return 0 }
+
 const stateZombie = 5
 
 func list(query string, args ...int) (all []Process) {
@@ -45,7 +54,7 @@ func list(query string, args ...int) (all []Process) {
 		pid := int(info.Proc.P_pid)
 		if session, err := unix.Getsid(pid); err == nil && pid != 0 && info.Proc.P_stat != stateZombie {
 			all = append(all, Process{
-				PID: pid, Parent: int(info.Eproc.Ppid), Session: session,
+				PID: pid, Parent: int(info.Eproc.Ppid), Session: session, Name: unix.ByteSliceToString(info.Proc.P_comm[:]),
 				Started: time.Unix(info.Proc.P_starttime.Unix()),
 			})
 		}

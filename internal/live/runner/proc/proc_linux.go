@@ -74,12 +74,14 @@ func All() []Process {
 			continue
 		}
 		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat") // empty if it has just ended
-		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+		nameEnd := bytes.LastIndexByte(stat, ')')
+		fields := strings.Fields(string(stat[nameEnd+1:]))
 		if len(fields) <= statStarted || fields[statState] == "Z" && fields[statThreads] == "1" {
 			continue
 		}
 		all = append(all, Process{
 			PID: pid, Parent: number(fields[statParent]), Session: number(fields[statSession]),
+			Name: string(stat[bytes.IndexByte(stat, '(')+1 : nameEnd]), Busy: fields[statState] == "R" || fields[statState] == "D",
 			Started: boot.Add(time.Duration(number(fields[statStarted])) * tick), CPU: ticks(fields[statCPU : statCPU+4]),
 		})
 	}

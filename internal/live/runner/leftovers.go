@@ -1,0 +1,144 @@
+package runner
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/duly-scheduler/duly/internal/live/runner/proc"
+	"github.com/duly-scheduler/duly/internal/sched/model"
+)
+
+// An attempt's leftovers are its processes that outlive its first one. Those
+// of a successful attempt are waited for while any of them works, and are
+// killed once all have been idle for a while.
+
+const (
+	// linger is the least time for which leftovers are watched. One listing
+	// could miss a process that is being forked.
+	linger = 250 * time.Millisecond
+	// defaultQuiet is how long leftovers may be idle. It is what each task loses
+	// that starts a daemon, and the longest pause that a lone program may make.
+	defaultQuiet = 5 * time.Second
+	// unfinishedFactor lengthens that time for leftovers that seem to have more
+	// to do, since one has a file open for writing or waits for a child.
+	unfinishedFactor = 6
+	// The pause between two looks is this share of the wait so far, since each lists all processes.
+	leftoverLookShare = 8
+)
+
+// leftovers is the last look at an attempt's leftovers.
+type leftovers struct {
+	processes []proc.Activity
+	worked    time.Time // when one of them was last seen to work
+}
+
+// update takes in a new look. Any change since the last one counts as work.
+func (l *leftovers) update(processes []proc.Activity, now time.Time) {
+	same := slices.EqualFunc(l.processes, processes, func(before, after proc.Activity) bool {
+		return before.PID == after.PID && before.CPU == after.CPU && before.Transferred == after.Transferred && !after.Busy
+	})
+	if !same || len(processes) == 0 {
+		l.worked = now
+	}
+	l.processes = processes
+}
+
+// patience returns how long the leftovers may be idle.
+func (l *leftovers) patience(quiet time.Duration) time.Duration {
+	pids := map[int]bool{}
+	for _, p := range l.processes {
+		pids[p.PID] = true
+	}
+	switch {
+	case l.onlySleep():
+		return linger
+	case slices.ContainsFunc(l.processes, func(p proc.Activity) bool { return p.Writes != "" || pids[p.Parent] }):
+		return unfinishedFactor * quiet
+	default:
+		return quiet
+	}
+}
+
+// onlySleep reports whether all leftovers are the program sleep, which writes nothing when it wakes.
+func (l *leftovers) onlySleep() bool {
+	return !slices.ContainsFunc(l.processes, func(p proc.Activity) bool { return p.Name != "sleep" })
+}
+
+// writer returns a leftover whose death could leave a file cut short.
+func (l *leftovers) writer() (proc.Activity, bool) {
+	i := slices.IndexFunc(l.processes, func(p proc.Activity) bool { return p.Writes != "" })
+	if i < 0 || l.onlySleep() {
+		return proc.Activity{}, false
+	}
+	return l.processes[i], true
+}
+
+// names lists the first few of the leftovers' programs.
+func (l *leftovers) names() string {
+	const mostNames = 5
+	var names []string
+	for _, p := range l.processes {
+		names = append(names, p.Name)
+	}
+	slices.Sort(names)
+	names = slices.Compact(names)
+	if len(names) > mostNames {
+		names = append(names[:mostNames], "and more")
+	}
+	return strings.Join(names, ", ")
+}
+
+// tendLeftovers looks at an attempt's leftovers, and begins to end them if they have had their time.
+func (r *runner) tendLeftovers(a *attempt, now time.Time) {
+	left, waited := &a.leftovers, now.Sub(a.exited)
+	left.update(r.inspect(a), now)
+	if len(left.processes) == 0 {
+		return // They are just ending, or have just been forked.
+	}
+	a.due = now.Add(max(endingLook, min(waited/leftoverLookShare, a.nextLook(now).Sub(now))))
+
+	quiet := cmp.Or(r.Quiet, defaultQuiet)
+	idle := now.Sub(left.worked) >= left.patience(quiet)
+	killed := "duly killed what it left running: " + left.names()
+	writer, writes := left.writer()
+	switch {
+	case a.outcome != model.Done:
+		// Nothing can mend the result, so a process such as tee only gets time to pass on the last words.
+		if !idle && waited < quiet {
+			return
+		}
+		a.exit.Message = strings.TrimPrefix(a.exit.Message+"; "+killed, "; ")
+	case idle && writes:
+		a.outcome = model.Failed
+		a.exit = model.Exit{Message: fmt.Sprintf(
+			"it exited with 0, but %s. %s was idle with %s open for writing, which may be cut short; have the task wait for that process, or end it",
+			killed, writer.Name, writer.Writes)}
+	case idle:
+		a.exit.Message = killed
+	case a.timedOut(now) && !left.onlySleep():
+		a.outcome = model.Failed
+		a.exit = model.Exit{Message: fmt.Sprintf("timed out after %s; it had exited with 0, and %s", brief(a.timeout), killed)}
+	default:
+		return
+	}
+	r.terminate(a)
+}
+
+// inspect reads what each of an attempt's processes is doing.
+func (r *runner) inspect(a *attempt) []proc.Activity {
+	all := proc.All()
+	own := map[int]bool{}
+	for _, pid := range r.family(a, all) {
+		own[pid] = true
+	}
+	var activities []proc.Activity
+	for _, p := range all {
+		if own[p.PID] {
+			activities = append(activities, proc.Inspect(p))
+		}
+	}
+	return activities
+}
