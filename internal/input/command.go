@@ -3,8 +3,9 @@ package input
 import (
 	"fmt"
 
-	"github.com/duly-scheduler/duly/internal/input/table"
+	"github.com/duly-scheduler/duly/internal/input/script"
 	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
 // What Linux passes to a program, in bytes. Each word counts with the zero that ends it.
@@ -49,12 +50,12 @@ func sizeOf(words []string) (bytes int) {
 // checkGrowth refuses a row whose values, in place of the placeholders, make the
 // command too long. It builds no command, since that could take gigabytes.
 func (t template) checkGrowth(rows [][]string) error {
-	fixed, uses := sizeOf(t.command), make([]int, len(t.params))
+	fixed, uses := sizeOf(t.words), make([]int, len(t.params))
 	for _, marks := range t.marks {
 		for _, m := range marks {
-			if param, declared := t.places[table.Key(m.name)]; declared && !m.doubled {
+			if m.replaced() && m.param != taskNumber {
 				fixed -= m.end - m.start
-				uses[param]++
+				uses[m.param]++
 			}
 		}
 	}
@@ -66,6 +67,55 @@ func (t template) checkGrowth(rows [][]string) error {
 		if size > maxWords {
 			return fmt.Errorf("the values of row %d make the command longer than the limit of %d MiB; pass them in a file", i+1, maxWords>>20)
 		}
+	}
+	return nil
+}
+
+// slot is a placeholder in a command, with its place in any script that the command holds.
+type slot struct {
+	mark
+	place script.Place
+}
+
+// slots returns the placeholders of the command, which is the first length words.
+func (t template) slots(length int) []slot {
+	var slots []slot
+	marked := t.fill(0, length, func(n int, m mark) string {
+		slots = append(slots, slot{mark: m})
+		return script.Marker(n)
+	})
+	for n, place := range script.Places(marked, len(slots)) {
+		slots[n].place = place
+	}
+	return slots
+}
+
+// checkScripts refuses a row with a value that a script in the command would not read as text.
+func (t template) checkScripts(length int, rows [][]string) error {
+	slots := t.slots(length)
+	for i, row := range rows {
+		if err := t.checkValues(slots, row, model.TaskNumber(i+1)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t template) checkValues(slots []slot, values []string, task model.TaskNumber) error {
+	for _, s := range slots {
+		value := s.value(values, task)
+		if s.place.Takes(value) {
+			continue
+		}
+		fix := fmt.Sprintf("pass {%s} as an argument after the code", s.name)
+		if s.param != taskNumber {
+			name := variable(t.params[s.param])
+			fix += ", or have the code read the environment variable " + name
+			if s.place.InShell() {
+				fix = fmt.Sprintf(`have the script read "$%s" in its place, or pass {%s} as an argument to a script in a file`, name, s.name)
+			}
+		}
+		return fmt.Errorf("task %d: {%s} stands where %s could take the value %s for code; %s", task, s.name, s.place.Program(), text.Quote(value), fix)
 	}
 	return nil
 }

@@ -73,13 +73,29 @@ func (s *Sweep) readRows(lines *text.Reader, next func() (table.Row, error)) err
 	return nil
 }
 
-// listRows reads each line that holds anything as a row of one value.
+// listRows reads each line that is not blank as a row of one value, byte for byte.
+//
+// A CR may end a line or be part of a file's name. It ends a line in a list
+// whose lines all end alike, and a list in which they differ is refused.
 func listRows(lines *text.Reader) func() (table.Row, error) {
+	var first text.Line
 	return func() (table.Row, error) {
 		for {
 			line, err := lines.Next()
-			if value := strings.TrimSpace(line.Text); err != nil || value != "" {
-				return table.Row{Line: line.Number, Cells: []string{value}}, err
+			if err != nil {
+				return table.Row{}, err
+			}
+			blank := strings.TrimSpace(line.Text) == ""
+			switch {
+			case line.Ending == "", blank && line.Ending != text.CR:
+			case first.Ending == "":
+				first = line
+			case line.Ending != first.Ending:
+				return table.Row{}, lines.Errorf(line.Number, "this line ends in %s and line %d in %s, so a CR may be part of a value; "+
+					"save the list with one kind of line end, or rename the file that has a CR in its name", line.Ending, first.Number, first.Ending)
+			}
+			if !blank {
+				return table.Row{Line: line.Number, Cells: []string{line.Text}}, nil
 			}
 		}
 	}

@@ -21,35 +21,65 @@ var (
 	awkStatements = []string{"print", "printf", "next", "nextfile", "exit", "getline"}
 )
 
-// Expand returns command with the task's values in place of its placeholders:
-// {i} for an array, {from} and {to} for a split range, {column} in any letter
-// case for a table, and {}, {item} or {line} for a list. Values are never
-// expanded in turn. All other braces stay as they are, but that {{name}} gives
-// {name} wherever that would be replaced or refused.
-func (s Sweep) Expand(command []string, task model.TaskNumber) []string {
-	expanded := slices.Clone(command)
+// Expand returns words, such as paths, with the task's values in place of their
+// placeholders: {i} for an array, {from} and {to} for a split range, {column} in
+// any letter case for a table, and {}, {item} or {line} for a list. A name may
+// end in a pathPart, and {#} is the task's number. Values are never expanded in
+// turn. All other braces stay as they are, but that {{name}} gives {name}
+// wherever that would be replaced or refused.
+func (s Sweep) Expand(words []string, task model.TaskNumber) []string {
+	_, expanded := s.ExpandCommand(nil, words, task)
+	return expanded
+}
+
+// ExpandCommand is Expand for a command and the job's other words. A value that
+// goes into a script in the command is quoted, so that it stays text.
+//
+// Check refuses a value that cannot be quoted, but a stored job may never have
+// met that check. Such a task gets a command that fails with the same message.
+func (s Sweep) ExpandCommand(command, others []string, task model.TaskNumber) (argv, expanded []string) {
+	words := slices.Concat(command, others)
 	if s.IsZero() {
-		return expanded
+		return words[:len(command):len(command)], words[len(command):]
 	}
-	t, params := s.template(command), s.Params(task)
-	for i, arg := range command {
+	t, values := s.template(words), s.values(task)
+	slots := t.slots(len(command))
+	argv = t.fill(0, len(command), func(n int, m mark) string { return slots[n].place.Quote(m.value(values, task)) })
+	if err := t.checkValues(slots, values, task); err != nil {
+		argv = []string{"/bin/sh", "-c", `printf 'duly: %s\n' "$1" >&2; exit 2`, "sh", err.Error()}
+	}
+	return argv, t.fill(len(command), len(words), func(_ int, m mark) string { return m.value(values, task) })
+}
+
+// UsesTaskNumber reports whether {#} is among the placeholders in words.
+func (s Sweep) UsesTaskNumber(words []string) bool {
+	isNumber := func(m mark) bool { return m.replaced() && m.param == taskNumber }
+	return slices.ContainsFunc(slices.Concat(s.template(words).marks...), isNumber)
+}
+
+// fill returns the words from first up to end, with what write gives for each
+// placeholder. n counts the placeholders in those words, from 0.
+func (t template) fill(first, end int, write func(n int, m mark) string) []string {
+	var words []string
+	n := 0
+	for i := first; i < end; i++ {
 		var b strings.Builder
-		done := 0
+		word, done := t.words[i], 0
 		for _, m := range t.marks[i] {
-			param, declared := t.places[table.Key(m.name)]
 			switch {
-			case m.doubled && (declared || t.mistaken(arg, m)):
-				b.WriteString(arg[done:m.start] + "{" + m.name + "}")
-			case declared:
-				b.WriteString(arg[done:m.start] + params[param].Value)
+			case m.replaced():
+				b.WriteString(word[done:m.start] + write(n, m))
+				n++
+			case m.doubled && (m.declared || t.mistaken(word, m)):
+				b.WriteString(word[done:m.start] + "{" + m.name + "}")
 			default:
 				continue
 			}
 			done = m.end
 		}
-		expanded[i] = b.String() + arg[done:]
+		words = append(words, b.String()+word[done:])
 	}
-	return expanded
+	return words
 }
 
 // mark is a pair of braces in an argument that may be a placeholder.
@@ -57,6 +87,24 @@ type mark struct {
 	name       string
 	start, end int
 	doubled    bool
+
+	// A template sets the rest, if its sweep has what the name asks for.
+	declared bool
+	param    int // its index among the parameters, or taskNumber
+	part     pathPart
+}
+
+// taskNumber stands for {#} in place of a parameter's index.
+const taskNumber = -1
+
+func (m mark) replaced() bool { return m.declared && !m.doubled }
+
+// value returns what replaces the mark in the task that has these values.
+func (m mark) value(values []string, task model.TaskNumber) string {
+	if m.param == taskNumber {
+		return fmt.Sprint(task)
+	}
+	return m.part.of(values[m.param])
 }
 
 // findMarks leaves out ${name}, which is the shell's.
@@ -64,7 +112,7 @@ func findMarks(arg string) []mark {
 	var marks []mark
 	for _, at := range braced.FindAllStringIndex(arg, -1) {
 		if found := arg[at[0]:at[1]]; !strings.HasSuffix(arg[:at[0]], "$") {
-			marks = append(marks, mark{strings.Trim(found, "{}"), at[0], at[1], strings.HasPrefix(found, "{{")})
+			marks = append(marks, mark{name: strings.Trim(found, "{}"), start: at[0], end: at[1], doubled: strings.HasPrefix(found, "{{")})
 		}
 	}
 	return marks
@@ -75,8 +123,12 @@ func mentions(command []string) []string {
 	var names []string
 	for _, arg := range command {
 		for _, m := range findMarks(arg) {
-			if !m.doubled && !slices.Contains(awkStatements, m.name) {
-				names = append(names, m.name)
+			switch param, _ := cutPathPart(m.name); {
+			case m.doubled, slices.Contains(awkStatements, m.name), m.name == numberPlaceholder, columnNumber.MatchString(param):
+			case param == "", param == m.name:
+				names = append(names, param)
+			default:
+				names = append(names, param, m.name) // A column's own name may end in a point.
 			}
 		}
 		for _, name := range paramVariable.FindAllString(arg, -1) {
@@ -86,19 +138,19 @@ func mentions(command []string) []string {
 	return names
 }
 
-// template is a command, read against the parameters of a sweep.
+// template is the words of a job, read against the parameters of its sweep.
 type template struct {
-	command []string
-	marks   [][]mark       // of each argument
-	params  []string       // the names, in order
-	places  map[string]int // in params, by the key of each placeholder
-	array   bool
-	split   bool
-	used    bool // the command asks for a parameter that exists
+	words  []string
+	marks  [][]mark       // of each word
+	params []string       // the names, in order
+	places map[string]int // in params, by the key of each placeholder
+	array  bool
+	split  bool
+	used   bool // a word asks for a parameter that exists
 }
 
-func (s Sweep) template(command []string) template {
-	t := template{command: command, params: s.Columns, places: map[string]int{}, array: len(s.Array) > 0, split: s.Split != nil}
+func (s Sweep) template(words []string) template {
+	t := template{words: words, params: s.Columns, places: map[string]int{numberPlaceholder: taskNumber}, array: len(s.Array) > 0, split: s.Split != nil}
 	if t.array {
 		t.params = []string{arrayParam}
 	}
@@ -112,18 +164,29 @@ func (s Sweep) template(command []string) template {
 		t.places[table.Key(name)] = i
 	}
 	variables := sync.OnceValue(t.variables)
-	for _, arg := range command {
+	for _, arg := range words {
 		marks := findMarks(arg)
-		t.marks = append(t.marks, marks)
-		for _, m := range marks {
-			_, declared := t.places[table.Key(m.name)]
-			t.used = t.used || declared && !m.doubled
+		for i, m := range marks {
+			marks[i] = t.resolve(m)
+			t.used = t.used || marks[i].replaced() && marks[i].param != taskNumber
 		}
+		t.marks = append(t.marks, marks)
 		for _, name := range paramVariable.FindAllString(arg, -1) {
 			t.used = t.used || slices.Contains(variables(), name)
 		}
 	}
 	return t
+}
+
+// resolve returns a mark with the parameter that it names. A column of exactly that name comes first.
+func (t template) resolve(m mark) mark {
+	m.param, m.declared = t.places[table.Key(m.name)]
+	if !m.declared {
+		name, part := cutPathPart(m.name)
+		m.param, m.declared = t.places[table.Key(name)]
+		m.part = part
+	}
+	return m
 }
 
 func (t template) list() bool { return slices.Equal(t.params, []string{listParam}) }
@@ -140,25 +203,31 @@ func (t template) variables() []string {
 // than being part of a script, a pattern or a format.
 func (t template) mistaken(arg string, m mark) bool {
 	plain := plainArgument.MatchString(arg) || len(arg) == m.end-m.start
+	name, _ := cutPathPart(m.name)
 	switch {
+	case t.meantForParallel(arg, m):
+		return true
 	case m.name == "":
 		return plain && !t.used && !t.array
-	case !nameLike.MatchString(m.name), slices.Contains(awkStatements, strings.Fields(m.name)[0]):
+	case !nameLike.MatchString(name), slices.Contains(awkStatements, strings.Fields(name)[0]):
 		return false
 	case t.array:
 		return plain && !t.used
 	default:
-		return plain || !t.used || Suggest(m.name, t.params) != ""
+		return plain || !t.used || Suggest(name, t.params) != ""
 	}
 }
 
 // check refuses the first placeholder or variable that is a mistake.
 func (t template) check() error {
-	for i, arg := range t.command {
+	for i, arg := range t.words {
 		for _, m := range t.marks[i] {
-			if _, declared := t.places[table.Key(m.name)]; !declared && !m.doubled && t.mistaken(arg, m) {
-				return t.unknown(m.name)
+			if !m.declared && !m.doubled && t.mistaken(arg, m) {
+				return t.unknown(arg, m)
 			}
+		}
+		if strings.HasSuffix(arg, "{=") {
+			return fmt.Errorf("{= =} is GNU parallel's; %s", t.parallelAdvice("="))
 		}
 		for _, name := range paramVariable.FindAllString(arg, -1) {
 			if !t.used {
@@ -169,9 +238,12 @@ func (t template) check() error {
 	return nil
 }
 
-func (t template) unknown(name string) error {
+func (t template) unknown(arg string, m mark) error {
+	name := m.name
 	problem := fmt.Sprintf("unknown column {%s}; the columns are {%s}", name, strings.Join(t.params, "}, {"))
 	switch near := Suggest(name, t.params); {
+	case t.meantForParallel(arg, m):
+		problem = fmt.Sprintf("{%s} is GNU parallel's, and stands for nothing here; %s", name, t.parallelAdvice(name))
 	case t.array:
 		problem = fmt.Sprintf("unknown placeholder {%s}; an array's number is {i}", name)
 	case t.split:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -35,6 +36,10 @@ type Sweep struct {
 	Columns []string   `json:"columns,omitempty"` // a plain list has the one column "item"
 	Rows    [][]string `json:"rows,omitempty"`
 	Split   *Split     `json:"split,omitempty"`
+
+	// Variables names those of the job's exported variables whose values hold
+	// placeholders. The values may be secrets, so they stay with the environment.
+	Variables []string `json:"variables,omitempty" doc:"The names in export whose values hold placeholders"`
 }
 
 // Param is one parameter of a task.
@@ -76,6 +81,32 @@ func (s Sweep) Params(task model.TaskNumber) []Param {
 	return params
 }
 
+// values returns those of the task's parameters, in order.
+func (s Sweep) values(task model.TaskNumber) []string {
+	var values []string
+	for _, param := range s.Params(task) {
+		values = append(values, param.Value)
+	}
+	return values
+}
+
+// MayHoldPlaceholder reports whether a word has braces that a sweep could replace or refuse.
+func MayHoldPlaceholder(word string) bool { return len(findMarks(word)) > 0 }
+
+// Templates returns the variables of env that Variables names, as NAME=VALUE. Of two with one name the later counts.
+func (s Sweep) Templates(env []string) []string {
+	var templates []string
+	for _, name := range s.Variables {
+		for _, variable := range slices.Backward(env) {
+			if strings.HasPrefix(variable, name+"=") {
+				templates = append(templates, variable)
+				break
+			}
+		}
+	}
+	return templates
+}
+
 // Env returns the task's parameters as "DULY_PARAM_NAME=value".
 func (s Sweep) Env(task model.TaskNumber) []string {
 	var env []string
@@ -100,10 +131,12 @@ func variable(param string) string {
 	return string(name)
 }
 
-// Check refuses a malformed sweep, and a command that is too long or has an unknown placeholder.
+// Check refuses a malformed sweep, a command that is too long or would run a value
+// as code, and an unknown placeholder in the command or in the job's other words.
 // The other methods rely on it, so call it on any sweep that arrives from outside.
-func (s Sweep) Check(command []string) error {
-	err := checkCommand(command)
+func (s Sweep) Check(command []string, others ...string) error {
+	words := slices.Concat(command, others)
+	err := checkCommand(words)
 	switch {
 	case err != nil, s.IsZero():
 		return err
@@ -121,8 +154,11 @@ func (s Sweep) Check(command []string) error {
 	if err != nil {
 		return err
 	}
-	t := s.template(command)
-	return cmp.Or(t.check(), t.checkGrowth(s.Rows))
+	t := s.template(words)
+	if err := cmp.Or(t.check(), t.checkGrowth(s.Rows)); err != nil {
+		return err
+	}
+	return t.checkScripts(len(command), s.Rows)
 }
 
 func (s Sweep) checkTable() error {

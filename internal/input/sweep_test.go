@@ -96,11 +96,24 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 
 func TestListsAndTablesAreToldApart(t *testing.T) {
 	examples{
-		"\ufeffa.txt\r\n\r\n b, c.txt \r\n": "a.txt / b, c.txt",
+		"\ufeffa.txt\r\n\r\n b, c.txt \r\n": "a.txt /  b, c.txt ",
 		"a\nitem\nTotal\n":                  "a / item / Total",
 	}.check(t, each("files.txt", "{}"))
 	examples{"file\na\n": "!write {file} if it is a header, and {line} if not"}.check(t, each("files.csv", "{}"))
 	examples{"a,1\nb,2\n": "a,1 / b,2"}.check(t, each("files.csv", "{line}"))
 	examples{"file\na\nb\n": "a / b"}.check(t, each("stdin", "{file}"))
 	examples{"x,y\n1,2\n": "./fit", "1,2\n3,4\n": "!cannot tell whether"}.check(t, each("grid.csv", "./fit"))
+}
+
+func TestLinesArriveByteForByte(t *testing.T) {
+	examples{
+		"a \n a\n#a\n\"a\"\n'a\na,b\n\ta\t\na\\\na\u00a0\n": "a  /  a / #a / \"a\" / 'a / a,b / \ta\t / a\\ / a\u00a0",
+
+		"\ufeffa \r\n\r\n \r\nb": "a  / b",
+		"a\rb\r":                 "a / b",
+		"a\nIcon\r\nb\n":         "!line 2: this line ends in CRLF and line 1 in LF",
+		"a\rb\n":                 "!a CR may be part of a value",
+		"\rb\n":                  "!a CR may be part of a value",
+		"a\ncaf\xe9\n":           "!line 2: \"caf\\xe9\" is not valid UTF-8",
+	}.check(t, each("stdin", "{}"))
 }

@@ -23,7 +23,18 @@ const MaxLine = 1 << 20
 type Line struct {
 	Number int // from 1
 	Text   string
+	Ending Ending
 }
+
+// Ending is what ends a line. It is empty for a last line that just stops.
+type Ending string
+
+// The endings.
+const (
+	LF   Ending = "LF"
+	CRLF Ending = "CRLF"
+	CR   Ending = "CR"
+)
 
 // Reader reads the lines of one file.
 type Reader struct {
@@ -32,6 +43,7 @@ type Reader struct {
 	limit   int64
 	read    int64
 	number  int
+	ending  Ending // of the line last scanned
 	unread  []Line
 }
 
@@ -58,7 +70,7 @@ func (r *Reader) Next() (Line, error) {
 	if err != nil {
 		return Line{}, err
 	}
-	line := Line{number, string(raw)}
+	line := Line{number, string(raw), r.ending}
 	if err := Check(line.Text); err != nil {
 		return Line{}, r.Errorf(line.Number, "%w; save the file as UTF-8 text (in a spreadsheet, as CSV UTF-8)", err)
 	}
@@ -113,13 +125,15 @@ func (r *Reader) split(data []byte, atEOF bool) (advance int, line []byte, err e
 	}
 	switch {
 	case end < 0 && atEOF && len(data) > 0:
-		end, advance = len(data), len(data)
+		end, advance, r.ending = len(data), len(data), ""
 	case end < 0, data[end] == '\r' && end+1 == len(data) && !atEOF:
 		return 0, nil, nil
 	case bytes.HasPrefix(data[end:], []byte("\r\n")):
-		advance = end + 2
+		advance, r.ending = end+2, CRLF
+	case data[end] == '\r':
+		advance, r.ending = end+1, CR
 	default:
-		advance = end + 1
+		advance, r.ending = end+1, LF
 	}
 	r.read += int64(advance)
 	return advance, data[:end], nil

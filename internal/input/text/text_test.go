@@ -13,6 +13,7 @@ import (
 
 func TestEveryEncodingAndLineEndGivesTheSameLines(t *testing.T) {
 	want := []text.Line{{Number: 1, Text: "é"}, {Number: 2}, {Number: 3, Text: "b"}}
+	same := func(a, b text.Line) bool { return a.Number == b.Number && a.Text == b.Text }
 	for _, file := range []string{
 		"é\n\nb\n", "é\r\n\r\nb", "é\r\rb\r", "\ufeffé\n\r\nb\n",
 		"\xff\xfe\xe9\x00\r\x00\n\x00\n\x00b\x00", "\xfe\xff\x00\xe9\x00\n\x00\n\x00b",
@@ -20,11 +21,11 @@ func TestEveryEncodingAndLineEndGivesTheSameLines(t *testing.T) {
 		// One byte at a time, so that CR and LF arrive apart.
 		lines := text.NewReader("f", iotest.OneByteReader(strings.NewReader(file)), 100)
 		peeked, err := lines.Peek(2)
-		if err != nil || !slices.Equal(peeked, want[:2]) {
+		if err != nil || !slices.EqualFunc(peeked, want[:2], same) {
 			t.Errorf("%q: peeked %v, %v", file, peeked, err)
 		}
 		for _, line := range want {
-			if got, err := lines.Next(); got != line || err != nil {
+			if got, err := lines.Next(); !same(got, line) || err != nil {
 				t.Errorf("%q: got %v, %v; want %v", file, got, err, line)
 			}
 		}
