@@ -86,6 +86,9 @@ func (j *liveJob) spell(task model.TaskNumber) (argv []string, plan files.Plan) 
 func (d *Daemon) carry(a *model.Attempt) {
 	if job := d.jobs[a.Job.ID]; job.hasFiles() || a.Job.Checkpoints {
 		_, plan := job.spell(a.Task.Number)
+		if job.hasFiles() {
+			plan.Guard = d.guard(job, a)
+		}
 		if a.Job.Checkpoints {
 			plan.Vault = d.vault(a.Job.ID, a.Task.Number)
 		}

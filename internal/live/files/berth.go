@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -28,7 +27,7 @@ func (d Depot) berth(r Request) berth {
 func (b berth) work() string         { return filepath.Join(string(b), "work") }
 func (b berth) manifestFile() string { return filepath.Join(string(b), "manifest") }
 
-// manifest is what a berth was given, with the times that this file system gave it.
+// manifest is what a berth was given, with the versions that the files had at home.
 type manifest []Entry
 
 func (b berth) manifest() (m manifest, err error) {
@@ -96,14 +95,12 @@ func (d Depot) fill(ctx context.Context, b berth, entries []Entry) error {
 		return err
 	}
 	defer work.Close()
-	var given manifest
 	for _, entry := range entries {
 		if entry.Mode.IsDir() {
 			err = work.MkdirAll(entry.Path, 0o777)
 		} else {
-			entry.Modified, err = d.copyInput(work, entry)
+			err = d.copyInput(work, entry)
 		}
-		given = append(given, entry)
 		if err = errors.Join(cause(err), ctx.Err()); err != nil {
 			return fmt.Errorf("cannot put %q in the task's folder in %s: %w", entry.Path, d, err)
 		}
@@ -115,29 +112,22 @@ func (d Depot) fill(ctx context.Context, b berth, entries []Entry) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(gob.NewEncoder(file).Encode(given), file.Close())
+	return errors.Join(gob.NewEncoder(file).Encode(manifest(entries)), file.Close(), b.recordCopies(ctx, entries))
 }
 
-// copyInput shares blocks with the original where the file system can. It returns the copy's time.
-func (d Depot) copyInput(work *os.Root, entry Entry) (modified int64, err error) {
+// copyInput shares blocks with the original where the file system can.
+func (d Depot) copyInput(work *os.Root, entry Entry) error {
 	from, err := os.Open(d.input(entry.Version))
 	if err != nil {
-		return 0, err
+		return err
 	}
 	defer from.Close()
 	to, err := create(work, entry.Path)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	_, err = io.Copy(to, from)
-	if err = errors.Join(err, to.Close(), finish(work, entry)); err != nil {
-		return 0, err
-	}
-	info, err := work.Stat(entry.Path)
-	if err != nil {
-		return 0, err
-	}
-	return info.ModTime().UnixNano(), nil
+	return errors.Join(err, to.Close(), finish(work, entry))
 }
 
 // create opens a file for writing, and keeps what it holds.
@@ -161,38 +151,6 @@ func setFolderModes(root *os.Root, entries []Entry) (err error) {
 		}
 	}
 	return err
-}
-
-// list leaves out the folders that the task was given, and the inputs that it did not change.
-func (b berth) list(paths []string) (Answer, error) {
-	given, err := b.manifest()
-	if err != nil || !b.survived() {
-		return Answer{Lost: true}, nil
-	}
-	work, err := os.OpenRoot(b.work())
-	if err != nil {
-		return Answer{}, err
-	}
-	defer work.Close()
-	w := walker{tree: closedTree{work}}
-	for _, path := range paths {
-		if err := w.add(path); err != nil {
-			return Answer{}, fmt.Errorf("--out %q: %w", path, err)
-		}
-	}
-	unchanged := map[Entry]bool{}
-	for _, entry := range given {
-		unchanged[entry.look()] = true
-	}
-	return Answer{Entries: slices.DeleteFunc(w.entries, func(entry Entry) bool { return unchanged[entry.look()] })}, nil
-}
-
-// look returns what is the same in an entry and its copy, until that is changed.
-func (e Entry) look() Entry {
-	if e.Version = ""; e.Mode.IsDir() {
-		e.Mode = fs.ModeDir
-	}
-	return e
 }
 
 func (b berth) get(pieces []Piece) (Answer, error) {

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
@@ -16,11 +18,20 @@ import (
 const draftPrefix = ".duly-part-"
 
 // Delivery is an attempt's outputs, whole and on disk, each in a draft beside its place.
-type Delivery []*parcel
+type Delivery struct {
+	Guard   Guard
+	Removed []string // the inputs among the outputs that the task removed; they stay at home
+	Skipped []string // the links that did not come home
+
+	parcels []*parcel
+}
+
+// Empty reports whether there is nothing to land.
+func (d Delivery) Empty() bool { return len(d.parcels) == 0 }
 
 // Size returns how much was copied.
 func (d Delivery) Size() (size model.Bytes) {
-	for _, p := range d {
+	for _, p := range d.parcels {
 		for _, entry := range p.entries {
 			size += model.Bytes(entry.Size)
 		}
@@ -34,27 +45,68 @@ type parcel struct {
 	place   string // absolute
 	draft   string // holds it under the name content
 	entries []Entry
+
+	undeclared bool               // no --out names it
+	given      map[string]Version // by path, what the inputs among its files were at home
+	ids        []FileID           // of its files
+	clockAhead time.Duration      // how far its file system's clock leads this machine's
+}
+
+// blame says which output an error is about.
+func (p *parcel) blame(err error) error {
+	if p.undeclared {
+		return err
+	}
+	return fmt.Errorf("--out %q: %w", p.path, err)
 }
 
 const content = "content"
 
 // parcels returns the trip's outputs, without those that lie within another.
-func (t *Trip) parcels() (all Delivery) {
+// With none declared they are the job's folder, and each folder that is linked into it for an input.
+func (t *Trip) parcels() (all []*parcel) {
+	if len(t.Out) == 0 {
+		for i, path := range append([]string{"."}, t.linkedFolders()...) {
+			p := t.parcel(i, path)
+			p.undeclared = true
+			all = append(all, p)
+		}
+		return all
+	}
 	for i, out := range t.Out {
 		path := filepath.Clean(out)
 		if slices.ContainsFunc(all, func(p *parcel) bool { return within(p.path, path) }) {
 			continue
 		}
-		p := &parcel{path: path, place: filepath.Join(t.Dir, path)}
-		// A folder may be a file system of its own, and a rename does not cross those.
-		beside := filepath.Dir(p.place)
-		if info, err := os.Stat(p.place); err == nil && info.IsDir() {
-			beside = p.place
-		}
-		p.draft = filepath.Join(beside, fmt.Sprintf("%s%d-%d", draftPrefix, t.Attempt, i))
-		all = append(slices.DeleteFunc(all, func(p *parcel) bool { return within(path, p.path) }), p)
+		all = append(slices.DeleteFunc(all, func(p *parcel) bool { return within(path, p.path) }), t.parcel(i, path))
 	}
 	return all
+}
+
+func (t *Trip) parcel(number int, path string) *parcel {
+	p := &parcel{path: path, place: filepath.Join(t.Dir, path)}
+	// A folder may be a file system of its own, and a rename does not cross those.
+	beside := filepath.Dir(p.place)
+	if info, err := os.Stat(p.place); err == nil && info.IsDir() {
+		beside = p.place
+	}
+	p.draft = filepath.Join(beside, fmt.Sprintf("%s%d-%d", draftPrefix, t.Attempt, number))
+	return p
+}
+
+// linkedFolders returns the links to folders on the way to the inputs, each after those above it.
+func (p Plan) linkedFolders() (links []string) {
+	seen := map[string]bool{".": true}
+	for _, in := range p.In {
+		for path := filepath.Clean(in); !seen[path]; path = filepath.Dir(path) {
+			seen[path] = true
+			if _, err := os.Readlink(filepath.Join(p.Dir, path)); err == nil && p.isFolder(path) {
+				links = append(links, path)
+			}
+		}
+	}
+	slices.Sort(links)
+	return links
 }
 
 func within(folder, path string) bool {
@@ -85,41 +137,92 @@ func (t *Trip) Discard() (err error) {
 // the end. Its error is worded for the user.
 func (c *Courier) Fetch(ctx context.Context, t *Trip) (Delivery, error) {
 	if err := errors.Join(t.Check(), t.Discard()); err != nil {
-		return nil, err
+		return Delivery{}, err
 	}
 	listed, err := t.ask(ctx, Request{Op: List, Paths: t.Out})
 	if err != nil {
-		return nil, err
+		return Delivery{}, err
 	}
 	all := t.parcels()
-	if err := all.sort(listed.Entries); err != nil {
-		return nil, err
+	if err := sortInto(all, listed.Entries); err != nil {
+		return Delivery{}, err
 	}
 	all = slices.DeleteFunc(all, func(p *parcel) bool { return len(p.entries) == 0 })
 	for _, p := range all {
 		if err := c.fetch(ctx, t, p); err != nil {
-			return nil, fmt.Errorf("--out %q: %w", p.path, err)
+			return Delivery{}, p.blame(err)
+		}
+		// The folders above the draft may be new too.
+		for path := p.draft; path != t.Dir && within(t.Dir, path); path = filepath.Dir(path) {
+			SyncFolder(filepath.Dir(path))
 		}
 	}
-	return all, nil
+	return Delivery{Guard: t.Guard, Removed: listed.Removed, Skipped: listed.Skipped, parcels: all}, nil
 }
 
-// sort gives each parcel what a site has listed of it.
-func (d Delivery) sort(entries []Entry) error {
+// sortInto gives each entry that a site has listed to the last parcel that holds it.
+func sortInto(parcels []*parcel, entries []Entry) error {
 	for _, entry := range entries {
-		i := slices.IndexFunc(d, func(p *parcel) bool { return within(p.path, entry.Path) })
-		if i < 0 || !filepath.IsLocal(entry.Path) || filepath.Clean(entry.Path) != entry.Path || entry.Size < 0 {
+		var holder *parcel
+		for _, p := range parcels {
+			if within(p.path, entry.Path) {
+				holder = p
+			}
+		}
+		if holder == nil || !filepath.IsLocal(entry.Path) || filepath.Clean(entry.Path) != entry.Path || entry.Size < 0 {
 			return fmt.Errorf("the site offered %q, which no --out names", entry.Path)
 		}
-		d[i].entries = append(d[i].entries, entry)
+		// The folders that lead to an input are listed too, and alone they need no draft.
+		if holder.undeclared && entry.Mode.IsDir() && holder.hasFolder(entry.Path) {
+			continue
+		}
+		holder.entries = append(holder.entries, entry)
 	}
 	return nil
 }
 
+// hasFolder reports whether one of the parcel's paths is a folder at home.
+func (p *parcel) hasFolder(path string) bool {
+	below, _ := filepath.Rel(p.path, path) // it lies within
+	info, err := os.Stat(filepath.Join(p.place, below))
+	return err == nil && info.IsDir()
+}
+
+// fetch fills a parcel's draft, and makes it durable.
 func (c *Courier) fetch(ctx context.Context, t *Trip, p *parcel) error {
+	before := time.Now()
 	if err := errors.Join(os.MkdirAll(filepath.Dir(p.draft), 0o777), os.Mkdir(p.draft, 0o700)); err != nil {
 		return err
 	}
+	made, err := statFile(p.draft)
+	if err != nil {
+		return err
+	}
+	p.clockAhead = clockLead(made.changed, before, time.Now())
+	if err := c.fillDraft(ctx, t, p); err != nil {
+		return err
+	}
+	p.given = map[string]Version{}
+	for _, entry := range p.entries {
+		if entry.Given != "" {
+			p.given[entry.Path] = entry.Given
+		}
+	}
+	return filepath.WalkDir(p.draft, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if entry.IsDir() {
+			SyncFolder(path)
+			return nil
+		}
+		state, err := statFile(path)
+		p.ids = append(p.ids, state.id)
+		return err
+	})
+}
+
+func (c *Courier) fillDraft(ctx context.Context, t *Trip, p *parcel) error {
 	draft, err := os.OpenRoot(p.draft)
 	if err != nil {
 		return err

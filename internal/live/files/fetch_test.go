@@ -44,7 +44,8 @@ func TestOutputsLandWholeOrNotAtAll(t *testing.T) {
 	delivery, err := r.courier.Fetch(t.Context(), trip)
 	r.must(err)
 	untouched()
-	r.must(errors.Join(delivery.Land(), trip.Discard()))
+	_, err = delivery.Land()
+	r.must(errors.Join(err, trip.Discard()))
 	r.holds(r.dir, r.read(site))
 	if info, err := reader.Stat(); err != nil || info.Size() != 4 || delivery.Size() != bigSize+8 {
 		t.Errorf("%d bytes came, and a reader of the old file has %+v, %v", delivery.Size(), info, err)

@@ -3,72 +3,119 @@ package files
 import (
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
 )
+
+// Conflict is an output that Land left in its draft, since a file that it may not replace has its place.
+type Conflict struct {
+	Path string // from the job's folder
+	// KeptAs is the name that the output gets, or with Displaces the name that the file at home gets.
+	KeptAs    string
+	Displaces bool
+
+	folder, from, to string // the last two lie within the first
+}
 
 // Land puts the outputs in their places, each file and each new folder by one
 // rename. A folder that exists keeps what else it holds, as it would if the
 // task had written there itself. Nothing moves if anything is in the way.
-func (d Delivery) Land() error {
+// The caller is to Resolve the conflicts before it discards the drafts.
+func (d Delivery) Land() (conflicts []Conflict, err error) {
+	slices.Sort(d.Guard.Own)
 	for _, moving := range []bool{false, true} {
-		for _, p := range d {
-			if err := p.land(moving); err != nil {
-				return fmt.Errorf("--out %q: %w", p.path, err)
+		for _, p := range d.parcels {
+			found, err := p.land(d.Guard, moving)
+			if err != nil {
+				return nil, p.blame(err)
 			}
+			conflicts = append(conflicts, found...)
 		}
 	}
-	return nil
+	return conflicts, nil
+}
+
+// Resolve keeps both files of a conflict.
+func (c Conflict) Resolve() error {
+	root, err := os.OpenRoot(c.folder)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	defer lockName(c.to)()
+	beside := filepath.Join(filepath.Dir(c.to), filepath.Base(c.KeptAs))
+	if c.Displaces {
+		if err := root.Rename(c.to, beside); err != nil {
+			return err
+		}
+		beside = c.to
+	}
+	return errors.Join(root.Rename(c.from, beside), merger{Root: root, moving: true}.sync(filepath.Dir(c.to)))
+}
+
+// longestName is the most bytes in a file's name.
+const longestName = 255
+
+// withSuffix shortens a name that has no room for the suffix, in a way that keeps such names apart.
+func withSuffix(path, suffix string) string {
+	folder, name := filepath.Split(path)
+	if len(name)+len(suffix) > longestName {
+		suffix = fmt.Sprintf("-%08x%s", crc32.ChecksumIEEE([]byte(name)), suffix)
+		name = strings.ToValidUTF8(name[:longestName-len(suffix)], "")
+	}
+	return folder + name + suffix
+}
+
+// nameLocks keep two deliveries from both finding one place free. Links give
+// a place many paths, so a lock is chosen by the file's name alone.
+var nameLocks [256]sync.Mutex //nolint:gochecknoglobals // the deliveries of all sites share the file system
+
+func lockName(path string) (unlock func()) {
+	lock := &nameLocks[uint8(crc32.ChecksumIEEE([]byte(filepath.Base(path))))]
+	lock.Lock()
+	return lock.Unlock
 }
 
 // land works within the declared folder if that exists, so no link in it leads outputs away.
-func (p *parcel) land(moving bool) error {
+func (p *parcel) land(guard Guard, moving bool) ([]Conflict, error) {
 	root, err := os.OpenRoot(filepath.Dir(p.draft))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer root.Close()
 	name := filepath.Base(p.place)
 	if root.Name() == p.place {
 		name = "."
 	}
-	m := merger{root, moving}
-	return errors.Join(m.merge(filepath.Join(filepath.Base(p.draft), content), name), m.sync("."))
+	var conflicts []Conflict
+	m := merger{Root: root, moving: moving, parcel: p, guard: guard, conflicts: &conflicts}
+	err = errors.Join(m.merge(filepath.Join(filepath.Base(p.draft), content), name, p.path), m.sync("."))
+	return conflicts, err
 }
 
 // merger moves a draft into place, or only tries whether it could.
 type merger struct {
 	*os.Root
-	moving bool
+	moving    bool
+	parcel    *parcel
+	guard     Guard
+	conflicts *[]Conflict
 }
 
-func (m merger) merge(from, to string) error {
-	arriving, err := m.Lstat(from)
-	if err != nil {
+// merge takes two names within the root, and the path that the second has from the job's folder.
+func (m merger) merge(from, to, path string) error {
+	placed, err := m.place(from, to, path)
+	if placed || err != nil {
 		return err
-	}
-	place := filepath.Join(m.Name(), to)
-	switch present, err := m.Lstat(to); {
-	case errors.Is(err, fs.ErrNotExist):
-		// Another task may make the same folder just now.
-		if err := m.move(from, to); !errors.Is(err, fs.ErrExist) {
-			return err
-		}
-	case err != nil:
-		return err
-	case !arriving.IsDir() && present.IsDir():
-		return fmt.Errorf("the task wrote a file, and %s is a folder; move that away", place)
-	case !arriving.IsDir():
-		return m.move(from, to)
 	}
 	if present, err := m.Stat(to); err != nil || !present.IsDir() {
-		return fmt.Errorf("the task wrote a folder, and %s is a file, or a link that leads out of the declared path; move that away", place)
+		return fmt.Errorf("the task wrote a folder, and %s is a file, or a link that leads out of the declared path; move that away", filepath.Join(m.Name(), to))
 	}
-	return m.mergeFolder(from, to)
-}
-
-func (m merger) mergeFolder(from, to string) error {
 	folder, err := m.Open(from)
 	if err != nil {
 		return err
@@ -78,12 +125,58 @@ func (m merger) mergeFolder(from, to string) error {
 	if err != nil {
 		return err
 	}
+	slices.Sort(names)
 	for _, name := range names {
-		if err := m.merge(filepath.Join(from, name), filepath.Join(to, name)); err != nil {
+		if err := m.merge(filepath.Join(from, name), filepath.Join(to, name), filepath.Join(path, name)); err != nil {
 			return err
 		}
 	}
 	return m.sync(to)
+}
+
+// place deals with a file, or with a folder whose place is free. It reports false for any other folder.
+func (m merger) place(from, to, path string) (placed bool, err error) {
+	defer lockName(to)()
+	arriving, err := m.Lstat(from)
+	if err != nil {
+		return false, err
+	}
+	switch present, err := m.Lstat(to); {
+	case errors.Is(err, fs.ErrNotExist):
+		err := m.move(from, to)
+		if errors.Is(err, fs.ErrExist) {
+			return false, nil // a task that runs in place has just made the same folder
+		}
+		return true, err
+	case err != nil || arriving.IsDir():
+		return false, err
+	case present.IsDir():
+		return false, fmt.Errorf("the task wrote a file, and %s is a folder; move that away", filepath.Join(m.Name(), to))
+	case !m.moving:
+		return true, nil
+	}
+	return true, m.replace(from, to, path)
+}
+
+// replace puts a file in the place of another, if the guard allows it.
+func (m merger) replace(from, to, path string) error {
+	action, err := m.parcel.decide(m.guard, path, filepath.Join(m.Name(), from), filepath.Join(m.Name(), to))
+	if err != nil {
+		return err
+	}
+	conflict := Conflict{Path: path, folder: m.Name(), from: from, to: to}
+	switch action {
+	case replaceIt:
+		return m.move(from, to)
+	case leaveIt:
+		return nil
+	case keepBeside:
+		conflict.KeptAs = withSuffix(path, ".task-"+m.guard.Task)
+	case moveItAside:
+		conflict.KeptAs, conflict.Displaces = withSuffix(path, ".before-task-"+m.guard.Task), true
+	}
+	*m.conflicts = append(*m.conflicts, conflict)
+	return nil
 }
 
 func (m merger) move(from, to string) error {
@@ -104,4 +197,12 @@ func (m merger) sync(name string) error {
 	}
 	_ = folder.Sync()
 	return folder.Close()
+}
+
+// SyncFolder makes a folder's entries durable, where its file system can.
+func SyncFolder(path string) {
+	if folder, err := os.Open(path); err == nil {
+		_ = folder.Sync()
+		_ = folder.Close()
+	}
 }

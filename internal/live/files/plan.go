@@ -16,8 +16,9 @@ import (
 // Plan is the files of one task. Its paths are as the user wrote them, with
 // the task's parameters filled in. One that ends in a slash is a folder.
 type Plan struct {
-	Dir     string // absolute; the paths begin here
-	In, Out []string
+	Dir     string   // absolute; the paths begin here
+	In, Out []string // with no Out, all that the task makes or changes comes home
+	Guard   Guard
 	Vault   Vault // of its checkpoints; empty if it makes none
 }
 

@@ -5,38 +5,59 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 )
 
 // Receipt is a Delivery in a form that can be stored, so that another process can finish landing it.
 type Receipt struct {
-	Boot    string          `json:"boot"`
+	Boot string `json:"boot"`
+	// Synced says that the drafts were on disk before the receipt was, so that it holds after a power cut.
+	Synced  bool            `json:"synced"`
 	Parcels []ReceiptParcel `json:"parcels"`
+	Guard   Guard           `json:"guard"`
+	// Files are those of the delivery, and those that the task's earlier attempts brought home.
+	Files []FileID `json:"files"`
 }
 
 // ReceiptParcel is one declared output of a Receipt. Its paths are bytes, since they need not be text.
 type ReceiptParcel struct {
-	Path  []byte `json:"path"`
-	Place []byte `json:"place"`
-	Draft []byte `json:"draft"`
+	Path       []byte        `json:"path"`
+	Place      []byte        `json:"place"`
+	Draft      []byte        `json:"draft"`
+	Given      []inputCopy   `json:"given"`
+	ClockAhead time.Duration `json:"clock_ahead_ns"`
 }
 
 // Receipt describes the delivery.
-func (d Delivery) Receipt() (r Receipt) {
+func (d Delivery) Receipt() Receipt {
+	r := Receipt{Synced: true, Guard: d.Guard}
 	_, r.Boot = thisBoot()
-	for _, p := range d {
-		r.Parcels = append(r.Parcels, ReceiptParcel{[]byte(p.path), []byte(p.place), []byte(p.draft)})
+	r.Files = append(r.Files, d.Guard.Own...)
+	for _, p := range d.parcels {
+		stored := ReceiptParcel{Path: []byte(p.path), Place: []byte(p.place), Draft: []byte(p.draft), ClockAhead: p.clockAhead}
+		for path, version := range p.given {
+			stored.Given = append(stored.Given, inputCopy{[]byte(path), version})
+		}
+		r.Parcels, r.Files = append(r.Parcels, stored), append(r.Files, p.ids...)
 	}
 	return r
 }
 
-// Rest returns what has yet to land, taking a draft that is gone for one that
-// has. That does not hold after this machine has restarted, and then ok is false.
+// Rest returns what has yet to land, taking a draft that is gone for one that has.
+// If that cannot be trusted, as when its file system is not mounted, ok is false.
 func (r Receipt) Rest() (rest Delivery, ok bool) {
-	for _, p := range r.Parcels {
-		if _, err := os.Lstat(filepath.Join(string(p.Draft), content)); !errors.Is(err, fs.ErrNotExist) {
-			rest = append(rest, &parcel{path: string(p.Path), place: string(p.Place), draft: string(p.Draft)})
+	rest.Guard = r.Guard
+	for _, stored := range r.Parcels {
+		p := &parcel{path: string(stored.Path), place: string(stored.Place), draft: string(stored.Draft), clockAhead: stored.ClockAhead, given: map[string]Version{}}
+		for _, input := range stored.Given {
+			p.given[string(input.Path)] = input.Version
+		}
+		if _, err := os.Lstat(filepath.Join(p.draft, content)); !errors.Is(err, fs.ErrNotExist) {
+			rest.parcels = append(rest.parcels, p)
+		} else if _, err := os.Stat(filepath.Dir(p.place)); err != nil {
+			return Delivery{}, false
 		}
 	}
 	_, boot := thisBoot()
-	return rest, boot == r.Boot
+	return rest, r.Synced || boot == r.Boot
 }

@@ -18,7 +18,7 @@ const (
 	Lay   Op = "lay"   // make an attempt's folder, once: Worker, Attempt, Entries; Dir, unless inputs are lacking
 	Lacks Op = "lacks" // say what is yet to be sent: Entries; Pieces, with the offsets to go on from
 	Put   Op = "put"   // store parts of inputs: Pieces
-	List  Op = "list"  // list what an attempt wrote: Worker, Attempt, Paths; Entries, or Lost
+	List  Op = "list"  // list what an attempt wrote: Worker, Attempt, Paths (none for all); Entries, Removed and Skipped, or Lost
 	Get   Op = "get"   // read parts of that: Worker, Attempt, Pieces; Pieces, or Lost
 	Roll  Op = "roll"  // say which attempts have a folder: Worker; Attempts
 	Drop  Op = "drop"  // remove an attempt's folder, or with no Attempt all of a worker's: Worker, Attempt
@@ -52,6 +52,8 @@ type Answer struct {
 	Count    int
 	Attempts []model.AttemptID
 	Entries  []Entry
+	Removed  []string // inputs that the task removed
+	Skipped  []string // links that were not followed
 	Pieces   []Piece
 	Haul     Haul
 	Strays   []Stray

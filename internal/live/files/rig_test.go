@@ -100,7 +100,8 @@ func (r *rig) bring(t *Trip) error {
 	if err != nil {
 		return err
 	}
-	return delivery.Land()
+	_, err = delivery.Land()
+	return err
 }
 
 // task does all that for an attempt without inputs.

@@ -26,10 +26,11 @@ type Entry struct {
 	Mode     fs.FileMode
 	Size     int64
 	Modified int64   // nanoseconds since 1970
-	Version  Version // of an input that is a file
+	Version  Version // of a file
+	Given    Version // of an output that was an input too: the version that it had at home
 }
 
-// Version names one state of one file at home.
+// Version names one state of one file.
 type Version string
 
 // stamp returns a file's version, and when it came about. Unlike the time of
@@ -39,8 +40,36 @@ func stamp(file *os.File) (Version, time.Time, error) {
 	if err := unix.Fstat(int(file.Fd()), &s); err != nil {
 		return "", time.Time{}, err
 	}
+	state := stateOf(&s)
+	return state.version, state.changed, nil
+}
+
+// FileID names a file and its contents in a way that outlasts a rename and a restart of the machine.
+type FileID string
+
+// fileState is what the file system says of a file at one moment.
+type fileState struct {
+	version Version
+	id      FileID
+	changed time.Time
+	regular bool
+}
+
+func stateOf(s *unix.Stat_t) fileState {
 	sum := sha256.Sum256(fmt.Append(nil, s.Dev, s.Ino, s.Size, s.Mtim, s.Ctim))
-	return Version(fmt.Sprintf("%.16x", sum)), time.Unix(s.Ctim.Unix()), nil
+	return fileState{
+		version: Version(fmt.Sprintf("%.16x", sum)), id: FileID(fmt.Sprint(s.Ino, s.Size, s.Mtim.Nano())),
+		changed: time.Unix(s.Ctim.Unix()), regular: s.Mode&unix.S_IFMT == unix.S_IFREG,
+	}
+}
+
+// statFile follows links.
+func statFile(path string) (fileState, error) {
+	var s unix.Stat_t
+	if err := unix.Stat(path, &s); err != nil {
+		return fileState{}, &fs.PathError{Op: "stat", Path: path, Err: err}
+	}
+	return stateOf(&s), nil
 }
 
 // tree is a folder to read from.
@@ -55,6 +84,8 @@ type plainTree string
 func (t plainTree) Stat(name string) (fs.FileInfo, error) { return os.Stat(string(t) + "/" + name) }
 func (t plainTree) Open(name string) (*os.File, error)    { return os.Open(string(t) + "/" + name) }
 
+var errLinkLeadsOut = errors.New("it is a link that is absolute, or leads out of the task's folder; write the file itself there")
+
 // closedTree follows only the links that stay within it.
 type closedTree struct{ *os.Root }
 
@@ -62,7 +93,7 @@ type closedTree struct{ *os.Root }
 func (t closedTree) Stat(name string) (fs.FileInfo, error) {
 	info, err := t.Root.Stat(name)
 	if _, escape := t.Root.Stat(".."); errors.Is(err, cause(escape)) {
-		return nil, errors.New("it is a link that is absolute, or leads out of the task's folder; write the file itself there")
+		return nil, errLinkLeadsOut
 	}
 	return info, err
 }
@@ -74,6 +105,9 @@ type walker struct {
 	bytes   int64
 	seen    map[string]bool
 	newest  time.Time // when the youngest version came about
+
+	skipsBadLinks bool     // links that lead out or in a circle are no error
+	skipped       []string // those links
 }
 
 // add lists a declared path.
@@ -97,7 +131,7 @@ func (w *walker) visit(path string, info fs.FileInfo, above []fs.FileInfo) error
 	case len(w.entries) == MaxEntries:
 		return fmt.Errorf("that makes more than %d files; pack them into an archive", MaxEntries)
 	case slices.ContainsFunc(above, func(folder fs.FileInfo) bool { return os.SameFile(folder, info) }):
-		return fmt.Errorf("%q is a link to a folder that holds it", path)
+		return w.badLink(path, fmt.Errorf("%q is a link to a folder that holds it", path))
 	}
 	w.seen[path] = true
 	file, err := w.tree.Open(path)
@@ -128,11 +162,21 @@ func (w *walker) visitChild(path string, above []fs.FileInfo) error {
 	switch info, err := w.tree.Stat(path); {
 	case errors.Is(err, fs.ErrNotExist), strings.HasPrefix(filepath.Base(path), draftPrefix):
 		return nil
+	case errors.Is(err, errLinkLeadsOut), errors.Is(err, unix.ELOOP):
+		return w.badLink(path, fmt.Errorf("cannot read %q: %w", path, cause(err)))
 	case err != nil:
 		return fmt.Errorf("cannot read %q: %w", path, cause(err))
 	case info.IsDir() || info.Mode().IsRegular():
 		return w.visit(path, info, above)
 	}
+	return nil
+}
+
+func (w *walker) badLink(path string, why error) error {
+	if !w.skipsBadLinks {
+		return why
+	}
+	w.skipped = append(w.skipped, path)
 	return nil
 }
 
@@ -158,8 +202,8 @@ func (w *walker) addFile(entry Entry, file *os.File) error {
 	return nil
 }
 
-// clockTick is the longest that a file system's clock is taken to stand still.
-const clockTick = 20 * time.Millisecond
+// ClockTick is the longest that a file system's clock is taken to stand still.
+const ClockTick = 20 * time.Millisecond
 
 // scanInputs lists a task's inputs. It returns once any further change to them must make a new version.
 func scanInputs(p Plan) ([]Entry, error) {
@@ -171,8 +215,8 @@ func scanInputs(p Plan) ([]Entry, error) {
 			return nil, fmt.Errorf("--in %q: %w", in, err)
 		}
 	}
-	if age := time.Since(w.newest); age > -clockTick {
-		time.Sleep(clockTick - age)
+	if age := time.Since(w.newest); age > -ClockTick {
+		time.Sleep(ClockTick - age)
 	}
 	return w.entries, nil
 }

@@ -74,7 +74,7 @@ func (c *Courier) Secure(ctx context.Context, of *Trip) (count int, size model.B
 		return 0, 0, err
 	}
 	p := &parcel{path: strconv.Itoa(picked.Count) + pickedSuffix, draft: v.file(fmt.Sprint(draftPrefix, t.Attempt))}
-	if err := (Delivery{p}).sort(picked.Entries); err != nil {
+	if err := sortInto([]*parcel{p}, picked.Entries); err != nil {
 		return 0, 0, err
 	}
 	kept, err := v.kept()
@@ -94,7 +94,7 @@ func (c *Courier) Secure(ctx context.Context, of *Trip) (count int, size model.B
 		}
 	}
 	_, _ = t.ask(ctx, Request{Op: Confirm, Count: picked.Count}) // it only lets an evicted runner leave sooner
-	return picked.Count, Delivery{p}.Size(), nil
+	return picked.Count, Delivery{parcels: []*parcel{p}}.Size(), nil
 }
 
 // admit makes a draft the newest checkpoint, and once that is durable removes the oldest.
@@ -113,13 +113,8 @@ func (v Vault) admit(p *parcel, mark string) error {
 		return err
 	}
 	defer root.Close()
-	m, draft := merger{root, true}, filepath.Base(p.draft)
-	for _, entry := range p.entries {
-		if entry.Mode.IsDir() {
-			err = errors.Join(err, m.sync(filepath.Join(draft, p.inDraft(entry.Path))))
-		}
-	}
-	if err = errors.Join(err, m.move(filepath.Join(draft, content), filepath.Join(draft, resumeName)), m.sync(draft)); err != nil {
+	m, draft := merger{Root: root, moving: true}, filepath.Base(p.draft)
+	if err = errors.Join(m.move(filepath.Join(draft, content), filepath.Join(draft, resumeName)), m.sync(draft)); err != nil {
 		return err
 	}
 	if err = errors.Join(m.move(draft, fmt.Sprintf("%010d%s", serial+1, mark)), m.sync(".")); err != nil {

@@ -48,9 +48,7 @@ func (l *Link) Carry(a *model.Attempt, plan files.Plan) {
 			trip: files.Trip{Plan: plan, Worker: a.Worker.ID, Attempt: a.ID}, task: task{a.Job.ID, a.Task.Number},
 			copying: func() {}, unwanted: a.Intent == model.ToStop, settled: make(chan struct{}),
 		}
-		if len(plan.Out) > 0 {
-			l.finishLanding(l.errands[a.ID])
-		}
+		l.finishLanding(l.errands[a.ID])
 	}
 }
 
@@ -143,7 +141,7 @@ func (w *worker) conclude(ended core.Ended) {
 		ended.Outcome = model.Lost // it was collected or written off, so this is stale
 	case e.fetching:
 		return
-	case ended.Outcome != model.Done || len(e.trip.Out) == 0:
+	case ended.Outcome != model.Done:
 	case e.unwanted:
 		ended.Outcome, ended.Exit = model.Stopped, model.Exit{}
 	default:
@@ -166,7 +164,7 @@ func (w *worker) fetch(ctx context.Context, e *errand, ended core.Ended) {
 		if err = l.awaitTurn(ctx, e); err == nil {
 			home := max(ended.End, model.Time(time.Now().UnixMilli()))
 			ended.End, ended.Copied, ended.Brought = home, home.Sub(ended.End), outputs.Size()
-			err = l.land(e, ended, outputs)
+			err = l.land(e, &ended, outputs)
 		}
 	}
 	w.discard(trip)

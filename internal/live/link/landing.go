@@ -15,32 +15,106 @@ import (
 
 // Outputs land before their attempt's end is stored, so a daemon can die in
 // between. The next must not publish them again, let alone a rerun's if the site
-// has died too. So a landing is noted first, and the note kept until that end is durable.
+// has died too. So a landing is noted on disk first, and the note kept until that end is durable.
 
 // landingNote is all that is needed to finish a landing without the site.
 type landingNote struct {
 	Ended   core.Ended    `json:"ended"`
 	Outputs files.Receipt `json:"outputs"`
+	// Judged says that Ended tells of the landing's conflicts.
+	Judged bool `json:"judged"`
 }
 
 func (l *Link) notePath(e *errand) string {
 	return filepath.Join(l.logDir, fmt.Sprint(e.task.job), fmt.Sprint(e.trip.Attempt, ".landing"))
 }
 
-// land puts a success's outputs in their places.
-func (l *Link) land(e *errand, ended core.Ended, outputs files.Delivery) error {
+// ownFilesPath is where a task whose landing failed keeps a list of what it brought home, which its next attempt may replace.
+func (l *Link) ownFilesPath(e *errand) string {
+	return filepath.Join(l.logDir, fmt.Sprint(e.task.job), fmt.Sprint("task-", e.task.number, ".outputs"))
+}
+
+// land puts a success's outputs in their places, and has its end tell of what did not go as the task left it.
+func (l *Link) land(e *errand, ended *core.Ended, outputs files.Delivery) error {
+	tellOmissions(ended, outputs)
+	if outputs.Empty() {
+		return nil
+	}
+	if text, err := os.ReadFile(l.ownFilesPath(e)); err == nil {
+		_ = json.Unmarshal(text, &outputs.Guard.Own) // without the list nothing is lost: both files are kept
+	}
 	path := l.notePath(e)
 	l.mu.Lock()
 	l.notes[ended.Attempt] = path
 	l.mu.Unlock()
-	note, err := json.Marshal(landingNote{ended, outputs.Receipt()})
-	if err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, note, 0o600)); err == nil {
-		err = outputs.Land()
+	note := landingNote{Ended: *ended, Outputs: outputs.Receipt()}
+	err := writeDurably(path, note)
+	if err == nil {
+		err = l.landNoted(e, &note, outputs)
 	}
 	if err != nil {
-		l.tearUp(path) // before the drafts go, or they would seem to have landed
+		l.giveUpLanding(e, note)
+		return err
 	}
-	return err
+	*ended = note.Ended
+	return nil
+}
+
+// landNoted lands what a note on disk describes. Conflicts are noted before they are resolved, which removes their traces.
+func (l *Link) landNoted(e *errand, note *landingNote, outputs files.Delivery) error {
+	conflicts, err := outputs.Land()
+	if err != nil || len(conflicts) == 0 {
+		return err
+	}
+	if !note.Judged {
+		tellConflicts(&note.Ended, conflicts, e.trip.Plan)
+		note.Judged = true
+		if err := errors.Join(writeDurably(l.ownFilesPath(e), note.Outputs.Files), writeDurably(l.notePath(e), note)); err != nil {
+			return err
+		}
+	}
+	for _, conflict := range conflicts {
+		if err := conflict.Resolve(); err != nil {
+			return fmt.Errorf("cannot keep both versions of %q: %w", conflict.Path, err)
+		}
+	}
+	return nil
+}
+
+// giveUpLanding comes before the drafts go, or they would seem to have landed.
+func (l *Link) giveUpLanding(e *errand, note landingNote) {
+	path := l.notePath(e)
+	l.tearUp(path)
+	files.SyncFolder(filepath.Dir(path))
+	if err := writeDurably(l.ownFilesPath(e), note.Outputs.Files); err != nil {
+		l.log.Warn("cannot list the outputs that have landed", "error", err)
+	}
+}
+
+// writeDurably replaces a file among a job's logs by a value's JSON, whole or not at all.
+func writeDurably(path string, value any) error {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	folder := filepath.Dir(path)
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return err
+	}
+	draft, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = draft.Write(text)
+	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(draft.Name(), path); err != nil {
+		return err
+	}
+	files.SyncFolder(folder)
+	files.SyncFolder(filepath.Dir(folder))
+	return nil
 }
 
 // finishLanding delivers the end of an attempt whose outputs an earlier daemon
@@ -51,8 +125,8 @@ func (l *Link) finishLanding(e *errand) {
 	if text, err := os.ReadFile(path); err != nil || json.Unmarshal(text, &note) != nil {
 		return // nothing moves before its note is whole
 	}
-	if rest, ok := note.Outputs.Rest(); !ok || rest.Land() != nil {
-		l.tearUp(path) // they are fetched anew, and that reports any obstacle
+	if rest, ok := note.Outputs.Rest(); !ok || l.landNoted(e, &note, rest) != nil {
+		l.giveUpLanding(e, note) // they are fetched anew, and that reports any obstacle
 		return
 	}
 	if err := e.trip.Discard(); err != nil {

@@ -1,6 +1,7 @@
 package link_test
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"testing"
@@ -15,6 +16,12 @@ import (
 func TestNextDaemonFinishesALanding(t *testing.T) {
 	for name, undo := range map[string]func(*drivertest.Rig){
 		"all had landed": func(*drivertest.Rig) {},
+		"the power failed": func(r *drivertest.Rig) {
+			path := r.LogDir + "/7/1.landing"
+			note, err := os.ReadFile(path)
+			r.Must(err)
+			r.Must(os.WriteFile(path, bytes.Replace(note, []byte(`"boot":"`), []byte(`"boot":"before `), 1), 0o600))
+		},
 		"half had landed": func(r *drivertest.Rig) {
 			r.Must(os.Mkdir(r.Dir+"/.duly-part-1-1", 0o700))
 			r.Must(os.Rename(r.Dir+"/b", r.Dir+"/.duly-part-1-1/content"))

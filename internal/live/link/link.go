@@ -100,6 +100,9 @@ func (l *Link) Start(w *model.Worker, order spool.Order) {
 		if to.outbox.Orders = append(to.outbox.Orders, order); order.Held || order.Saves() {
 			to.send(order.Attempt, order.Held)
 		}
+		if e := l.errands[order.Attempt]; e != nil && !order.Held && e.trip.Guard.SafeToWrite().After(to.postAfter) {
+			to.postAfter = e.trip.Guard.SafeToWrite()
+		}
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/duly-scheduler/duly/internal/live/driver"
+	"github.com/duly-scheduler/duly/internal/live/files"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -54,6 +55,8 @@ type worker struct {
 	outbox  spool.Batch
 	running map[model.AttemptID]spool.Report // how each began
 	ended   map[model.AttemptID]bool         // seen, and not yet durable
+
+	postAfter time.Time // no order for a task that writes in place is posted sooner
 }
 
 func newWorker(l *Link, at *site, of *model.Worker) *worker {
@@ -155,9 +158,12 @@ func (w *worker) letGo(s spool.Spool) {
 func (w *worker) post(s spool.Spool) {
 	for w.posted.wait(w.alive) {
 		w.link.mu.Lock()
-		batch := w.outbox
+		batch, early := w.outbox, time.Until(w.postAfter)
 		w.outbox = spool.Batch{}
 		w.link.mu.Unlock()
+		if early > 0 {
+			driver.Pause(w.alive, min(early, files.ClockTick)) // the clock may have been set back
+		}
 		if !batch.Empty() {
 			w.persist(w.alive, "post orders", func() error { return s.Post(w.alive, batch) })
 		}

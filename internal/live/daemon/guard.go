@@ -1,0 +1,34 @@
+package daemon
+
+import (
+	"context"
+
+	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/live/files"
+	"github.com/duly-scheduler/duly/internal/sched/model"
+)
+
+// runSlack widens the time for which an attempt ran, since a file's times lag behind the clock.
+const runSlack = model.Second / 10
+
+// guard says which files at home an attempt's outputs may replace. Where the store
+// cannot be read it protects more files, and never fewer.
+func (d *Daemon) guard(job *liveJob, a *model.Attempt) files.Guard {
+	guard := files.Guard{Task: input.Ref{ID: a.Job.ID, Task: a.Task.Number}.String(), Ordered: a.Placed}
+	if a.Job.Tasks > 1 || job.sweep.Split != nil {
+		guard.SweepBegan = a.Job.Submitted
+		if first, err := d.store.FirstOrder(context.Background(), a.Job.ID); err == nil {
+			guard.SweepBegan = first
+		}
+	}
+	if a.Try == 1 {
+		return guard
+	}
+	earlier, _, _ := d.store.Attempts(context.Background(), a.Job.ID, a.Task.Number, 0)
+	for _, run := range earlier {
+		if run.ID != a.ID && run.Start != model.Never && d.setup.sites[run.Site].entry.Shared {
+			guard.InPlace = append(guard.InPlace, files.Period{From: run.Start.Add(-runSlack), To: run.End})
+		}
+	}
+	return guard
+}

@@ -1,0 +1,149 @@
+package files
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/duly-scheduler/duly/internal/sched/model"
+)
+
+// Guard says which files at home an attempt's outputs may replace. The zero Guard lets them replace any.
+//
+// A task that runs in place tells nobody what it writes. So the guard goes by when a
+// file last changed, which costs the same however many tasks there are.
+type Guard struct {
+	// Task names the task, as in "7.3".
+	Task string `json:"task"`
+	// Ordered is when the attempt was ordered.
+	Ordered model.Time `json:"ordered"`
+	// SweepBegan is when the first attempt of its job was ordered. It is zero if the job has only this task.
+	SweepBegan model.Time `json:"sweep_began"`
+	// InPlace is when earlier attempts of the task ran in the job's folder.
+	InPlace []Period `json:"in_place"`
+	// Own are the files that earlier attempts of the task brought home.
+	Own []FileID `json:"own"`
+}
+
+// Period is a stretch of time, with both its ends.
+type Period struct {
+	From model.Time `json:"from"`
+	To   model.Time `json:"to"`
+}
+
+// SafeToWrite returns the time from which a file that a task of the sweep writes is sure to count as newer than the sweep.
+func (g Guard) SafeToWrite() time.Time { return time.UnixMilli(int64(g.SweepBegan)).Add(ClockTick) }
+
+// action is what becomes of an output whose place is taken by a file.
+type action int
+
+const (
+	replaceIt   action = iota
+	leaveIt            // the file at home says the same
+	keepBeside         // the output takes another name
+	moveItAside        // the file at home takes another name
+)
+
+// cacheFolders hold what Python and its tools make anew when they need it, and which may differ from site to site.
+func cacheFolders() []string {
+	return []string{"__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache"}
+}
+
+func inCache(path string) bool {
+	return slices.ContainsFunc(strings.Split(path, "/"), func(name string) bool { return slices.Contains(cacheFolders(), name) })
+}
+
+// decide judges the output at one of the parcel's paths. Draft and place are absolute.
+func (p *parcel) decide(g Guard, path, draft, place string) (action, error) {
+	if g.Task == "" || inCache(path) {
+		return replaceIt, nil
+	}
+	present, err := statFile(place)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && !present.regular {
+		return replaceIt, nil // a broken link or a pipe holds no bytes
+	} else if err != nil {
+		return 0, err
+	}
+	changed := model.Time(present.changed.Add(-p.clockAhead).UnixMilli())
+	// No two tasks declare the same file, but they may share a folder.
+	shared := g.SweepBegan != 0 && path != p.path
+	since := g.Ordered
+	if shared {
+		since = g.SweepBegan
+	}
+	given, wasGiven := p.given[path]
+	asGiven := wasGiven && given == present.version
+	if _, own := slices.BinarySearch(g.Own, present.id); own || asGiven && !shared || changed <= since && (asGiven || !wasGiven) {
+		return replaceIt, nil
+	}
+	same, extends, err := compareFiles(place, draft, asGiven)
+	switch {
+	case err != nil:
+		return 0, err
+	case asGiven && extends:
+		return replaceIt, nil
+	case same:
+		return leaveIt, nil
+	case slices.ContainsFunc(g.InPlace, func(run Period) bool { return run.From <= changed && changed <= run.To }):
+		return moveItAside, nil // it is probably this task's own, but another may have run beside it
+	}
+	return keepBeside, nil
+}
+
+// compareFiles reports whether two files hold the same bytes. If asked, it also
+// reports whether the later one begins with all of the earlier.
+func compareFiles(earlier, later string, orLonger bool) (same, extends bool, err error) {
+	var readers [2]io.Reader
+	var sizes [2]int64
+	for i, path := range []string{earlier, later} {
+		file, err := os.Open(path)
+		if err != nil {
+			return false, false, err
+		}
+		defer file.Close()
+		info, err := file.Stat()
+		if err != nil {
+			return false, false, err
+		}
+		readers[i], sizes[i] = file, info.Size()
+	}
+	if sizes[0] > sizes[1] || sizes[0] < sizes[1] && !orLonger {
+		return false, false, nil
+	}
+	extends, err = beginAlike(readers[0], readers[1], sizes[0])
+	return extends && sizes[0] == sizes[1], extends, err
+}
+
+func beginAlike(a, b io.Reader, length int64) (bool, error) {
+	const block = 256 << 10
+	ofA, ofB := make([]byte, min(length, block)), make([]byte, min(length, block))
+	for left := length; left > 0; left -= block {
+		size := min(left, block)
+		_, errA := io.ReadFull(a, ofA[:size])
+		_, errB := io.ReadFull(b, ofB[:size])
+		switch err := errors.Join(errA, errB); {
+		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+			return false, nil // one of them has just been cut short
+		case err != nil || !bytes.Equal(ofA[:size], ofB[:size]):
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// clockLead returns how far a file server's clock is ahead of this machine's, given the time
+// that it gave to a change made between two readings of ours. A lag within one tick is none.
+func clockLead(stamped, before, after time.Time) time.Duration {
+	switch {
+	case stamped.After(after):
+		return stamped.Sub(after)
+	case stamped.Before(before.Add(-ClockTick)):
+		return stamped.Sub(before)
+	}
+	return 0
+}
