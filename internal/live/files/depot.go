@@ -25,6 +25,7 @@ const KeepFor = time.Hour
 //	WORKER/ATTEMPT/boot      which machine ran it
 //	WORKER/ATTEMPT/work      where it runs
 //	WORKER/ATTEMPT.saves     the same again, whose work is its Shelf
+//	kept/ATTEMPT/work        what an attempt wrote and did not come home
 type Depot string
 
 // DepotAmong returns the depot of a site that keeps its spools in a folder.
@@ -80,6 +81,16 @@ func (d Depot) serve(ctx context.Context, r Request) (Answer, error) {
 		return Answer{Attempts: roll(d.berths(r.Worker))}, nil
 	case Drop:
 		return d.drop(r)
+	case Prune:
+		return d.prune(r)
+	case Keep:
+		return d.keep(r)
+	case ListKept:
+		return d.listKept(r)
+	case GetKept:
+		return d.getKept(r)
+	case DropKept:
+		return Answer{}, d.dropKept(r.Attempts)
 	case Tidy:
 		return d.tidy()
 	case Sweep:
@@ -181,12 +192,12 @@ func (d Depot) touchBerths(worker string) {
 }
 
 func (d Depot) tidy() (answer Answer, err error) {
-	folders, _ := os.ReadDir(string(d))
-	for _, folder := range folders {
-		if path := filepath.Join(string(d), folder.Name()); path != d.inputs() {
-			d.touchBerths(path)
-		}
+	for _, worker := range workersIn(string(d)) {
+		d.touchBerths(d.berths(worker))
 	}
+	expired, kept := d.keptSince(KeptFor)
+	answer.Stocked = len(kept) > 0
+	err = d.dropKept(expired)
 	inputs, _ := os.ReadDir(d.inputs())
 	for _, input := range inputs {
 		if info, gone := input.Info(); gone == nil && time.Since(info.ModTime()) < KeepFor {

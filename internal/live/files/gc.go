@@ -96,7 +96,10 @@ func (d Depot) sweep(s Sweeping) (Answer, error) {
 	}
 	used := d.inputsInUse()
 	err := inputs.TakeFrom(d.inputs(), func(name string) bool { return !used[Version(name)] })
-	return Answer{Haul: inputs.Haul, Strays: d.strays(s)}, err
+	answer := Answer{Haul: inputs.Haul, Strays: d.strays(s)}
+	removed, keptErr := d.sweepKept(s, &answer.Haul)
+	answer.Attempts = removed
+	return answer, errors.Join(err, keptErr)
 }
 
 func (d Depot) inputsInUse() map[Version]bool {

@@ -114,7 +114,7 @@ func (m merger) merge(from, to, path string) error {
 		return err
 	}
 	if present, err := m.Stat(to); err != nil || !present.IsDir() {
-		return fmt.Errorf("the task wrote a folder, and %s is a file, or a link that leads out of the declared path; move that away", filepath.Join(m.Name(), to))
+		return fmt.Errorf("the task wrote a folder, and %s is a file, or a link that leads out of the declared path; %w", filepath.Join(m.Name(), to), errInTheWay)
 	}
 	folder, err := m.Open(from)
 	if err != nil {
@@ -151,7 +151,7 @@ func (m merger) place(from, to, path string) (placed bool, err error) {
 	case err != nil || arriving.IsDir():
 		return false, err
 	case present.IsDir():
-		return false, fmt.Errorf("the task wrote a file, and %s is a folder; move that away", filepath.Join(m.Name(), to))
+		return false, fmt.Errorf("the task wrote a file, and %s is a folder; %w", filepath.Join(m.Name(), to), errInTheWay)
 	case !m.moving:
 		return true, nil
 	}

@@ -22,8 +22,14 @@ const (
 	Get   Op = "get"   // read parts of that: Worker, Attempt, Pieces; Pieces, or Lost
 	Roll  Op = "roll"  // say which attempts have a folder: Worker; Attempts
 	Drop  Op = "drop"  // remove an attempt's folder, or with no Attempt all of a worker's: Worker, Attempt
-	Tidy  Op = "tidy"  // remove the inputs that have not been used for long; Stocked
-	Sweep Op = "sweep" // remove old inputs, and find the folders of unknown workers: Sweeping; Haul, Strays
+	Tidy  Op = "tidy"  // remove the inputs that have not been used for long, and expired kept files; Stocked
+	Sweep Op = "sweep" // remove old inputs and kept files, and find the folders of unknown workers: Sweeping; Haul, Attempts, Strays
+
+	Prune    Op = "prune"     // remove an ended attempt's unchanged inputs and some paths, or its folder if no file is left: Worker, Attempt, Paths; Usage
+	Keep     Op = "keep"      // let its folder outlast its worker: Worker, Attempt
+	ListKept Op = "list-kept" // list all that is in it: Worker, Attempt; Entries and Links, or Lost
+	GetKept  Op = "get-kept"  // read parts of that: Worker, Attempt, Pieces; Pieces, or Lost
+	DropKept Op = "drop-kept" // remove kept folders: Attempts
 
 	Pick    Op = "pick"    // list the newest save on a shelf, and hold it for Get: Worker, Attempt; Count and Entries, or Lost
 	Confirm Op = "confirm" // note that a save is home: Worker, Attempt, Count
@@ -32,7 +38,7 @@ const (
 // Request is one thing that is asked of a depot.
 type Request struct {
 	Op      Op
-	Worker  model.WorkerID // whose depot it is, where a site's workers share no disk; 0 for Tidy and Sweep
+	Worker  model.WorkerID // whose depot it is, where a site's workers share no disk; 0 for Tidy, Sweep and DropKept
 	Attempt model.AttemptID
 	Shelf   bool // it concerns the attempt's checkpoints
 	Count   int
@@ -40,6 +46,7 @@ type Request struct {
 	Paths   []string
 	Pieces  []Piece
 
+	Attempts []model.AttemptID
 	Sweeping Sweeping
 }
 
@@ -47,7 +54,7 @@ type Request struct {
 type Answer struct {
 	Trouble  string // why it could not, worded for the user
 	Lost     bool   // the attempt's folder is gone, or cannot be trusted
-	Stocked  bool   // it still holds inputs
+	Stocked  bool   // it still holds inputs or kept files
 	Dir      string
 	Count    int
 	Attempts []model.AttemptID
@@ -57,6 +64,8 @@ type Answer struct {
 	Pieces   []Piece
 	Haul     Haul
 	Strays   []Stray
+	Usage    Usage
+	Links    map[string]string // by path, the targets of the entries that are links
 }
 
 // Piece is a part of a file.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/duly-scheduler/duly/internal/live/driver"
@@ -154,20 +153,15 @@ func (w *worker) conclude(ended core.Ended) {
 		})
 		return
 	}
+	if e != nil && ended.Stocked {
+		w.noteRemains(e, e.landed != nil)
+	}
 	l.deliver(ended)
 }
 
 func (w *worker) fetch(ctx context.Context, e *errand, ended core.Ended) {
-	l, trip := w.link, w.trip(e)
-	outputs, err := w.site.courier.Fetch(ctx, trip)
-	if err == nil {
-		if err = l.awaitTurn(ctx, e); err == nil {
-			home := max(ended.End, model.Time(time.Now().UnixMilli()))
-			ended.End, ended.Copied, ended.Brought = home, home.Sub(ended.End), outputs.Size()
-			err = l.land(e, &ended, outputs)
-		}
-	}
-	w.discard(trip)
+	l := w.link
+	err := w.retryCopy(ctx, e, func() error { return w.bringHome(ctx, e, &ended) })
 	switch {
 	case w.held.Err() != nil:
 		return
@@ -180,10 +174,33 @@ func (w *worker) fetch(ctx context.Context, e *errand, ended core.Ended) {
 		if errors.Is(err, files.ErrLost) {
 			ended.Outcome = model.Lost
 		}
+		ended.Final = files.FailedAtHome(err)
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	w.noteRemains(e, err == nil)
 	l.deliver(ended)
+}
+
+// bringHome tries once to copy a success's outputs and put them in their places. If it can, it completes the attempt's end.
+func (w *worker) bringHome(ctx context.Context, e *errand, ended *core.Ended) error {
+	trip := w.trip(e)
+	defer w.discard(trip)
+	outputs, err := w.site.courier.Fetch(ctx, trip)
+	if err != nil {
+		return err
+	}
+	if err := w.link.awaitTurn(ctx, e); err != nil {
+		return err
+	}
+	landed := *ended
+	home := max(ended.End, model.Time(time.Now().UnixMilli()))
+	landed.End, landed.Copied, landed.Brought = home, home.Sub(ended.End), outputs.Size()
+	if err := w.link.land(e, &landed, outputs); err != nil {
+		return err
+	}
+	*ended = landed
+	return nil
 }
 
 func (w *worker) discard(trip *files.Trip) {
@@ -207,24 +224,22 @@ func (l *Link) settle(id model.AttemptID) *errand {
 	return e
 }
 
-// clear removes the folder of an attempt whose end is durable. The caller holds Link.mu.
+// clear keeps or removes the folder of an attempt whose end is durable.
+// Once the worker is released, its last steps do that. The caller holds Link.mu.
 func (w *worker) clear(id model.AttemptID) {
-	if e := w.link.settle(id); e != nil && (e.sending || e.fetching || e.landed != nil || w.inherited) && w.held.Err() == nil {
+	e, left := w.link.settle(id), w.unkept[id]
+	if e == nil || w.held.Err() != nil {
+		return
+	}
+	if left != nil || e.sending || w.inherited {
 		w.copies.Go(func() {
 			w.discard(&e.trip)
-			w.drop(w.held, id)
+			if left != nil {
+				w.keep(left, w.askBriefly)
+			} else {
+				w.drop(w.held, id)
+			}
 		})
-	}
-}
-
-// clearLeftovers removes the folders of attempts whose end an earlier daemon stored just before it died.
-func (w *worker) clearLeftovers() {
-	answer, _ := w.askDepot(w.alive, files.Request{Op: files.Roll, Worker: w.id}) // or they go with the worker
-	w.link.mu.Lock()
-	over := slices.DeleteFunc(answer.Attempts, func(id model.AttemptID) bool { return w.link.errands[id] != nil })
-	w.link.mu.Unlock()
-	for _, id := range over {
-		w.drop(w.alive, id)
 	}
 }
 

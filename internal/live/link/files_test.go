@@ -114,7 +114,7 @@ func TestCopiesMeasureBandwidth(t *testing.T) {
 }
 
 func TestNextDaemonClearsLeftovers(t *testing.T) {
-	r, n := narrowRig(t, files.Drop)
+	r, n := narrowRig(t, files.Prune)
 	r.Ended(r.Start(r.Carry(1, "true", nil, nil)), model.Done)
 	folders := func() int {
 		answer, err := n.Files(t.Context(), files.Request{Op: files.Roll, Worker: r.Worker.ID})

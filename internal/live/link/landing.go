@@ -163,7 +163,7 @@ func (l *Link) awaitTurn(ctx context.Context, e *errand) error {
 		switch {
 		case unwanted:
 			return context.Canceled
-		case first == nil:
+		case first == nil, first == e:
 			return nil
 		}
 		select {

@@ -13,9 +13,11 @@ package link
 import (
 	"context"
 	"log/slog"
+	"path/filepath"
 	"sync"
 
 	"github.com/duly-scheduler/duly/internal/live/driver"
+	"github.com/duly-scheduler/duly/internal/live/kept"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -31,6 +33,7 @@ type Link struct {
 	cancel context.CancelFunc
 	busy   sync.WaitGroup
 	ready  signal
+	kept   *kept.Index
 
 	checkHome func() error // see GuardHome
 
@@ -41,17 +44,20 @@ type Link struct {
 	errands map[model.AttemptID]*errand
 	landing map[task]*errand           // whose turn it is to land its outputs
 	notes   map[model.AttemptID]string // the files that note landings, until those are durable
+	blocked map[model.AttemptID]BlockedCopy
 	inputs  []core.Input
 }
 
 // New returns a link that brings logs home to logDir/JOB/ATTEMPT.stdout and
-// .stderr. Troubles at a site go to log, and what failed is tried again.
+// .stderr, and records in logDir/kept the files that attempts leave behind.
+// Troubles at a site go to log, and what failed is tried again.
 func New(logDir string, log *slog.Logger) *Link {
 	ctx, cancel := context.WithCancel(context.Background())
 	l := &Link{
 		logDir: logDir, log: log, ctx: ctx, cancel: cancel, ready: newSignal(),
 		sites: map[model.SiteName]*site{}, pulses: map[model.SiteName]*pulse{}, workers: map[model.WorkerID]*worker{},
 		errands: map[model.AttemptID]*errand{}, landing: map[task]*errand{}, notes: map[model.AttemptID]string{},
+		blocked: map[model.AttemptID]BlockedCopy{}, kept: kept.Open(filepath.Join(logDir, "kept")),
 	}
 	l.checkHome = func() error { return nil }
 	l.busy.Go(l.tidy)

@@ -28,7 +28,7 @@ type site struct {
 
 	watched  map[model.WorkerID]*worker // under Link.mu, as is the rest
 	watching bool
-	bare     bool // its depot is known to hold no inputs
+	bare     bool // its depot is known to hold no inputs and no kept files
 }
 
 func newSite(name model.SiteName, d driver.Driver, measured func(bandwidth float64)) *site {
@@ -84,9 +84,13 @@ func (l *Link) observe(s *site) bool {
 	return true
 }
 
-// tidy has the sites remove inputs that are no longer used, until they hold none.
+// tidy has the sites remove inputs that are no longer used and files that
+// were kept for long enough, until they hold none.
 func (l *Link) tidy() {
 	for driver.Pause(l.ctx, tidyEvery) {
+		if err := l.kept.Expire(); err != nil {
+			l.log.Warn("cannot remove kept files", "error", err)
+		}
 		l.mu.Lock()
 		sites := slices.DeleteFunc(slices.Collect(maps.Values(l.sites)), func(s *site) bool { return s.bare })
 		l.mu.Unlock()

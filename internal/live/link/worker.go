@@ -55,6 +55,7 @@ type worker struct {
 	outbox  spool.Batch
 	running map[model.AttemptID]spool.Report // how each began
 	ended   map[model.AttemptID]bool         // seen, and not yet durable
+	unkept  map[model.AttemptID]*remains     // the folders of ended attempts, until they are kept or removed
 
 	postAfter time.Time // no order for a task that writes in place is posted sooner
 }
@@ -65,6 +66,7 @@ func newWorker(l *Link, at *site, of *model.Worker) *worker {
 		log: l.log.With("site", at.name, "worker", of.ID),
 		up:  newSignal(), posted: newSignal(), beat: newSignal(), inherited: of.Up != model.Never,
 		running: map[model.AttemptID]spool.Report{}, ended: map[model.AttemptID]bool{},
+		unkept: map[model.AttemptID]*remains{},
 	}
 	w.held, w.release = context.WithCancel(l.ctx)
 	w.alive, w.lose = context.WithCancel(w.held)
@@ -104,7 +106,7 @@ func (w *worker) run(start bool) {
 		talk.Go(func() { w.post(s) })
 		talk.Go(func() { w.mirror(s) })
 		if w.inherited {
-			talk.Go(w.clearLeftovers)
+			talk.Go(w.keepLeftovers)
 		}
 		w.listen(s)
 		talk.Wait()
@@ -112,7 +114,11 @@ func (w *worker) run(start bool) {
 		w.letGo(s)
 	}
 	w.endErrands()
-	if l.ctx.Err() != nil || !w.persist(l.ctx, "release the worker", func() error { return w.site.driver.Release(l.ctx, w.id) }) || !w.drop(l.ctx, 0) {
+	w.keepEnded()
+	if l.ctx.Err() != nil || !w.persist(l.ctx, "release the worker", func() error { return w.site.driver.Release(l.ctx, w.id) }) {
+		return
+	}
+	if !w.keepRest() || !w.drop(l.ctx, 0) {
 		return
 	}
 	l.mu.Lock()

@@ -1,0 +1,80 @@
+package files
+
+import (
+	"archive/tar"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"slices"
+	"time"
+)
+
+// Archive is what an attempt has left at its site, listed and ready to be read.
+type Archive struct {
+	courier *Courier
+	trip    *Trip
+	listed  Answer
+}
+
+// OpenArchive lists what a trip's attempt has left. The error is ErrLost if the site no longer has it.
+func (c *Courier) OpenArchive(ctx context.Context, t *Trip) (*Archive, error) {
+	listed, err := t.ask(ctx, Request{Op: ListKept})
+	if err != nil {
+		return nil, err
+	}
+	return &Archive{courier: c, trip: t, listed: listed}, nil
+}
+
+// WriteTar copies the files from the site into a tar archive. Links stay links.
+func (a *Archive) WriteTar(ctx context.Context, to io.Writer) error {
+	archive := tar.NewWriter(to)
+	var left []Piece
+	for _, entry := range a.listed.Entries {
+		if entry.Mode.IsRegular() {
+			left = append(left, Piece{Entry: entry})
+		} else if err := archive.WriteHeader(a.header(entry)); err != nil {
+			return err
+		}
+	}
+	err := a.courier.haul(ctx, left, func(load []Piece) error { return a.copyLoad(ctx, load, archive) })
+	if err != nil {
+		return err
+	}
+	return archive.Close()
+}
+
+func (a *Archive) copyLoad(ctx context.Context, load []Piece, archive *tar.Writer) error {
+	got, err := a.trip.ask(ctx, Request{Op: GetKept, Pieces: load})
+	if err != nil {
+		return err
+	}
+	if !slices.EqualFunc(load, got.Pieces, func(asked, got Piece) bool { return asked.Length == int64(len(got.Data)) }) {
+		return errors.New("the site did not send what was asked for")
+	}
+	for i, piece := range load {
+		if piece.Offset == 0 {
+			if err := archive.WriteHeader(a.header(piece.Entry)); err != nil {
+				return err
+			}
+		}
+		if _, err := archive.Write(got.Pieces[i].Data); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *Archive) header(entry Entry) *tar.Header {
+	header := &tar.Header{
+		Format: tar.FormatPAX, Typeflag: tar.TypeReg, Name: entry.Path,
+		Mode: int64(entry.Mode.Perm()), Size: entry.Size, ModTime: time.Unix(0, entry.Modified),
+	}
+	switch {
+	case entry.Mode.IsDir():
+		header.Typeflag = tar.TypeDir
+	case entry.Mode&fs.ModeSymlink != 0:
+		header.Typeflag, header.Linkname = tar.TypeSymlink, a.listed.Links[entry.Path]
+	}
+	return header
+}

@@ -1,0 +1,80 @@
+package files
+
+import (
+	"bytes"
+	"os"
+	"testing"
+	"time"
+)
+
+// keep has the depot keep what a trip's attempt left, and then releases its worker.
+func (r *rig) keep(t *Trip) {
+	r.Helper()
+	for _, op := range []Op{Prune, Keep, Keep} {
+		_, err := t.ask(r.Context(), Request{Op: op})
+		r.must(err)
+	}
+	_, err := r.line(r.Context(), Request{Op: Drop, Worker: t.Worker})
+	r.must(err)
+}
+
+func (r *rig) tar(t *Trip) []byte {
+	r.Helper()
+	archive, err := r.courier.OpenArchive(r.Context(), t)
+	r.must(err)
+	var packed bytes.Buffer
+	r.must(archive.WriteTar(r.Context(), &packed))
+	return packed.Bytes()
+}
+
+func (r *rig) unpack(archive []byte, dir string) error {
+	unpacker, err := NewUnpacker(dir)
+	r.must(err)
+	defer unpacker.Close()
+	if err := unpacker.Add(bytes.NewReader(archive), "."); err != nil {
+		return err
+	}
+	return unpacker.Finish()
+}
+
+func TestKeptFilesComeBackWhole(t *testing.T) {
+	r := newRig(t, "echo input >in")
+	trip := r.trip("in", "")
+	r.run(trip, `seq 100000 >long; : >empty; echo odd >"$(printf 'caf\351')"; mkfifo pipe; ln -s /nowhere link
+		mkdir closed; echo secret >closed/file; chmod 0 closed/file closed; echo run >program; chmod 750 program`)
+	r.keep(trip)
+	r.must(r.unpack(r.tar(trip), r.dir+"/got"))
+	r.shell(r.dir+"/got", `seq 100000 | cmp - long; grep -q odd "$(printf 'caf\351')"; rm long caf*`)
+	r.holds(r.dir+"/got", contents{"empty": "", "link": "link", "closed/file": "secret", "program": "run"})
+	r.hasModes(r.dir+"/got", map[string]os.FileMode{"program": 0o750})
+}
+
+func TestCutArchiveLeavesNothing(t *testing.T) {
+	r := newRig(t, "")
+	trip := r.trip("", "")
+	r.run(trip, "echo a >a; seq 100000 >b")
+	r.keep(trip)
+	archive := r.tar(trip)
+	r.refused(r.unpack(archive[:len(archive)/2], r.dir), "unexpected EOF")
+	r.holds(r.dir, contents{})
+}
+
+func TestSiteRemovesKeptFilesInTime(t *testing.T) {
+	r := newRig(t, "")
+	trip := r.trip("", "")
+	r.run(trip, "echo a >a; touch -t 200001010000 a . ..")
+	r.keep(trip)
+	for _, c := range []struct {
+		age   time.Duration
+		stays bool
+	}{{0, true}, {KeptFor - time.Hour, true}, {KeptFor + time.Hour, false}} {
+		if then := time.Now().Add(-c.age); c.age > 0 {
+			r.must(os.Chtimes(string(r.depot.keptFolder(trip.Attempt)), then, then))
+		}
+		tidied, err := r.line(r.Context(), Request{Op: Tidy})
+		r.must(err)
+		if _, err := r.courier.OpenArchive(r.Context(), trip); (err == nil) != c.stays || tidied.Stocked != c.stays {
+			t.Errorf("after %v the error is %v, and the depot says that it holds something: %t", c.age, err, tidied.Stocked)
+		}
+	}
+}

@@ -1,0 +1,74 @@
+package link
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/duly-scheduler/duly/internal/live/driver"
+	"github.com/duly-scheduler/duly/internal/live/files"
+	"github.com/duly-scheduler/duly/internal/live/spool"
+	"github.com/duly-scheduler/duly/internal/sched/model"
+)
+
+const (
+	// The pauses between tries at a blocked copy double from the first to the last.
+	// The last is well within the time for which an idle runner stays.
+	firstCopyPause = 250 * time.Millisecond
+	lastCopyPause  = time.Minute
+	// copyPatience is how long a copy is tried again. It gives the user a night
+	// and a day to act, and bounds how long the attempt holds its place at the site.
+	copyPatience = 24 * time.Hour
+)
+
+// BlockedCopy is an attempt that has succeeded, and whose outputs wait for something at home.
+type BlockedCopy struct {
+	Attempt model.AttemptID
+	Job     model.JobID
+	Task    model.TaskNumber
+	Site    model.SiteName
+	Cause   string // worded for the user
+}
+
+// BlockedCopies returns those that wait now, in order of attempt.
+func (l *Link) BlockedCopies() []BlockedCopy {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.SortedFunc(maps.Values(l.blocked), func(a, b BlockedCopy) int { return cmp.Compare(a.Attempt, b.Attempt) })
+}
+
+// retryCopy calls bringHome until that no longer fails for a cause at home.
+// The attempt's end waits in its spool meanwhile, so the next daemon tries again too.
+func (w *worker) retryCopy(ctx context.Context, e *errand, bringHome func() error) error {
+	defer w.noteBlocked(e, nil)
+	giveUp := time.Now().Add(copyPatience)
+	for pause := firstCopyPause; ; pause = min(2*pause, lastCopyPause) {
+		err := bringHome()
+		if !files.FailedAtHome(err) || time.Now().After(giveUp) {
+			return err
+		}
+		w.noteBlocked(e, err)
+		if !driver.Pause(ctx, pause) {
+			return ctx.Err()
+		}
+	}
+}
+
+// noteBlocked records what a copy waits for, which is nil once it waits no more.
+// It also tells the runner to stay, since the core may give that further tasks.
+func (w *worker) noteBlocked(e *errand, cause error) {
+	l, id := w.link, e.trip.Attempt
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if cause == nil {
+		delete(l.blocked, id)
+		return
+	}
+	l.blocked[id] = BlockedCopy{Attempt: id, Job: e.task.job, Task: e.task.number, Site: w.site.name, Cause: cause.Error()}
+	if w.alive.Err() == nil {
+		w.outbox.Stocking = append(w.outbox.Stocking, spool.Stocking{Attempt: id})
+		w.posted.raise()
+	}
+}
