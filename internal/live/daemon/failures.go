@@ -39,6 +39,10 @@ func (d *Daemon) Failures(ctx context.Context, ref input.Ref, limit int) (Failur
 		}
 	}
 	slices.SortStableFunc(g.Groups, func(a, b FailureGroup) int { return cmp.Compare(b.Count, a.Count) })
+	g.Remarks, g.Remarked, err = d.store.Remarks(ctx, job.ID, ref.Task, limit)
+	if err != nil {
+		return Failures{}, d.storeError(err)
+	}
 	return g.Failures, nil
 }
 

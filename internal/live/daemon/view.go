@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
@@ -75,7 +76,13 @@ type LogChunk struct {
 type Failures struct {
 	Groups []FailureGroup
 	Total  int // failed tasks in all
+
+	Remarks  []Remark // the messages of tasks that succeeded
+	Remarked int      // tasks that have one
 }
+
+// Remark is a message with which some tasks succeeded.
+type Remark = store.Remark
 
 // FailureGroup is the tasks whose last attempts failed in the same way.
 type FailureGroup struct {

@@ -40,6 +40,17 @@ type AttemptList struct {
 type Failures struct {
 	Groups []FailureGroup `json:"groups"`
 	Total  int            `json:"total" doc:"Failed tasks in all"`
+
+	Remarks  []Remark `json:"remarks" doc:"The messages of tasks that succeeded, the commonest first, up to the limit"`
+	Remarked int      `json:"remarked" doc:"How many tasks succeeded with a message"`
+}
+
+// Remark is a message with which some tasks succeeded.
+type Remark struct {
+	Message string           `json:"message"`
+	Count   int              `json:"count" doc:"How many tasks did"`
+	Job     model.JobID      `json:"job"`
+	Task    model.TaskNumber `json:"task" doc:"The first of them"`
 }
 
 // FailureGroup is the tasks whose last attempts failed in the same way.
@@ -87,6 +98,13 @@ func attemptListOf(list daemon.AttemptList, err error) (AttemptList, error) {
 }
 
 func exitOf(exit model.Exit) Exit { return Exit{Code: exit.Code, Message: orNull(exit.Message)} }
+
+func failuresOf(failures daemon.Failures) Failures {
+	return Failures{
+		Groups: each(failures.Groups, failureGroupOf), Total: failures.Total,
+		Remarks: each(failures.Remarks, func(r daemon.Remark) Remark { return Remark(r) }), Remarked: failures.Remarked,
+	}
+}
 
 func failureGroupOf(group daemon.FailureGroup) FailureGroup {
 	return FailureGroup{

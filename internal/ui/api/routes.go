@@ -165,7 +165,7 @@ func (r routes) attempts(ctx context.Context, in *attemptsRequest) (AttemptList,
 
 func (r routes) failures(ctx context.Context, in *partsRequest) (Failures, error) {
 	failures, err := r.daemon.Failures(ctx, in.ref, in.Limit)
-	return Failures{Groups: each(failures.Groups, failureGroupOf), Total: failures.Total}, err
+	return failuresOf(failures), err
 }
 
 func (r routes) log(ctx context.Context, in *logRequest) (LogChunk, error) {

@@ -56,3 +56,18 @@ func printFailures(o *output, job api.Job, groups []api.FailureGroup) {
 		}
 	}
 }
+
+func printRemarks(o *output, failures api.Failures) {
+	rest := failures.Remarked
+	for _, remark := range failures.Remarks {
+		who := "Task " + input.Ref{ID: remark.Job, Task: remark.Task}.String()
+		if remark.Count > 1 {
+			who += fmt.Sprintf(" and %d more", remark.Count-1)
+		}
+		o.printf("%s: %s\n", who, say.Text(remark.Message))
+		rest -= remark.Count
+	}
+	if rest > 0 {
+		o.printf("`duly show --all` has the messages of %s.\n", say.Count(rest, "other task"))
+	}
+}

@@ -105,7 +105,7 @@ func (a *app) printAttempts(attempts []api.Attempt, now time.Time) {
 		if attempt.Start.Known() {
 			started = say.Clock(attempt.Start.Time, now)
 		}
-		outcome, detail := string(attempt.Outcome), ""
+		outcome, detail := string(attempt.Outcome), say.Text(value(attempt.Message))
 		if attempt.Outcome == model.Failed || attempt.Outcome == model.Lost {
 			outcome, detail = a.out.paint(bad, outcome), tell.Exit(attempt.Exit)
 		}

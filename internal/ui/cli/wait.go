@@ -71,18 +71,19 @@ func (a *app) watch(ctx context.Context, job api.Job, seen func(api.Job)) (api.J
 	return job, nil
 }
 
-// printResult says how a job ended and, if badly, why.
+// printResult says how a job ended and, if badly, why. It adds what duly has to say of tasks that succeeded.
 func (a *app) printResult(ctx context.Context, job api.Job) error {
 	if a.json {
 		printJSON(a.out, job)
 	}
 	a.err.printf("%s\n", ending(a.err, job))
-	if job.Tasks.Failed == 0 && job.State != model.JobFailed {
-		return nil
-	}
 	failures, err := a.client.Failures(ctx, refTo(job), glimpse)
 	if err != nil {
 		return err
+	}
+	printRemarks(a.err, failures)
+	if job.Tasks.Failed == 0 && job.State != model.JobFailed {
+		return nil
 	}
 	failures.Groups = failures.Groups[:min(glimpse, len(failures.Groups))]
 	printFailures(a.err, job, failures.Groups)
