@@ -43,10 +43,10 @@ func (j *liveJob) order(a *model.Attempt, at input.Site) spool.Order {
 	if job.Deadline != model.Never {
 		vars = append(vars, "DULY_DEADLINE="+timestamp(job.Deadline))
 	}
-	argv, plan := j.spell(task)
+	argv, plan, variables := j.expand(task)
 	order := spool.Order{
 		Attempt: a.ID, Job: job.ID, Needs: job.Needs, Timeout: job.Timeout, Once: job.Once,
-		Argv: argv, Dir: j.Dir, Env: j.env.here, Vars: vars, Out: plan.Out,
+		Argv: argv, Dir: j.Dir, Env: j.env.here, Vars: append(variables, vars...), Out: plan.Out,
 	}
 	if order.Away = at.Kind != input.KindLocal; order.Away {
 		order.Env = j.env.away

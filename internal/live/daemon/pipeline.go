@@ -59,6 +59,9 @@ func (s *Submission) prepareSteps() error {
 		names[step.Name] = true
 		step.Name, step.Key, step.Notify, step.Env = label+"/"+step.Name, "", input.Nobody, nil
 		step.Spec.Deadline, step.inputsLater = s.Spec.Deadline, s.inputsLater || len(step.After) > 0
+		if len(step.Sweep.Variables) > 0 {
+			step.stepEnv = withVars(s.Env, step.Vars)
+		}
 		if err := step.prepare(); err != nil {
 			return step.blame(err)
 		}

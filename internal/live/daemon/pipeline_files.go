@@ -3,7 +3,6 @@ package daemon
 import (
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -17,7 +16,7 @@ const (
 )
 
 // A handover makes each step's outputs inputs of the steps that come directly
-// after it. Outputs always come home, so from there they reach any site.
+// after it and declare no inputs of their own. Outputs always come home, so from there they reach any site.
 type handover struct {
 	outputs [][]string // of each step, as absolute paths
 	handed  int
@@ -47,14 +46,15 @@ func fixedFolder(path string) string {
 	return filepath.Dir(before)
 }
 
-// take leaves a step's choice of sites as its own files made it: that its
-// inputs could travel does not say that its program and its results would.
+// take gives its parents' outputs to a step that declares no inputs. It leaves
+// the step's choice of sites as its own files made it: that its inputs could
+// travel does not say that its program and its results would.
 func (h *handover) take(step *Step) error {
-	in := slices.Clone(step.In)
-	has := make(map[string]bool, len(in))
-	for _, path := range in {
-		has[filepath.Clean(path)] = true
+	if len(step.In) > 0 {
+		return nil
 	}
+	var in []string
+	has := map[string]bool{}
 	for _, parent := range step.After {
 		if h.handed += len(h.outputs[parent]); h.handed > mostHanded {
 			return fmt.Errorf("the steps hand on more than the limit of %d paths; name folders in out", mostHanded)

@@ -30,8 +30,9 @@ type Submission struct {
 	After []string // the jobs that must be done first, by id or name
 	Steps []Step   // which make it a pipeline
 
-	inputsLater bool  // another job may make them
-	badFiles    error // what is wrong with In and Out, which a repeated Key makes moot
+	stepEnv     []string // a step's environment, which is its pipeline's with its own variables
+	inputsLater bool     // another job may make them
+	badFiles    error    // what is wrong with In and Out, which a repeated Key makes moot
 }
 
 // Receipt answers a Submission. Nothing was queued if the job's ID is 0: it

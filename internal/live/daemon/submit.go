@@ -182,15 +182,18 @@ func (s *Submission) prepare() (err error) {
 	s.Spec.Deadline = min(cmp.Or(s.Spec.Deadline, model.Never), model.Never)
 	s.Spec.Late = cmp.Or(s.Spec.Late, model.LateRun)
 	s.Spec.Needs.CPUs = cmp.Or(s.Spec.Needs.CPUs, 1)
-	if err := cmp.Or(s.checkText(), checkSpec(&s.Spec), checkCue(&s.Spec), s.checkNotify(), s.checkOnlyNew(), s.Sweep.Check(s.words())); err != nil {
+	if err := cmp.Or(s.checkText(), checkSpec(&s.Spec), checkCue(&s.Spec), s.checkNotify(), s.checkOnlyNew()); err != nil {
+		return badInput(err)
+	}
+	if s.Env, err = inheritable(s.Env, s.Export); err != nil {
+		return err
+	}
+	if err := s.checkPlaceholders(slices.Concat(s.Env, s.stepEnv)); err != nil {
 		return badInput(err)
 	}
 	s.Spec.Tasks, s.Spec.Kind = max(s.Sweep.Len(), 1), kindOf(s.Name, s.Command)
 	s.inputsLater = s.inputsLater || len(s.After)+len(s.Spec.After) > 0
 	s.badFiles = s.auditFiles()
-	if s.Env, err = inheritable(s.Env, s.Export); err != nil {
-		return err
-	}
 	return s.prepareSteps()
 }
 

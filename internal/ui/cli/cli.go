@@ -98,6 +98,7 @@ Exit codes: 0 accepted, or done on time; 1 a task failed; 2 bad usage or input;
 	root.AddCommand(a.versionCommand(), roleCommand(RunnerCommand, a.Runner), roleCommand(FarEndCommand, a.FarEnd))
 
 	root.InitDefaultCompletionCmd()
+	refuseRepeats(root)
 	for _, command := range root.Commands() {
 		if command.HasSubCommands() {
 			requireSubcommand(command)

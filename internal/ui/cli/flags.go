@@ -64,6 +64,7 @@ func list[T ~string](flags *pflag.FlagSet, target *[]T, name, usage string) {
 		}
 		return nil
 	})
+	allowRepeats(flags, name)
 }
 
 // envFlag declares --env, and makes target what tasks inherit, with what the flag adds.
@@ -109,6 +110,17 @@ func paths(flags *pflag.FlagSet, target *[]string, name, usage string) {
 		*target = append(*target, path)
 		return err
 	})
+	allowRepeats(flags, name)
+}
+
+// arrayFlag declares --array, whose ranges add up if it is repeated.
+func arrayFlag(flags *pflag.FlagSet, target *input.Sweep) {
+	var ranges []string
+	parsed(flags, target, func(text string) (input.Sweep, error) {
+		ranges = append(ranges, text)
+		return input.ParseArray(strings.Join(ranges, ","))
+	}, "array", "a task for each {i} in a `RANGE`, such as 1-500")
+	allowRepeats(flags, "array")
 }
 
 func parseSeconds(text string) (float64, error) {

@@ -32,19 +32,13 @@ type jobFile struct {
 
 // declare adds -f to the flags of run, and has those note what they are given.
 func (f *jobFile) declare(flags *pflag.FlagSet) {
-	flags.VisitAll(func(flag *pflag.Flag) { flag.Value = notedValue{flag.Value, flag.Name, f} })
+	flags.VisitAll(func(flag *pflag.Flag) {
+		beforeSet(flag, func(text string) error {
+			f.typed = append(f.typed, input.Setting{Key: flag.Name, Values: []string{text}})
+			return nil
+		})
+	})
 	flags.StringVarP(&f.path, "file", "f", "", "submit the job or pipeline in this TOML `FILE`")
-}
-
-type notedValue struct {
-	pflag.Value
-	name string
-	file *jobFile
-}
-
-func (v notedValue) Set(text string) error {
-	v.file.typed = append(v.file.typed, input.Setting{Key: v.name, Values: []string{text}})
-	return v.Value.Set(text)
 }
 
 // options reads the file into a complete submission: a pipeline, or one job if it has no steps.
@@ -112,7 +106,9 @@ func (f *jobFile) step(step input.Step, defaults []input.Setting) (api.Step, err
 			submitted.Vars = append(submitted.Vars, s.Values...)
 		}
 	}
-	o, err := f.job(settings, submitted.Place)
+	// Typed variables reach the step from the pipeline, but may hold the step's placeholders.
+	typed := slices.DeleteFunc(slices.Clone(f.typed), func(s input.Setting) bool { return !typedEnv(s) })
+	o, err := f.job(append(settings, typed...), submitted.Place)
 	o.Name, o.Env, o.Export = step.Name, nil, nil
 	submitted.Job = o.Submission
 	return submitted, err

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -23,6 +24,7 @@ type runOptions struct {
 	each, dir string
 	in, out   []string
 	wait      bool
+	templates []string // what --env was given as NAME=VALUE, where the value may hold a placeholder
 
 	recurs bool   // it is for a series, whose deadline is not one instant
 	by     string // which is why that is kept as it was written
@@ -110,7 +112,7 @@ func (o *runOptions) declare(flags *pflag.FlagSet) {
 	list(flags, &o.Labels, "needs", "run only on sites with these labels: `LABEL,...`")
 	parsed(flags, &o.Image, parseWord, "image", "run in this container `IMAGE`, and so only on Kubernetes sites")
 
-	parsed(flags, &o.Sweep, input.ParseArray, "array", "a task for each {i} in a `RANGE`, such as 1-500")
+	arrayFlag(flags, &o.Sweep)
 	parsed(flags, &o.each, parseWord, "each", "a task for each row of a list, CSV or TSV `FILE` (- is stdin)")
 	parsed(flags, &o.Sweep, input.ParseSplit, "split", "a task for each CPU, with its part {from} {to} of a `RANGE`")
 	flags.BoolVar(&o.OnlyNew, "only-new", false, "skip the tasks that were done under this --name")
@@ -124,12 +126,23 @@ func (o *runOptions) declare(flags *pflag.FlagSet) {
 	paths(flags, &o.in, "in", "a file or folder at `PATH` that a task reads; may be repeated")
 	paths(flags, &o.out, "out", "a file or folder at `PATH` that it writes; may be repeated")
 	envFlag(flags, &o.Env, &o.Export)
+	beforeSet(flags.Lookup("env"), o.noteTemplate)
 	parsed(flags, &o.dir, parseWord, "dir", "run in this `FOLDER`")
 	parsed(flags, &o.Name, parseName, "name", "a `NAME` to call it by; jobs of one name share a history")
 	list(flags, &o.After, "after", "start once these are done: `JOB,...`")
 	parsed(flags, &o.Key, parseKey, "key", "submit only if no job has this `KEY`")
 	parsed(flags, &o.Notify, input.ParseRecipient, "notify", "tell this `COMMAND|URL` when it is at risk, late, failed or done")
 	flags.BoolVar(&o.wait, "wait", false, "show progress, and exit by the result")
+}
+
+// noteTemplate takes note of what is given to --env. A value that is passed on by name has no placeholders.
+func (o *runOptions) noteTemplate(variable string) error {
+	name, value, _ := strings.Cut(variable, "=")
+	o.templates = slices.DeleteFunc(o.templates, func(earlier string) bool { return strings.HasPrefix(earlier, name+"=") })
+	if input.MayHoldPlaceholder(value) {
+		o.templates = append(o.templates, variable)
+	}
+	return nil
 }
 
 func (o *runOptions) parseBy(text string) (_ api.Time, err error) {
@@ -195,14 +208,22 @@ func (o *runOptions) complete(command []string) (err error) {
 		return errors.New("--late stop needs a deadline; add --by")
 	}
 	o.Command, o.In, o.Out = api.Exacts(command), api.Exacts(o.in), api.Exacts(o.out)
-	words := slices.Concat(command, o.in, o.out) // placeholders count in all of them
+	if err := input.CheckNoValueList(command); err != nil {
+		return err
+	}
+	others := slices.Concat(o.in, o.out, o.templates) // Placeholders count in these too.
 	if o.each != "" {
-		if o.Sweep, err = readEach(o.each, words); err != nil {
+		if o.Sweep, err = readEach(o.each, slices.Concat(command, others)); err != nil {
 			return fmt.Errorf("--each: %w", err)
 		}
 	}
-	if err := o.Sweep.Check(words); err != nil {
+	if err := o.Sweep.Check(command, others...); err != nil {
 		return err
+	}
+	for _, variable := range o.templates {
+		if name, _, _ := strings.Cut(variable, "="); !o.Sweep.IsZero() {
+			o.Sweep.Variables = append(o.Sweep.Variables, name)
+		}
 	}
 	dir, err := folder(o.dir)
 	if err != nil {

@@ -68,19 +68,20 @@ func keyFlag(flags *pflag.FlagSet, key input.SiteKey, keys map[string]string) {
 		declare = flags.BoolFunc
 	}
 	declare(key.Name, key.Usage, func(typed string) (err error) {
-		switch earlier, repeated := keys[key.Name]; {
+		switch earlier := keys[key.Name]; {
 		case key.Form == input.FormWords:
 			typed = joined(",", earlier, typed)
 		case key.Form == input.FormArguments:
 			typed = joined(" ", earlier, typed)
-		case repeated:
-			return errors.New("it is given twice; keep one")
 		case key.Form == input.FormFile && typed != "" && typed != "none" && !strings.HasPrefix(typed, "~/"):
 			typed, err = filepath.Abs(typed) // in sites.toml it would begin beside that file
 		}
 		keys[key.Name] = typed
 		return err
 	})
+	if key.Form == input.FormWords || key.Form == input.FormArguments {
+		allowRepeats(flags, key.Name)
+	}
 }
 
 func (a *app) addSite(ctx context.Context, draft input.SiteDraft, patience time.Duration) error {
