@@ -15,15 +15,6 @@ import (
 // submission. Every task's are checked again before they are copied.
 const mostAudited = 100_000
 
-// words returns all of a submission in which placeholders count.
-func (s *Submission) words() []string { return slices.Concat(s.Command, s.In, s.Out) }
-
-// divideWords undoes words, once they are expanded.
-func divideWords(words []string, dir string, in, out int) (argv []string, plan files.Plan) {
-	first, last := len(words)-in-out, len(words)-out
-	return words[:first], files.Plan{Dir: dir, In: words[first:last], Out: words[last:]}
-}
-
 // auditFiles checks the tasks' paths, and notes what they mean for the choice of sites.
 func (s *Submission) auditFiles() error {
 	if len(s.In)+len(s.Out) == 0 {
@@ -44,7 +35,8 @@ func (s *Submission) auditFiles() error {
 	}
 	paths := slices.Concat(s.In, s.Out)
 	for task := range model.TaskNumber(min(s.Sweep.Len(), max(len(s.Sweep.Rows), mostAudited))) {
-		_, plan := divideWords(s.Sweep.Expand(paths, task+1), s.Dir, len(s.In), len(s.Out))
+		expanded := s.Sweep.Expand(paths, task+1)
+		plan := files.Plan{Dir: s.Dir, In: expanded[:len(s.In)], Out: expanded[len(s.In):]}
 		if err := audit.Add(plan); err != nil && s.Sweep.IsZero() {
 			return badInput(err)
 		} else if err != nil {
@@ -77,15 +69,10 @@ func (d *Daemon) leftOut(spec *model.JobSpec) []model.Exclusion {
 
 func (j *liveJob) hasFiles() bool { return len(j.In)+len(j.Out) > 0 }
 
-// spell fills in a task's parameters.
-func (j *liveJob) spell(task model.TaskNumber) (argv []string, plan files.Plan) {
-	return divideWords(j.sweep.Expand(slices.Concat(j.Command, j.In, j.Out), task), j.Dir, len(j.In), len(j.Out))
-}
-
 // carry tells the link of an attempt's files, if it has any.
 func (d *Daemon) carry(a *model.Attempt) {
 	if job := d.jobs[a.Job.ID]; job.hasFiles() || a.Job.Checkpoints {
-		_, plan := job.spell(a.Task.Number)
+		_, plan, _ := job.expand(a.Task.Number)
 		if job.hasFiles() {
 			plan.Guard = d.guard(job, a)
 		}
