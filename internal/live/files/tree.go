@@ -53,13 +53,14 @@ type fileState struct {
 	id      FileID
 	changed time.Time
 	regular bool
+	folder  bool
 }
 
 func stateOf(s *unix.Stat_t) fileState {
 	sum := sha256.Sum256(fmt.Append(nil, s.Dev, s.Ino, s.Size, s.Mtim, s.Ctim))
 	return fileState{
 		version: Version(fmt.Sprintf("%.16x", sum)), id: FileID(fmt.Sprint(s.Ino, s.Size, s.Mtim.Nano())),
-		changed: time.Unix(s.Ctim.Unix()), regular: s.Mode&unix.S_IFMT == unix.S_IFREG,
+		changed: time.Unix(s.Ctim.Unix()), regular: s.Mode&unix.S_IFMT == unix.S_IFREG, folder: s.Mode&unix.S_IFMT == unix.S_IFDIR,
 	}
 }
 

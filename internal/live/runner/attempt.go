@@ -32,7 +32,7 @@ type attempt struct {
 	timeout time.Duration
 	began   time.Time
 	dir     string
-	out     []string
+	outputs outputWatch
 	stocked bool
 	saver   *saver // nil unless it makes checkpoints
 	once    bool
@@ -59,7 +59,7 @@ func (r *runner) start(order *spool.Order) {
 		gpus:    slices.Clone(r.freeGPUs[:order.Needs.GPUs]),
 		timeout: time.Duration(min(order.Timeout, longestTimeout)) * time.Millisecond,
 		kin:     map[int]bool{},
-		dir:     order.Dir, out: order.Out, stocked: order.Held, saver: newSaver(order), once: order.Once,
+		dir:     order.Dir, outputs: watchOutputs(order), stocked: order.Held, saver: newSaver(order), once: order.Once,
 	}
 	r.free, r.freeGPUs = r.free.Minus(a.needs), r.freeGPUs[len(a.gpus):]
 	r.journal.Add(spool.Report{Kind: spool.Started, Attempt: a.id, Job: a.job, Start: instant(a.began), Stocked: a.stocked, Synced: a.once})

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/duly-scheduler/duly/internal/live/files"
@@ -65,12 +66,51 @@ func (r *runner) makeRoom(order *spool.Order) error {
 	return nil
 }
 
-// checkOutputs fails an attempt that succeeded without writing all that it declared.
+// outputWatch is how a task's outputs stood before it started.
+type outputWatch struct {
+	declared []string
+	before   []files.Snapshot // of each declared path
+	folder   *files.Snapshot  // of the task's folder, if that is deleted with its worker
+}
+
+func watchOutputs(order *spool.Order) outputWatch {
+	watch := outputWatch{declared: order.Out}
+	for _, out := range order.Out {
+		watch.before = append(watch.before, files.TakeSnapshot(order.Dir+"/"+out))
+	}
+	if order.Transient {
+		watch.folder = new(files.TakeSnapshot(order.Dir))
+	}
+	return watch
+}
+
+// checkOutputs fails a success that lacks one of its outputs. One that is only left from
+// before is named and fails nothing, since make and its like rightly leave what is up to date.
 func (r *runner) checkOutputs(a *attempt) {
-	for _, out := range a.out {
-		if _, err := os.Stat(a.dir + "/" + out); a.outcome == model.Done && err != nil {
+	if a.outcome != model.Done {
+		return
+	}
+	var old []string
+	for i, out := range a.outputs.declared {
+		path, before := a.dir+"/"+out, a.outputs.before[i]
+		if _, err := os.Stat(path); err != nil {
 			a.outcome = model.Failed
 			a.exit = model.Exit{Message: fmt.Sprintf("it exited with 0, but did not write --out %q on site %s", out, r.Site)}
+			return
+		}
+		if before.Whole && files.TakeSnapshot(path) == before {
+			old = append(old, fmt.Sprintf("--out %q", out))
 		}
 	}
+	if len(old) > 0 {
+		a.remark("this run did not write " + strings.Join(old, " or ") + ", so what is there is from before")
+	}
+	if before := a.outputs.folder; before != nil && files.TakeSnapshot(a.dir) != *before {
+		a.remark(fmt.Sprintf("files were written in %s on site %s, and they are deleted with the pod; give --in or --out to bring them home", a.dir, r.Site))
+	}
+}
+
+// remark adds to what an attempt's end says.
+func (a *attempt) remark(text string) {
+	a.exit.Message = strings.TrimPrefix(a.exit.Message+"; "+text, "; ")
 }

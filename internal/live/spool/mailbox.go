@@ -133,19 +133,20 @@ type letter struct {
 }
 
 type sealedOrder struct {
-	Attempt model.AttemptID `json:"attempt"`
-	Job     model.JobID     `json:"job"`
-	Needs   model.Resources `json:"needs"`
-	Timeout model.Duration  `json:"timeout,omitempty"`
-	Once    bool            `json:"once,omitempty"`
-	Argv    [][]byte        `json:"argv"`
-	Dir     []byte          `json:"dir"`
-	Env     int             `json:"env"` // its place in Envs
-	Away    bool            `json:"away,omitempty"`
-	Vars    [][]byte        `json:"vars"`
-	Out     [][]byte        `json:"out,omitempty"`
-	Held    bool            `json:"held,omitempty"`
-	Saving  Saving          `json:"saving,omitzero"`
+	Attempt   model.AttemptID `json:"attempt"`
+	Job       model.JobID     `json:"job"`
+	Needs     model.Resources `json:"needs"`
+	Timeout   model.Duration  `json:"timeout,omitempty"`
+	Once      bool            `json:"once,omitempty"`
+	Argv      [][]byte        `json:"argv"`
+	Dir       []byte          `json:"dir"`
+	Env       int             `json:"env"` // its place in Envs
+	Away      bool            `json:"away,omitempty"`
+	Vars      [][]byte        `json:"vars"`
+	Out       [][]byte        `json:"out,omitempty"`
+	Held      bool            `json:"held,omitempty"`
+	Transient bool            `json:"transient,omitempty"`
+	Saving    Saving          `json:"saving,omitzero"`
 
 	// These are left out where the order before it in the letter has the same.
 	Inherited *[][]byte         `json:"inherited,omitempty"`
@@ -167,7 +168,7 @@ func seal(batch Batch) letter {
 		l.Orders = append(l.Orders, sealedOrder{
 			Attempt: o.Attempt, Job: o.Job, Needs: o.Needs, Timeout: o.Timeout, Once: o.Once, Away: o.Away,
 			Argv: convert[[]byte](o.Argv), Dir: []byte(o.Dir), Env: len(l.Envs) - 1, Vars: convert[[]byte](o.Vars),
-			Out: convert[[]byte](o.Out), Held: o.Held, Saving: o.Saving,
+			Out: convert[[]byte](o.Out), Held: o.Held, Transient: o.Transient, Saving: o.Saving,
 		})
 		sealed := &l.Orders[i]
 		if !slices.Equal(o.Inherited, previous.Inherited) {
@@ -208,7 +209,7 @@ func (l *letter) open() Batch {
 			Inherited: inherited, Process: settings,
 			Attempt: o.Attempt, Job: o.Job, Needs: o.Needs, Timeout: o.Timeout, Once: o.Once, Away: o.Away,
 			Argv: convert[string](o.Argv), Dir: string(o.Dir), Env: envs[o.Env], Vars: convert[string](o.Vars),
-			Out: convert[string](o.Out), Held: o.Held, Saving: o.Saving,
+			Out: convert[string](o.Out), Held: o.Held, Transient: o.Transient, Saving: o.Saving,
 		})
 	}
 	return batch

@@ -61,6 +61,8 @@ type Order struct {
 	// Held says that its inputs are being copied. It has no Dir, and lets later
 	// orders pass, until a Stocking gives it one.
 	Held bool
+	// Transient says that Dir is deleted with the worker, and that nothing in it comes home.
+	Transient bool
 
 	// Saving is zero unless the task makes checkpoints. Such an order also lets
 	// later ones pass, until a Stocking gives it a shelf.

@@ -1,0 +1,125 @@
+package files
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/duly-scheduler/duly/internal/sched/model"
+)
+
+// moment returns a time that parts the files written before the call from those written after it.
+func moment() model.Time {
+	guard := Guard{SweepBegan: model.Time(time.Now().UnixMilli())}
+	time.Sleep(time.Until(guard.SafeToWrite()))
+	return guard.SweepBegan
+}
+
+// landGuarded brings a trip's outputs home as a daemon does that takes over from its receipt.
+func (r *rig) landGuarded(t *Trip) error {
+	defer func() { r.must(t.Discard()) }()
+	delivery, err := r.courier.Fetch(r.Context(), t)
+	if err != nil {
+		return err
+	}
+	text, err := json.Marshal(delivery.Receipt())
+	r.must(err)
+	var receipt Receipt
+	r.must(json.Unmarshal(text, &receipt))
+	rest, _ := receipt.Rest()
+	conflicts, err := rest.Land()
+	for _, conflict := range conflicts {
+		r.must(conflict.Resolve())
+	}
+	return err
+}
+
+func TestWhatASweepsOutputMayReplace(t *testing.T) {
+	for name, test := range map[string]struct {
+		earlier, in, task, meanwhile string // earlier is after the sweep began, and before this task
+		ranInPlace                   bool
+		want                         contents
+	}{
+		"an old job's file":        {task: "echo new >res/f", want: contents{"res/f": "new"}},
+		"another task's file":      {earlier: "echo other >res/f", task: "echo new >res/f", want: contents{"res/f": "other", "res/f.task-7.3": "new"}},
+		"the same bytes":           {earlier: "echo new >res/f", task: "echo new >res/f", want: contents{"res/f": "new"}},
+		"an input that it extends": {earlier: "echo other >res/f", in: "res", task: "echo new >>res/f", want: contents{"res/f": "other\nnew"}},
+		"an input that it spoils":  {earlier: "echo other >res/f", in: "res", task: "echo newer >res/f", want: contents{"res/f": "other", "res/f.task-7.3": "newer"}},
+		"an edit that kept the size and time": {
+			in: "res", task: "echo new >res/f", meanwhile: "cp -p res/f ../t; echo OLD >res/f; touch -r ../t res/f",
+			want: contents{"res/f": "OLD", "res/f.task-7.3": "new"},
+		},
+		"what its earlier attempt wrote in place": {
+			earlier: "echo half >res/f", ranInPlace: true, task: "echo new >res/f",
+			want: contents{"res/f": "new", "res/f.before-task-7.3": "half"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, "mkdir res; echo old >res/f")
+			trip := r.trip(test.in, "res/")
+			trip.Guard = Guard{Task: "7.3", SweepBegan: moment()}
+			r.shell(r.dir, test.earlier)
+			trip.Guard.Ordered = moment()
+			if test.ranInPlace {
+				trip.Guard.InPlace = []Period{{trip.Guard.SweepBegan, trip.Guard.Ordered}}
+			}
+			r.run(trip, test.task)
+			r.shell(r.dir, test.meanwhile)
+			r.must(r.landGuarded(trip))
+			r.holds(r.dir, test.want)
+		})
+	}
+}
+
+func TestRerunReplacesItsDeclaredFile(t *testing.T) {
+	r := newRig(t, "")
+	trip := r.trip("", "3.txt")
+	trip.Guard = Guard{Task: "7.3", SweepBegan: moment()}
+	r.shell(r.dir, "echo half >3.txt")
+	trip.Guard.Ordered = moment()
+	r.run(trip, "echo whole >3.txt")
+	r.must(r.landGuarded(trip))
+	r.holds(r.dir, contents{"3.txt": "whole"})
+}
+
+func TestTasksThatLandAtOnceLoseNothing(t *testing.T) {
+	r := newRig(t, "")
+	began, name := moment(), strings.Repeat("n", longestName)
+	var trips []*Trip
+	for i := range 16 {
+		trips = append(trips, r.trip("", "res/"))
+		trips[i].Guard = Guard{Task: fmt.Sprint("7.", i), SweepBegan: began, Ordered: began}
+		r.run(trips[i], fmt.Sprintf("mkdir -p res/deep; echo %d >res/deep/%s", i, name))
+	}
+	var all sync.WaitGroup
+	for _, trip := range trips {
+		all.Go(func() {
+			if err := r.landGuarded(trip); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	all.Wait()
+	rows := map[string]bool{}
+	for _, row := range r.read(r.dir) {
+		rows[row] = true
+	}
+	if len(rows) != len(trips) {
+		t.Errorf("the rows that are left are %v", rows)
+	}
+}
+
+func TestClockLead(t *testing.T) {
+	before := time.Unix(1000, 0)
+	after := before.Add(time.Millisecond)
+	for stamped, want := range map[time.Time]time.Duration{
+		before: 0, before.Add(-4 * time.Millisecond): 0, after.Add(time.Minute): time.Minute, before.Add(-time.Minute): -time.Minute,
+	} {
+		if got := clockLead(stamped, before, after); got != want {
+			t.Errorf("a change stamped %v shows a lead of %v, want %v", stamped, got, want)
+		}
+	}
+}
