@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/duly-scheduler/duly/internal/live/home"
+	"github.com/duly-scheduler/duly/internal/ui/api"
 )
 
 // disk is a small file system that holds a user's DULY_HOME.
@@ -75,7 +76,7 @@ func TestFullDiskLosesNothingAccepted(t *testing.T) {
 
 		d.fill()
 		d.refused("free some space", "run", "--", "true") // at its environment
-		d.refused("free some space", "cancel", "2")       // at the store, which ends the daemon
+		d.refused("free some space", "cancel", "2")       // at the store
 		d.duly("daemon", "stop")
 		d.fill()
 		d.touch("go") // tasks end, and their runner cannot say so
@@ -89,6 +90,51 @@ func TestFullDiskLosesNothingAccepted(t *testing.T) {
 		if next := d.submit("--", "true"); *next.ID != 3 {
 			t.Errorf("the next job is %d, so one that was refused got in", *next.ID)
 		}
+	})
+}
+
+func TestGCMakesRoomOnADiskFullOfLogs(t *testing.T) {
+	onOwnDisk(t, func(d disk) {
+		for _, restart := range []bool{false, true} {
+			d.clear()
+			old := fmt.Sprint(*d.submit("--wait", "--", "head", "-c", "6000000", "/dev/zero").ID)
+			name := fmt.Sprint("go-", restart)
+			job := fmt.Sprint(*d.submit("--", "sh", "-c", "echo $$ >began-"+name+"; until [ -e "+name+" ]; do sleep 0.02; done").ID)
+			d.pids("began-"+name, 1)
+			if restart {
+				d.duly("daemon", "stop")
+			}
+			d.fill()
+			d.refused("free some space", "cancel", job)
+
+			daemon := d.daemon()
+			d.refused("duly gc", "wait", job)
+			d.expectIn(d.duly("daemon", "status"), "free some space")
+			if state := d.show(job).State; state != "running" || d.daemon() != daemon {
+				t.Errorf("the job is %s, and daemon %d has become %d", state, daemon, d.daemon())
+			}
+
+			freed := decode[api.Collected](d.user, d.duly("gc", "--older-than", "0", "--only", "logs", "--json")).Logs
+			if freed != (api.Haul{Items: 1, Bytes: 6000000}) {
+				t.Errorf("gc removed %+v", freed)
+			}
+			d.touch(name)
+			d.duly("wait", job)
+			d.expectIn(d.start("logs", old).exits(0).stderr.String(), "gc has removed")
+		}
+	})
+}
+
+// No commit fails here, since no result gets as far as the daemon.
+func TestWaitSaysThatLogsHaveNoRoom(t *testing.T) {
+	onOwnDisk(t, func(d disk) {
+		d.submit("--", "sh", "-c", "echo $$ >began; "+gate)
+		d.until("the start is stored", func() bool { return d.show("1").State == "running" })
+		d.fill()
+		d.refused("free some space", "wait", "1")
+		d.clear()
+		d.touch("go")
+		d.duly("wait", "1")
 	})
 }
 

@@ -82,12 +82,21 @@ func Restore(ctx context.Context, h home.Home, path string) (replaced string, er
 	return replaced, publish(draft, h.Store())
 }
 
-// spentIDs bounds the ids that a home has given out. Those of workers and attempts
-// name folders at the sites, and jump to the clock, which has outrun them. Those
-// of jobs are for people, and follow the last that has left a trace here.
+// spentByNow bounds the ids of workers and attempts that any store has given out
+// so far: the clock, in microseconds, has outrun them.
+//
+// A worker's id names its spool, and so ties each result in that to one store.
+// Every daemon numbers its new workers from here, so no store finds the spool of
+// another, or of its own future before it was put back from a copy, under one of its ids.
+func spentByNow() store.LastIDs {
+	now := time.Now().UnixMicro()
+	return store.LastIDs{Attempt: model.AttemptID(now), Worker: model.WorkerID(now)}
+}
+
+// spentIDs bounds the ids that a home has given out. Those of jobs are for
+// people, and follow the last that has left a trace here.
 func spentIDs(ctx context.Context, h home.Home) store.LastIDs {
-	now := time.Now().UnixMilli()
-	last := store.LastIDs{Attempt: model.AttemptID(now), Worker: model.WorkerID(now)}
+	last := spentByNow()
 	if _, err := os.Stat(h.Store()); err == nil {
 		if db, err := store.Open(ctx, h.Store()); err == nil { // it may well be damaged
 			last.Job, _ = db.LastJob(ctx)

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"math/rand/v2"
 	"os"
@@ -49,6 +48,10 @@ type Daemon struct {
 	requests chan *request
 	stopped  chan struct{} // closed when Run returns
 
+	storeID  store.ID
+	atHome   context.Context // ends when the state folder is found to be lost
+	loseHome context.CancelCauseFunc
+
 	collecting sync.Mutex // held through a gc
 	keyring    keyring
 	feeds      feeds
@@ -69,6 +72,9 @@ type Daemon struct {
 	gauged   model.Time // when readChances last made a round
 	post     post
 	failure  error // once set, the core is ahead of the store for good
+
+	stalled    bool       // that failure is a full disk
+	unanswered []*request // of the turn that met it
 }
 
 // world is all that the loop touches outside itself, so that a test can stand
@@ -78,6 +84,7 @@ type world struct {
 	store *store.Store
 	link  WorkerLink
 	seed  uint64
+	spent store.LastIDs // which another store may have given out; see spentByNow
 }
 
 // WorkerLink is the line to the workers, as link.Link describes it.
@@ -107,7 +114,7 @@ func Open(config Config) (*Daemon, error) {
 	if err != nil {
 		return nil, err
 	}
-	w, err := realWorld(config)
+	w, err := realWorld(config, lock)
 	if err != nil {
 		return nil, errors.Join(err, lock.Release())
 	}
@@ -125,23 +132,27 @@ func OpenWith(config Config, clock func() time.Time, db *store.Store, workers Wo
 	return assemble(config, lock, world{clock: clock, store: db, link: workers, seed: seed})
 }
 
-func realWorld(config Config) (world, error) {
+func realWorld(config Config, lock *home.Lock) (world, error) {
 	program, err := os.Executable()
 	if err != nil {
 		return world{}, err
 	}
-	if config.Home.LostStore() {
-		return world{}, fmt.Errorf("%s is empty, though jobs have left files beside it; %w", config.Home.Store(), store.ErrDamaged)
-	}
-	db, err := store.Open(context.Background(), config.Home.Store())
+	h := config.Home
+	db, err := openStore(context.Background(), h)
 	if err != nil {
 		return world{}, err
 	}
 	// Only now, so that a duly that is too old for the store leaves the newer one's copy.
-	if err := config.Home.KeepBinary(program); err != nil {
+	err = h.KeepBinary(program)
+	if err == nil {
+		err = errors.Join(h.FillReserve(), lock.Pin(h.Store(), h.Store()+"-wal", h.Store()+"-shm"))
+	}
+	if err != nil {
 		return world{}, errors.Join(err, db.Close())
 	}
-	return world{clock: time.Now, store: db, link: link.New(config.Home.Logs(), config.Log), seed: rand.Uint64()}, nil
+	workers := link.New(h.Logs(), config.Log)
+	workers.GuardHome(lock.Check)
+	return world{clock: time.Now, store: db, link: workers, seed: rand.Uint64(), spent: spentByNow()}, nil
 }
 
 // assemble takes over the lock and the world, and closes them if it fails.
@@ -153,6 +164,7 @@ func assemble(config Config, lock *home.Lock, w world) (*Daemon, error) {
 		lookout: lookout{glances: map[model.JobID]*glance{}, next: model.Never}, post: newPost(),
 		revision: Revision(now) * 1000, // beyond any that a client has from an earlier daemon
 	}
+	d.atHome, d.loseHome = context.WithCancelCause(context.Background())
 	if err := d.resume(context.Background()); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}

@@ -36,6 +36,7 @@ func (d *Daemon) AddSeries(ctx context.Context, when input.Recurrence, s Submiss
 		return Receipt{}, err
 	}
 	fresh := series{Series: store.Series{Name: s.Name, Command: s.Command, Recurrence: when}, table: table}
+	fresh.Token = new(s.Token)
 	return patiently(ctx, func() (Receipt, error) {
 		return d.offer(ctx, func() (Receipt, error) { return d.addSeries(ctx, fresh, s, template, env) })
 	})
@@ -47,6 +48,9 @@ func (d *Daemon) addSeries(ctx context.Context, fresh series, first Submission, 
 	}
 	if _, err := d.findSeries(input.Ref{Name: fresh.Name}); err == nil {
 		return Receipt{}, refuse(ErrConflict, "a series is already called %q; remove it with `duly every rm`, or give another --name", fresh.Name)
+	}
+	if err := d.checkToken(first.Token); err != nil {
+		return Receipt{}, err
 	}
 	fresh.ID = d.lastJob + 1
 	if err := d.calendar.envs.save(fresh.ID, env); err != nil {
@@ -112,8 +116,15 @@ func (d *Daemon) PauseSeries(ctx context.Context, ref input.Ref) (Series, error)
 }
 
 // ResumeSeries undoes PauseSeries. The times that have passed meanwhile get no run.
-func (d *Daemon) ResumeSeries(ctx context.Context, ref input.Ref) (Series, error) {
+// A series whose token was revoked passes to the caller's, which is empty for the daemon's owner.
+func (d *Daemon) ResumeSeries(ctx context.Context, ref input.Ref, token string) (Series, error) {
 	return d.changeSeries(ctx, ref, func(s *series) error {
+		if err := d.checkToken(token); err != nil {
+			return err
+		}
+		if s.Revoked {
+			s.Token, s.Revoked = &token, false
+		}
 		if s.Paused {
 			s.Paused, s.Through = false, d.now
 			d.keep(s)
@@ -128,6 +139,7 @@ func (d *Daemon) ResumeSeries(ctx context.Context, ref input.Ref) (Series, error
 // RemoveSeries is PauseSeries for good.
 func (d *Daemon) RemoveSeries(ctx context.Context, ref input.Ref) (Series, error) {
 	return d.changeSeries(ctx, ref, func(s *series) error {
+		s.Revoked = false // nobody can take it over any more
 		d.pause(s)
 		d.calendar.series = slices.DeleteFunc(d.calendar.series, func(other *series) bool { return other == s })
 		d.pending.Series = append(d.pending.Series, store.SeriesChange{Series: s.Series, Removed: true})

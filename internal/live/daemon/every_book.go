@@ -52,6 +52,9 @@ func (d *Daemon) recallSeries(ctx context.Context) error {
 		}
 		d.calendar.series = append(d.calendar.series, &series{Series: s, table: table})
 	}
+	if err := d.readSeriesTokens(ctx); err != nil {
+		return err
+	}
 	return d.calendar.envs.keepOnly(func(id model.JobID) bool {
 		_, err := d.findSeries(input.Ref{ID: id})
 		return err == nil
@@ -158,15 +161,22 @@ func (d *Daemon) book(ctx context.Context, s *series) {
 }
 
 // fromTemplate returns what each run of a series submits, without its environment.
-func (d *Daemon) fromTemplate(ctx context.Context, s *series) (run Submission, err error) {
+func (d *Daemon) fromTemplate(ctx context.Context, s *series) (Submission, error) {
+	run, err := d.decodeTemplate(ctx, s)
+	if err != nil {
+		return run, err
+	}
+	run.Token = *s.Token
+	err = run.checkNotify()
+	return run, err
+}
+
+func (d *Daemon) decodeTemplate(ctx context.Context, s *series) (run Submission, err error) {
 	template, err := d.store.SeriesTemplate(ctx, s.ID)
 	if err != nil {
 		return run, err
 	}
-	if err := gob.NewDecoder(bytes.NewReader(template)).Decode(&run); err != nil {
-		return run, err
-	}
-	err = run.checkNotify()
+	err = gob.NewDecoder(bytes.NewReader(template)).Decode(&run)
 	return run, err
 }
 

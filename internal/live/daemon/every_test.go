@@ -312,17 +312,23 @@ func TestSeriesLosesNoComingRunToARestoreAndRepeatsNone(t *testing.T) {
 	}
 }
 
+func resumeAs(token string) func(*Daemon, context.Context, input.Ref) (Series, error) {
+	return func(d *Daemon, ctx context.Context, ref input.Ref) (Series, error) {
+		return d.ResumeSeries(ctx, ref, token)
+	}
+}
+
 func TestSeriesPauses(t *testing.T) {
 	t.Parallel()
 	r := withSeries(t, "Jan 4 12:00", nightly, array("report", 1))
 	r.changeSeries((*Daemon).PauseSeries)
-	r.changeSeries((*Daemon).ResumeSeries)
-	r.changeSeries((*Daemon).ResumeSeries)
+	r.changeSeries(resumeAs(""))
+	r.changeSeries(resumeAs(""))
 	r.liveUntil("Jan 5 12:00")
 	r.changeSeries((*Daemon).PauseSeries)
 	r.restart()
 	r.liveUntil("Jan 6 23:00")
-	r.changeSeries((*Daemon).ResumeSeries)
+	r.changeSeries(resumeAs(""))
 	r.wantRuns("Jan 4 22:00 cancelled", "Jan 4 22:00 done", "Jan 5 22:00 cancelled", "Jan 7 22:00 waiting")
 }
 

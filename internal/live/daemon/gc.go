@@ -102,6 +102,9 @@ func (d *Daemon) collect(ctx context.Context, ages input.Retention, dryRun bool)
 	d.collecting.Lock()
 	defer d.collecting.Unlock()
 	c := &collector{Daemon: d, dryRun: dryRun, Collected: Collected{Ages: ages}}
+	if err := c.makeRoom(ctx); err != nil {
+		return c.Collected, d.storeError(err)
+	}
 	// Files come before litter, since deleting rows needs some room on the disk.
 	err := errors.Join(c.removeJobs(ctx), c.removeLogs(ctx), c.removeCheckpoints(), c.clearLitter(ctx), c.sweepSites(ctx))
 	if err != nil {

@@ -24,9 +24,11 @@ const (
 	removedNote = "[duly: gc has removed this attempt's logs]\n"
 )
 
-// removeJobs goes through the history. Each page is judged and removed within
+func (c *collector) removeJobs(ctx context.Context) error { return c.eachPage(ctx, c.removeAmong) }
+
+// eachPage goes through the history. Each page is judged and removed within
 // one turn of the loop, so that no retry or --after can come between.
-func (c *collector) removeJobs(ctx context.Context) (err error) {
+func (c *collector) eachPage(ctx context.Context, remove func([]store.Span) error) (err error) {
 	var after model.JobID
 	for more := c.Ages.Jobs != nil || c.Ages.Logs != nil; more && err == nil; {
 		err = c.onLoop(ctx, func() error {
@@ -35,7 +37,7 @@ func (c *collector) removeJobs(ctx context.Context) (err error) {
 				return err
 			}
 			after = spans[len(spans)-1].Last
-			return c.removeAmong(spans)
+			return remove(spans)
 		})
 	}
 	return err
@@ -104,7 +106,10 @@ func (d *Daemon) withLogs(span store.Span) (jobs []model.JobID) {
 // removeLogs deletes the trash and the logs of removed jobs, also those that a
 // site has brought home since, or that an earlier gc did not get to.
 func (c *collector) removeLogs(ctx context.Context) error {
-	broom := files.Broom{DryRun: c.dryRun}
+	if err := c.CheckHome(); err != nil {
+		return err
+	}
+	broom := files.Broom{DryRun: c.dryRun, Haul: c.Logs}
 	err := broom.TakeFrom(c.config.Home.Logs(), func(name string) bool {
 		id, err := strconv.ParseInt(name, 10, 64)
 		if err != nil {

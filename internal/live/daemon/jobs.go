@@ -88,7 +88,7 @@ func (d *Daemon) find(ctx context.Context, ref input.Ref) (store.Job, error) {
 func (d *Daemon) storeError(err error) error {
 	select {
 	case <-d.stopped:
-		return ErrStopped
+		return d.whyStopped()
 	default:
 		return err
 	}

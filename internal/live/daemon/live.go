@@ -65,6 +65,7 @@ const waitPace = 200 * time.Millisecond
 // Wait returns the job once it is over, or has changed since the revision seen,
 // or patience has run out. An end is reported at once, and other changes a few
 // times a second, so a caller may loop on it. With 0 for seen it does not wait.
+// It fails if the job stands still on a full disk, where no result can arrive.
 func (d *Daemon) Wait(ctx context.Context, ref input.Ref, seen Revision, patience time.Duration) (Job, error) {
 	w, err := read(ctx, d, func() (watch, error) { return d.watch(ctx, ref, seen) })
 	if err != nil {
@@ -75,13 +76,18 @@ func (d *Daemon) Wait(ctx context.Context, ref input.Ref, seen Revision, patienc
 			return Job{}, err
 		}
 	}
-	return d.Job(ctx, input.Ref{ID: w.job})
+	job, err := d.Job(ctx, input.Ref{ID: w.job})
+	if err == nil && !job.State.Over() && job.Revision == seen {
+		err = d.config.Home.CheckRoom(w.room)
+	}
+	return job, err
 }
 
 // watch is what a waiter still waits for. A nil channel is for what has happened.
 type watch struct {
 	job           model.JobID
 	changed, over <-chan struct{}
+	room          int64 // on the disk, without which the job cannot end
 }
 
 func (d *Daemon) watch(ctx context.Context, ref input.Ref, seen Revision) (watch, error) {
@@ -89,7 +95,10 @@ func (d *Daemon) watch(ctx context.Context, ref input.Ref, seen Revision) (watch
 	if err != nil {
 		return watch{}, err
 	}
-	w := watch{job: stored.ID}
+	w := watch{job: stored.ID, room: roomToReport}
+	if d.stalled {
+		w.room = roomToGoOn
+	}
 	job := d.jobs[stored.ID]
 	if job == nil {
 		return w, nil
@@ -117,7 +126,7 @@ func (d *Daemon) await(ctx context.Context, w watch, patience time.Duration) err
 		case <-expired:
 			return nil
 		case <-d.stopped:
-			return ErrStopped
+			return d.whyStopped()
 		case <-ctx.Done():
 			return ctx.Err()
 		}

@@ -34,10 +34,19 @@ type pending struct {
 }
 
 // Run schedules until ctx ends, and then returns nil. Running tasks go on.
-// An error means that the store failed: nothing that it missed was acted on
-// or acknowledged, and the next daemon goes on from the last commit.
+// An error means that the store failed or is lost: nothing that it missed was
+// acted on or acknowledged, and the next daemon goes on from the last commit.
+// On a full disk it first waits for room, and then returns ErrRoomAgain.
 func (d *Daemon) Run(ctx context.Context) error {
 	defer close(d.stopped)
+	err := d.schedule(ctx)
+	if d.stalled {
+		return d.stall(ctx)
+	}
+	return err
+}
+
+func (d *Daemon) schedule(ctx context.Context) error {
 	alarm := time.NewTimer(0)
 	defer alarm.Stop()
 	for {
@@ -45,6 +54,7 @@ func (d *Daemon) Run(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return nil
+		case <-d.atHome.Done():
 		case <-alarm.C:
 		case <-d.link.Ready():
 		case <-d.post.bell:
@@ -92,6 +102,9 @@ func (d *Daemon) gather(requests []*request) []*request {
 // turn is one round of the loop: decide, commit, act, answer. Whatever arrived
 // during the last commit shares this one.
 func (d *Daemon) turn(seen []core.Input, requests []*request) error {
+	if err := d.CheckHome(); err != nil {
+		return failAll(requests, err)
+	}
 	lastTurn := d.now
 	d.followClock()
 	if pardons := d.afterAbsence(lastTurn); pardons != nil {
@@ -113,10 +126,11 @@ func (d *Daemon) turn(seen []core.Input, requests []*request) error {
 	}
 
 	if err := d.commit(); err != nil {
-		for _, r := range requests {
-			r.done <- err
+		if d.lacksRoom(err) {
+			d.stalled, d.unanswered = true, requests
+			return err
 		}
-		return err
+		return failAll(requests, err)
 	}
 
 	d.link.Durable(seen)
@@ -130,6 +144,14 @@ func (d *Daemon) turn(seen []core.Input, requests []*request) error {
 		}
 	}
 	return nil
+}
+
+// failAll answers requests with an error, and returns it.
+func failAll(requests []*request, err error) error {
+	for _, r := range requests {
+		r.done <- err
+	}
+	return err
 }
 
 // step steps the core, and holds back what it decides until the next commit.
@@ -178,7 +200,7 @@ func ask[T any](ctx context.Context, d *Daemon, decide func() error, answer func
 		err := <-r.done
 		return result, err
 	case <-d.stopped:
-		return result, ErrStopped
+		return result, d.whyStopped()
 	case <-ctx.Done():
 		return result, ctx.Err()
 	}

@@ -1,7 +1,6 @@
 package daemon
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -39,10 +38,10 @@ func (s *Submission) checkNotify() (err error) {
 	return err
 }
 
-// wants reports whether anybody is at an address to be told of a kind.
+// wants reports whether anybody may be at an address to be told of a kind.
 func (d *Daemon) wants(to input.Recipient, kind input.NoticeKind) bool {
-	if settings := d.setup.settings; to == input.DefaultRecipient {
-		return cmp.Or(settings.Notify, input.Nobody) != input.Nobody && slices.Contains(settings.NotifyOn, kind)
+	if to == input.DefaultRecipient {
+		return d.post.fallback.Unknown || slices.Contains(d.post.fallback.Kinds, kind)
 	}
 	return to != input.Nobody
 }
@@ -120,7 +119,7 @@ func (d *Daemon) tellOfSite(name model.SiteName, trouble error) {
 	d.tell(notice.Address{}, 0, n)
 	spec := &d.setup.specs[slices.IndexFunc(d.setup.specs, func(spec model.SiteSpec) bool { return spec.Name == name })]
 	for job := range d.core.Jobs() {
-		if live := d.jobs[job.Goal().ID]; live.Notify != d.setup.settings.Notify && !job.IsPipeline() && spec.Suits(&job.JobSpec) {
+		if live := d.jobs[job.Goal().ID]; live.Notify != d.post.fallback.To && !job.IsPipeline() && spec.Suits(&job.JobSpec) {
 			d.tell(live.address(), 0, n)
 		}
 	}

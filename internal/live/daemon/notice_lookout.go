@@ -25,8 +25,8 @@ const (
 // can sink without any event, so it goes by the clock. With no such job it never wakes.
 type lookout struct {
 	glances  map[model.JobID]*glance
-	next     model.Time      // of the next round
-	fallback input.Recipient // the default that the jobs were taken on under
+	next     model.Time // of the next round
+	fallback bool       // the default wanted warnings when the jobs were taken on
 }
 
 // glance is the next look at one job.
@@ -41,10 +41,14 @@ func (d *Daemon) lookAfter(job *model.Job, in model.Duration) {
 	if job.Deadline == model.Never || job.State.Over() {
 		return
 	}
-	if to := d.jobs[job.ID].Notify; d.wants(to, input.NoticeAtRisk) || d.wants(to, input.NoticeLate) {
+	if d.wantsWarnings(d.jobs[job.ID].Notify) {
 		at := d.now.Add(in)
 		d.lookout.glances[job.ID], d.lookout.next = &glance{job: job.ID, at: at}, min(d.lookout.next, at)
 	}
+}
+
+func (d *Daemon) wantsWarnings(to input.Recipient) bool {
+	return d.wants(to, input.NoticeAtRisk) || d.wants(to, input.NoticeLate)
 }
 
 // catchUp returns how long a job that ended unseen may seem to be still running.
@@ -61,7 +65,7 @@ func (d *Daemon) catchUp(job *model.Job) model.Duration {
 // lookOut makes a round of the jobs whose glance is due.
 func (d *Daemon) lookOut() {
 	l := &d.lookout
-	if fallback := d.setup.settings.Notify; fallback != l.fallback {
+	if fallback := d.wantsWarnings(input.DefaultRecipient); fallback != l.fallback {
 		l.fallback = fallback
 		for job := range d.core.Jobs() {
 			d.lookAfter(job, d.catchUp(job))

@@ -32,12 +32,13 @@ var errNoDefault = errors.New("duly.toml names nobody to notify")
 // post delivers the stored notices beside the loop. A recipient gets one at a
 // time, so they arrive in order unless a try fails.
 type post struct {
-	next    model.Time // when a letter may be due
-	busy    []input.Recipient
-	results chan tried    // has room for all that are under way
-	bell    chan struct{} // rings after each result
-	life    context.Context
-	end     context.CancelFunc
+	fallback store.Default
+	next     model.Time // when a letter may be due
+	busy     []input.Recipient
+	results  chan tried    // has room for all that are under way
+	bell     chan struct{} // rings after each result
+	life     context.Context
+	end      context.CancelFunc
 }
 
 // tried is a letter after a try.
@@ -75,7 +76,11 @@ func (d *Daemon) recordTry(t tried) {
 func (d *Daemon) sendPost() {
 	p := &d.post
 	for p.next <= d.now {
-		letter, err := d.store.NextLetter(p.life, p.busy)
+		passed := p.busy
+		if p.fallback.Unknown {
+			passed = append(slices.Clone(passed), input.DefaultRecipient)
+		}
+		letter, err := d.store.NextLetter(p.life, passed)
 		switch {
 		case errors.Is(err, store.ErrNotFound) || len(p.busy) == mostDeliveries || d.config.Deliver == nil:
 			p.next = model.Never
@@ -96,7 +101,7 @@ func (d *Daemon) addressOf(letter Letter) notice.Address {
 	if letter.To != input.DefaultRecipient {
 		return letter.Address
 	}
-	return notice.Address{To: cmp.Or(d.setup.settings.Notify, input.Nobody), Dir: d.config.Home.Config}
+	return notice.Address{To: cmp.Or(d.post.fallback.To, input.Nobody), Dir: d.config.Home.Config}
 }
 
 func (d *Daemon) deliver(letter Letter, address notice.Address) {

@@ -68,8 +68,8 @@ func (d *Daemon) Status(ctx context.Context) (Status, error) {
 		status := Status{
 			PID: os.Getpid(), Version: d.config.Version, Since: d.since, Policy: d.setup.settings.Policy, Sites: len(d.setup.specs),
 		}
-		if d.setup.problem != nil {
-			status.Problem = d.setup.problem.Error()
+		if problem := cmp.Or(d.failure, d.setup.problem); problem != nil {
+			status.Problem = problem.Error()
 		}
 		for job := range d.core.Jobs() {
 			if job.State == model.JobRunning {

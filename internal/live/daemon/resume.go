@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -18,7 +19,14 @@ func (d *Daemon) resume(ctx context.Context) error {
 		return err
 	}
 	d.lastJob = snapshot.Last.Job
-	if err := d.recallTokens(ctx); err != nil {
+	if len(snapshot.Workers) == 0 {
+		// Only a runner that is taken over can know attempts that the store does not.
+		d.spent.Attempt = 0
+	}
+	if d.storeID, err = d.store.ID(ctx); err != nil {
+		return err
+	}
+	if err := errors.Join(d.recallTokens(ctx), d.recallDefault(ctx)); err != nil {
 		return err
 	}
 
@@ -50,7 +58,11 @@ func (d *Daemon) resume(ctx context.Context) error {
 		d.link.GetWorker(worker)
 	}
 	d.reloadConfig()
-	return d.rebuild(snapshot, cancels...)
+	if err := d.rebuild(snapshot, cancels...); err != nil {
+		return err
+	}
+	d.pauseRevokedSeries()
+	return nil
 }
 
 // recallJobs reads what the unfinished jobs run, and erases the environments
@@ -80,7 +92,9 @@ func (d *Daemon) rebuild(snapshot store.Snapshot, then ...core.Input) error {
 	}
 	d.memory = model.NewMemory(snapshot.Lessons)
 	d.core = core.New(chosen.Make, d.memory, d.seed)
-	restore := core.Restore{Workers: snapshot.Workers, LastAttempt: snapshot.Last.Attempt, LastWorker: snapshot.Last.Worker}
+	restore := core.Restore{
+		Workers: snapshot.Workers, LastAttempt: max(snapshot.Last.Attempt, d.spent.Attempt), LastWorker: max(snapshot.Last.Worker, d.spent.Worker),
+	}
 	for _, job := range snapshot.Jobs {
 		restore.Jobs = append(restore.Jobs, job.Job)
 	}

@@ -111,9 +111,10 @@ func (d *Daemon) loadConfig() error {
 	}
 	settings, err := input.LoadSettings(d.config.Home.Settings(), policies)
 	if err != nil {
+		d.doubtDefault()
 		return badInput(err)
 	}
-	d.setup.settings.Notify, d.setup.settings.NotifyOn = settings.Notify, settings.NotifyOn
+	d.takeDefault(settings)
 	entries, err := input.LoadSites(d.config.Home.Sites())
 	if err != nil {
 		return badInput(err)

@@ -117,17 +117,34 @@ func (d *Daemon) AddToken(ctx context.Context, name string, role Role) (token To
 	return token, secret, err
 }
 
-// RevokeToken removes a token for good, and ends its Valid. The jobs that it submitted go on.
-func (d *Daemon) RevokeToken(ctx context.Context, name string) (Token, error) {
-	var token Token
+// Revocation is a token that has been revoked, and the series that this has paused.
+type Revocation struct {
+	Token
+	Paused []Series
+}
+
+// RevokeToken removes a token for good, ends its Valid, and pauses its series
+// in the same commit. The other jobs that it submitted go on.
+func (d *Daemon) RevokeToken(ctx context.Context, name string) (Revocation, error) {
+	var revocation Revocation
+	var paused []*series
 	return ask(ctx, d, func() error {
 		hash, known := d.tokenNamed(name)
 		if !known {
 			return refuse(ErrNotFound, "there is no token %.80q; `duly token ls` lists them", name)
 		}
-		token = d.keyring.keys[hash].Token
+		if err := d.commit(); err != nil { // a run may have ended earlier in this turn
+			return err
+		}
+		revocation.Token = d.keyring.keys[hash].Token
+		paused = d.pauseSeriesOf(name)
 		return d.changeToken(store.TokenChange{Token: store.Token{Name: name, Hash: hash[:]}, Revoked: true})
-	}, func() (Token, error) { return token, nil })
+	}, func() (Revocation, error) {
+		for _, s := range paused {
+			revocation.Paused = append(revocation.Paused, d.seriesView(s))
+		}
+		return revocation, nil
+	})
 }
 
 // tokenNamed needs no lock, since it runs in the loop, which is the keyring's one writer.

@@ -20,9 +20,18 @@ const (
 // socket address, so reach it through Listen and Dial.
 func (h Home) Socket() string { return filepath.Join(h.State, socketName) }
 
+// Listener is the daemon's open socket.
+type Listener struct {
+	net.Listener
+	file pinnedFile
+}
+
+// InPlace reports whether the socket's path still leads to it.
+func (l *Listener) InPlace() bool { return !l.file.lost() }
+
 // Listen opens the daemon's socket, in place of any that an earlier daemon
 // left. The caller must hold the Lock.
-func (h Home) Listen() (net.Listener, error) {
+func (h Home) Listen() (*Listener, error) {
 	if err := os.Remove(h.Socket()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
@@ -40,7 +49,11 @@ func (h Home) Listen() (net.Listener, error) {
 	if err := os.Chmod(h.Socket(), privateFile); err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
-	return listener, nil
+	info, err := os.Stat(h.Socket())
+	if err != nil {
+		return nil, errors.Join(err, listener.Close())
+	}
+	return &Listener{listener, pinnedFile{h.Socket(), info}}, nil
 }
 
 // Dial connects to the daemon's socket. Where no daemon listens, the error

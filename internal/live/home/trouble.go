@@ -18,22 +18,25 @@ func (h Home) checkLength() error {
 	return nil
 }
 
-// LostStore reports whether the store is empty where jobs have run or wait.
+// LostStore reports whether the store is empty or gone where jobs have run or wait.
 // SQLite would take it for a new one, and their ids would be given out again.
 func (h Home) LostStore() bool {
-	if info, err := os.Stat(h.Store()); err != nil || info.Size() > 0 {
+	info, err := os.Stat(h.Store())
+	if empty := errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0; !empty {
 		return false
 	}
 	logs, _ := os.ReadDir(h.Logs())
 	environments, _ := os.ReadDir(h.Environments())
-	return len(logs)+len(environments) > 0
+	checkpoints, _ := os.ReadDir(h.Checkpoints())
+	return len(logs)+len(environments)+len(checkpoints) > 0
 }
 
 // Explain adds what to do to an error from writing in the state folder. Nil stays nil.
 func Explain(err error) error {
 	switch {
-	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
-		return fmt.Errorf("%w; free some space there and try again, since duly has kept every job that it accepted", err)
+	case isFull(err):
+		return fmt.Errorf("%w; free some space there, as with `duly gc --older-than 0 --only logs`, "+
+			"and try again, since duly has kept every job that it accepted", err)
 	case errors.Is(err, syscall.EROFS), errors.Is(err, fs.ErrPermission):
 		return fmt.Errorf("%w; make that folder writable, or set %s to one that is", err, Variable)
 	}

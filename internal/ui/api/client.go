@@ -45,17 +45,17 @@ func (c *Client) Wait(ctx context.Context, ref input.Ref, seen daemon.Revision, 
 
 // Amend changes an unfinished job.
 func (c *Client) Amend(ctx context.Context, ref input.Ref, a Amendment) (Job, error) {
-	return call[Job](ctx, c, request{method: http.MethodPatch, path: jobPath(ref), body: a})
+	return changeJob[Job](ctx, c, ref, request{method: http.MethodPatch, body: a})
 }
 
 // Cancel begins to stop a job.
 func (c *Client) Cancel(ctx context.Context, ref input.Ref) (Job, error) {
-	return call[Job](ctx, c, request{method: http.MethodPost, path: jobPath(ref) + "/cancel"})
+	return changeJob[Job](ctx, c, ref, request{method: http.MethodPost, path: "/cancel"})
 }
 
 // Retry runs a job's failed and cancelled tasks again.
 func (c *Client) Retry(ctx context.Context, ref input.Ref, r Retry) (Job, error) {
-	return call[Job](ctx, c, request{method: http.MethodPost, path: jobPath(ref) + "/retry", body: r, once: true})
+	return changeJob[Job](ctx, c, ref, request{method: http.MethodPost, path: "/retry", body: r, once: true})
 }
 
 // Attempts lists the attempts of a job or task; all of them if limit is 0.

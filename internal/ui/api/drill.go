@@ -42,5 +42,5 @@ func (r routes) drill(ctx context.Context, in *drillRequest) (Drill, error) {
 
 // Drill has a running task save, stop and resume. patience is how long it has to come back.
 func (c *Client) Drill(ctx context.Context, ref input.Ref, patience time.Duration) (Drill, error) {
-	return call[Drill](ctx, c, request{method: http.MethodPost, path: fmt.Sprintf("%s/drill?patience=%.3f", jobPath(ref), patience.Seconds()), once: true})
+	return changeJob[Drill](ctx, c, ref, request{method: http.MethodPost, path: fmt.Sprintf("/drill?patience=%.3f", patience.Seconds()), once: true})
 }

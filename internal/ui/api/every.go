@@ -32,6 +32,8 @@ type Series struct {
 	Run     *Job        `json:"run" required:"false" doc:"The run that is booked or under way"`
 	Last    *LastRun    `json:"last" required:"false" doc:"The latest run that is over"`
 	Trouble *string     `json:"trouble" doc:"Why no run is booked, if one should be"`
+	Token   *string     `json:"token" doc:"The name of the one that added it or took it over. Null for the daemon's owner"`
+	Revoked bool        `json:"token_revoked" doc:"It is paused because that token was revoked. Whoever resumes it takes it over"`
 }
 
 // LastRun is a run that is over. Its job may have been pruned since.
@@ -54,7 +56,7 @@ func (r routes) registerSeries(api huma.API) {
 	route(api, http.MethodGet, "/series", "list-series", "List the recurring jobs", r.allSeries)
 	route(api, http.MethodPost, "/series", "add-series", "Add a recurring job, and get the verdict on its first run", r.addSeries)
 	route(api, http.MethodPost, "/series/{series}/pause", "pause-series", "Book no more runs, and cancel one that has not started", r.changeSeries((*daemon.Daemon).PauseSeries))
-	route(api, http.MethodPost, "/series/{series}/resume", "resume-series", "Book runs again", r.changeSeries((*daemon.Daemon).ResumeSeries))
+	route(api, http.MethodPost, "/series/{series}/resume", "resume-series", "Book runs again", r.resumeSeries)
 	route(api, http.MethodDelete, "/series/{series}", "remove-series", "Remove a recurring job, and cancel a run that has not started", r.changeSeries((*daemon.Daemon).RemoveSeries))
 }
 
@@ -74,19 +76,31 @@ func (r routes) allSeries(ctx context.Context, _ *struct{}) ([]Series, error) {
 
 func (r routes) changeSeries(change func(*daemon.Daemon, context.Context, input.Ref) (daemon.Series, error)) func(context.Context, *seriesRequest) (Series, error) {
 	return func(ctx context.Context, in *seriesRequest) (Series, error) {
-		ref, err := input.ParseRef(in.Series)
-		if err != nil {
-			ref = input.Ref{Name: in.Series} // which no series has
-		}
-		s, err := change(r.daemon, ctx, ref)
+		s, err := change(r.daemon, ctx, in.ref())
 		return seriesOf(s), err
 	}
+}
+
+func (r routes) resumeSeries(ctx context.Context, in *seriesRequest) (Series, error) {
+	s, err := r.daemon.ResumeSeries(ctx, in.ref(), CallerOf(ctx).Token)
+	return seriesOf(s), err
+}
+
+func (in *seriesRequest) ref() input.Ref {
+	ref, err := input.ParseRef(in.Series)
+	if err != nil {
+		return input.Ref{Name: in.Series} // which no series has
+	}
+	return ref
 }
 
 func seriesOf(s daemon.Series) Series {
 	series := Series{
 		ID: s.ID, Name: orNull(s.Name), Command: s.Command, Cron: s.Cron, Zone: s.Zone, By: orNull(s.By),
 		Paused: s.Paused, Last: orNull(LastRun{s.Last, s.LastState}), Trouble: orNull(s.Trouble),
+	}
+	if s.Token != nil {
+		series.Token, series.Revoked = orNull(*s.Token), s.Revoked
 	}
 	if s.Run != nil {
 		series.Run = new(jobOf(*s.Run, now()))
@@ -114,15 +128,15 @@ func (c *Client) AllSeries(ctx context.Context) ([]Series, error) {
 
 // PauseSeries books no more runs, and cancels one that has not started.
 func (c *Client) PauseSeries(ctx context.Context, ref input.Ref) (Series, error) {
-	return call[Series](ctx, c, request{method: http.MethodPost, path: seriesPath(ref) + "/pause"})
+	return c.changeSeries(ctx, ref, request{method: http.MethodPost, path: "/pause"})
 }
 
 // ResumeSeries undoes PauseSeries.
 func (c *Client) ResumeSeries(ctx context.Context, ref input.Ref) (Series, error) {
-	return call[Series](ctx, c, request{method: http.MethodPost, path: seriesPath(ref) + "/resume"})
+	return c.changeSeries(ctx, ref, request{method: http.MethodPost, path: "/resume"})
 }
 
 // RemoveSeries is PauseSeries for good.
 func (c *Client) RemoveSeries(ctx context.Context, ref input.Ref) (Series, error) {
-	return call[Series](ctx, c, request{method: http.MethodDelete, path: seriesPath(ref), once: true})
+	return c.changeSeries(ctx, ref, request{method: http.MethodDelete, once: true})
 }

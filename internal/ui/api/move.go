@@ -39,5 +39,5 @@ func (r routes) move(ctx context.Context, in *moveRequest) (Migration, error) {
 
 // Move sends a job or task to a site, and returns once what ran elsewhere has saved and stopped, or has failed to.
 func (c *Client) Move(ctx context.Context, ref input.Ref, to model.SiteName) (Migration, error) {
-	return call[Migration](ctx, c, request{method: http.MethodPost, path: jobPath(ref) + "/move", body: Destination{to}})
+	return changeJob[Migration](ctx, c, ref, request{method: http.MethodPost, path: "/move", body: Destination{to}})
 }

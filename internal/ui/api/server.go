@@ -44,7 +44,7 @@ func NewServer(config Config) *Server {
 	spec.DocsPath = ""     // the page would load from a CDN
 	spec.CreateHooks = nil // they would add "$schema" to every answer
 	documentRoles(spec.OpenAPI)
-	all := router{ServeMux: http.NewServeMux(), page: config.Page}
+	all := router{ServeMux: http.NewServeMux(), page: config.Page, store: string(config.Daemon.StoreID())}
 	s.register(humago.New(all.ServeMux, spec))
 
 	s.gate = &gate{
@@ -68,7 +68,7 @@ func (s *Server) register(api huma.API) {
 	r.register(api)
 	route(api, http.MethodPost, "/tokens", "add-token", "Make a token", r.addToken)
 	route(api, http.MethodGet, "/tokens", "list-tokens", "List the tokens, without their secrets", r.tokens)
-	route(api, http.MethodDelete, "/tokens/{token}", "revoke-token", "Revoke a token, and end its streams and sessions", r.revokeToken)
+	route(api, http.MethodDelete, "/tokens/{token}", "revoke-token", "Revoke a token, end its streams and sessions, and pause its recurring jobs", r.revokeToken)
 	route(api, http.MethodPost, "/links", "add-link", "Make a link that signs one browser in", s.link)
 	route(api, http.MethodGet, "/session", "get-session", "Say who is calling", whoCalls)
 	route(api, http.MethodDelete, "/session", "sign-out", "End a browser's session", signOut)
@@ -102,10 +102,14 @@ func dismiss(server *http.Server) {
 // router sends a request to its route, or else to the page. Its own errors have the routes' shape.
 type router struct {
 	*http.ServeMux
-	page http.Handler
+	page  http.Handler
+	store string
 }
 
 func (all router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if !admitStore(w, r, all.store) {
+		return
+	}
 	if _, pattern := all.Handler(r); pattern != "" {
 		all.ServeMux.ServeHTTP(w, r)
 		return

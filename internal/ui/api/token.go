@@ -21,6 +21,12 @@ type NewToken struct {
 	Secret string `json:"token"`
 }
 
+// RevokedToken is a token that has just been revoked.
+type RevokedToken struct {
+	Token
+	Paused []Series `json:"paused_series" doc:"Its recurring jobs, which are now paused"`
+}
+
 type (
 	addTokenRequest struct{ Body Token }
 	tokenPath       struct {
@@ -36,9 +42,9 @@ func (c *Client) AddToken(ctx context.Context, name string, role Role) (NewToken
 // Tokens lists the tokens by name.
 func (c *Client) Tokens(ctx context.Context) ([]Token, error) { return get[[]Token](ctx, c, "/tokens") }
 
-// RevokeToken revokes a token, and ends its streams and sessions.
-func (c *Client) RevokeToken(ctx context.Context, name string) (Token, error) {
-	return call[Token](ctx, c, request{method: http.MethodDelete, path: "/tokens/" + url.PathEscape(name), once: true})
+// RevokeToken revokes a token, ends its streams and sessions, and pauses its series.
+func (c *Client) RevokeToken(ctx context.Context, name string) (RevokedToken, error) {
+	return call[RevokedToken](ctx, c, request{method: http.MethodDelete, path: "/tokens/" + url.PathEscape(name), once: true})
 }
 
 func (r routes) addToken(ctx context.Context, in *addTokenRequest) (NewToken, error) {
@@ -50,9 +56,9 @@ func (r routes) tokens(context.Context, *struct{}) ([]Token, error) {
 	return each(r.daemon.Tokens(), tokenOf), nil
 }
 
-func (r routes) revokeToken(ctx context.Context, in *tokenPath) (Token, error) {
-	token, err := r.daemon.RevokeToken(ctx, in.Name)
-	return tokenOf(token), err
+func (r routes) revokeToken(ctx context.Context, in *tokenPath) (RevokedToken, error) {
+	revoked, err := r.daemon.RevokeToken(ctx, in.Name)
+	return RevokedToken{Token: tokenOf(revoked.Token), Paused: each(revoked.Paused, seriesOf)}, err
 }
 
 func tokenOf(token daemon.Token) Token {

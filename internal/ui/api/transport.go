@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -41,8 +42,9 @@ type Dialer func(ctx context.Context) (net.Conn, error)
 // a failure of the daemon.
 type Client struct {
 	http   http.Client
-	server string // the URL before each path
-	token  string // "" on the socket
+	server string                 // the URL before each path
+	token  string                 // "" on the socket
+	store  atomic.Pointer[string] // nil until a daemon has answered
 }
 
 // dialError marks an error of the Dialer: the request was not sent.
@@ -109,11 +111,15 @@ func (c *Client) send(ctx context.Context, r request, body []byte) ([]byte, erro
 	if c.token != "" {
 		req.Header.Set("Authorization", "Bearer "+c.token)
 	}
+	if store := c.store.Load(); store != nil {
+		req.Header.Set(storeHeader, *store)
+	}
 	response, err := c.http.Do(req)
 	if err != nil {
 		return nil, unanswered(ctx, err)
 	}
 	defer response.Body.Close()
+	c.pinStore(response)
 	answer, err := io.ReadAll(response.Body)
 	switch status := response.StatusCode; {
 	case err != nil:
@@ -123,7 +129,7 @@ func (c *Client) send(ctx context.Context, r request, body []byte) ([]byte, erro
 		return nil, ErrCutOff
 	case status == http.StatusTooManyRequests && response.Header.Get("Retry-After") != "":
 		return nil, tooSoon{errors.New(problemText(answer))}
-	case status >= http.StatusInternalServerError:
+	case status >= http.StatusInternalServerError, status == http.StatusPreconditionFailed:
 		return nil, errors.New(problemText(answer))
 	case status >= http.StatusBadRequest:
 		return nil, &Refusal{problemText(answer)}

@@ -33,14 +33,15 @@ func (a *app) restoreCommand() *cobra.Command {
 		Long: `Replace the store with a backup, and keep the present one beside it. The daemon
 must be stopped. Jobs that were unfinished at the backup are cancelled, since
 their tasks may have run since; duly retry carries on with one. Tokens are
-revoked.`,
+revoked, and their recurring jobs are paused.`,
 		Args: cobra.ExactArgs(1),
 		RunE: onOwnStore(func(ctx context.Context, path string) error {
 			replaced, err := daemon.Restore(ctx, a.home, path)
 			if err != nil {
 				return err
 			}
-			a.err.printf("The store is restored, without its tokens. Jobs that were unfinished at the backup will be cancelled; `duly retry` carries on with one.\n")
+			a.err.printf("The store is restored, without its tokens, whose recurring jobs are paused. " +
+				"Jobs that were unfinished at the backup will be cancelled; `duly retry` carries on with one.\n")
 			if replaced != "" {
 				a.err.printf("The store that it replaces is in %s.\n", say.Text(replaced))
 			}

@@ -53,11 +53,7 @@ func (a *app) seriesCommand(name, short, told string, change func(*api.Client, c
 				return err
 			}
 			a.err.printf("Series %d %s.\n", series.ID, told)
-			if run := series.Run; run != nil && run.Started.Known() {
-				a.err.printf("Job %d has started, and runs on; `duly cancel %[1]d` stops it.\n", *run.ID)
-			} else if run != nil {
-				a.printOutlook(*run, time.Now())
-			}
+			a.printSeriesRun(series)
 			a.printSeriesTrouble(series)
 			if a.json {
 				printJSON(a.out, series)
@@ -113,7 +109,18 @@ func seriesRow(o *output, series api.Series, now time.Time) []string {
 	}
 }
 
+func (a *app) printSeriesRun(series api.Series) {
+	if run := series.Run; run != nil && run.Started.Known() {
+		a.err.printf("Job %d has started, and runs on; `duly cancel %[1]d` stops it.\n", *run.ID)
+	} else if run != nil {
+		a.printOutlook(*run, time.Now())
+	}
+}
+
 func (a *app) printSeriesTrouble(series api.Series) {
+	if series.Revoked {
+		a.err.printf("Series %d is paused, since token %s was revoked; `duly every resume %[1]d` takes it over.\n", series.ID, say.Text(value(series.Token)))
+	}
 	if series.Trouble != nil {
 		a.err.printf("Series %d has no run booked, and is tried again each minute: %s\n", series.ID, say.Text(*series.Trouble))
 	}

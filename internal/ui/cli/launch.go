@@ -31,7 +31,18 @@ const (
 var errNoDaemon = errors.New("no daemon is running")
 
 // bystander returns a client that never starts a daemon.
-func (a *app) bystander() *api.Client { return connect(a.dial) }
+func (a *app) bystander() *api.Client { return connect(a.dialIfRunning) }
+
+// dialIfRunning connects to a daemon that holds the state folder. It waits for one
+// whose socket is not there, since that is starting, stopping or opening it again.
+func (a *app) dialIfRunning(ctx context.Context) (net.Conn, error) {
+	for giveUp := time.Now().Add(statusPatience); time.Now().Before(giveUp); time.Sleep(pollPause) {
+		if conn, err := a.dial(ctx); !errors.Is(err, errNoDaemon) || !a.home.Locked() {
+			return conn, err
+		}
+	}
+	return nil, fmt.Errorf("a daemon holds %s, and has not opened its socket in %s; its log is %s", a.home.State, say.Span(statusPatience), a.home.DaemonLog())
+}
 
 func (a *app) dial(ctx context.Context) (net.Conn, error) {
 	conn, err := a.home.Dial(ctx)

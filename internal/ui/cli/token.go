@@ -31,7 +31,7 @@ their logs. One with the role admin can run any command as the daemon's account.
 	cmd.AddCommand(a.reporting(add), a.reporting(&cobra.Command{
 		Use: "ls", Short: "List the tokens", Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions, RunE: action(a.listTokens),
 	}), a.reporting(&cobra.Command{
-		Use: "rm NAME", Short: "Revoke a token; its jobs go on", Args: oneToken, ValidArgsFunction: cobra.NoFileCompletions, RunE: action(a.revokeToken),
+		Use: "rm NAME", Short: "Revoke a token, and pause its recurring jobs", Args: oneToken, ValidArgsFunction: cobra.NoFileCompletions, RunE: action(a.revokeToken),
 	}))
 	return cmd
 }
@@ -103,5 +103,9 @@ func (a *app) revokeToken(ctx context.Context, args []string) error {
 		printJSON(a.out, token)
 	}
 	a.err.printf("Token %s is revoked, and its streams and browser sessions have ended.\n", say.Text(token.Name))
+	for _, series := range token.Paused {
+		a.printSeriesTrouble(series)
+		a.printSeriesRun(series)
+	}
 	return nil
 }

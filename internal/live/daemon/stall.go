@@ -1,0 +1,94 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/duly-scheduler/duly/internal/live/home"
+	"github.com/duly-scheduler/duly/internal/live/store"
+)
+
+// ErrRoomAgain is how Run ends when a disk that was full has room again. Close
+// the daemon and open another, which goes on from the last commit.
+var ErrRoomAgain = errors.New("the disk has room again")
+
+const (
+	// roomToGoOn holds the reserve, and as much again for the first commits.
+	roomToGoOn = 2 * home.ReserveSize
+	// roomToReport is what a runner needs to write down a result, or the link to bring home a short log.
+	roomToReport = 4 << 10
+	roomEvery    = time.Second
+)
+
+// lacksRoom reports whether a commit failed because the disk is full. The store cannot tell that from other faults of a disk.
+func (d *Daemon) lacksRoom(failure error) bool {
+	return errors.Is(failure, store.ErrFull) && d.config.Home.CheckRoom(roomToGoOn) != nil
+}
+
+// stall takes the loop's place once a commit has failed for want of room. The
+// daemon schedules nothing, and refuses every change with that failure. It still
+// answers from the last commit and runs gc, so that the user can make room.
+func (d *Daemon) stall(ctx context.Context) error {
+	d.config.Log.Error("scheduling nothing until the disk has room", "error", d.failure)
+	d.link.Close() // or the logs that it brings home would take the room that gc needs
+	if err := d.forgetUncommitted(ctx); err != nil {
+		return failAll(d.unanswered, errors.Join(d.failure, err))
+	}
+	for _, r := range d.unanswered {
+		r.done <- d.answerStalled(r)
+	}
+	ticker := time.NewTicker(roomEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-d.atHome.Done():
+			return context.Cause(d.atHome)
+		case <-ticker.C:
+			if d.mayGoOn() {
+				return ErrRoomAgain
+			}
+		case r := <-d.requests:
+			if r.decide != nil && d.mayGoOn() {
+				r.done <- ErrStopped // so that it is sent to the next daemon
+				return ErrRoomAgain
+			}
+			r.done <- d.answerStalled(r)
+		}
+	}
+}
+
+// forgetUncommitted puts the core and the series back to what the store holds.
+func (d *Daemon) forgetUncommitted(ctx context.Context) error {
+	snapshot, err := d.store.Load(ctx)
+	if err != nil {
+		return err
+	}
+	d.pending, d.calendar.series = pending{}, nil
+	return errors.Join(d.rebuild(snapshot), d.recallSeries(ctx))
+}
+
+// mayGoOn reports whether there is room, and no gc that a restart would cut off.
+func (d *Daemon) mayGoOn() bool {
+	if !d.collecting.TryLock() {
+		return false
+	}
+	defer d.collecting.Unlock()
+	return d.CheckHome() == nil && d.config.Home.CheckRoom(roomToGoOn) == nil
+}
+
+func (d *Daemon) answerStalled(r *request) error {
+	if err := d.CheckHome(); err != nil {
+		return err
+	}
+	if r.decide != nil {
+		return d.failure
+	}
+	d.now = max(d.now, d.readClock())
+	if d.configFiles() != d.setup.files {
+		d.reloadConfig() // gc goes by the retention in it
+	}
+	return r.answer()
+}
