@@ -170,7 +170,7 @@ func TestRevokingATokenPausesItsSeries(t *testing.T) {
 	revoke := func(name string, series int) {
 		t.Helper()
 		p := owner.start("token", "rm", name, "--json").exits(0)
-		paused := decode[api.RevokedToken](owner, p.stdout.String()).Paused
+		paused := decode[api.Token](owner, p.stdout.String()).Paused
 		if len(paused) != series || strings.Count(p.stderr.String(), "is paused") != series {
 			t.Fatalf("revoking %s paused %+v, want %d series:\n%s", name, paused, series, p.stderr.String())
 		}

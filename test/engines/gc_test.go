@@ -17,6 +17,7 @@ func TestGCThenRestartThenReconnectRunsNothingAgain(t *testing.T) {
 	l.duly("run", "--site", "lab", "--key", "a", "--wait", "--", "sh", "-c", "echo 1 >>runs")
 	l.duly("run", "--site", "lab", "--", "sh", "-c", "echo 2 >>runs; "+gate+"echo late; echo over >ended")
 	until(t, "job 2 runs", func() bool { return len(l.lines("runs")) == 2 })
+	oldSpool := glob(host.dir + "/home/.duly/*/.spools/[0-9]*")[0]
 	mend := host.cut()
 	l.duly("cancel", "2")
 	l.exits(6, "wait", "2")
@@ -32,7 +33,7 @@ func TestGCThenRestartThenReconnectRunsNothingAgain(t *testing.T) {
 		t.Errorf("the next job is %q", id)
 	}
 	l.exits(2, "run", "--site", "lab", "--key", "a", "--", "sh", "-c", "echo 1 >>runs")
-	until(t, "the old spool is gone", func() bool { return len(glob(host.dir+"/home/.duly/*/.spools/1")) == 0 })
+	until(t, "the old spool is gone", func() bool { return len(glob(oldSpool)) == 0 })
 	if runs, jobs := l.lines("runs"), asked[[]api.Job](l, "ls"); !slices.Equal(runs, []string{"1", "2", "3"}) || len(jobs) != 1 {
 		t.Errorf("the runs are %q, and the jobs %+v", runs, jobs)
 	}

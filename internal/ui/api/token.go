@@ -13,18 +13,14 @@ type Token struct {
 	Name    string `json:"name"`
 	Role    Role   `json:"role" enum:"view,admin" doc:"An admin can run any command as the daemon's account"`
 	Created Time   `json:"created" required:"false" readOnly:"true"`
+
+	Paused []Series `json:"paused_series,omitzero" required:"false" readOnly:"true" doc:"Only when it is revoked: the recurring jobs that this has paused"`
 }
 
 // NewToken is a token with its secret, which is shown this once.
 type NewToken struct {
 	Token
 	Secret string `json:"token"`
-}
-
-// RevokedToken is a token that has just been revoked.
-type RevokedToken struct {
-	Token
-	Paused []Series `json:"paused_series" doc:"Its recurring jobs, which are now paused"`
 }
 
 type (
@@ -43,8 +39,8 @@ func (c *Client) AddToken(ctx context.Context, name string, role Role) (NewToken
 func (c *Client) Tokens(ctx context.Context) ([]Token, error) { return get[[]Token](ctx, c, "/tokens") }
 
 // RevokeToken revokes a token, ends its streams and sessions, and pauses its series.
-func (c *Client) RevokeToken(ctx context.Context, name string) (RevokedToken, error) {
-	return call[RevokedToken](ctx, c, request{method: http.MethodDelete, path: "/tokens/" + url.PathEscape(name), once: true})
+func (c *Client) RevokeToken(ctx context.Context, name string) (Token, error) {
+	return call[Token](ctx, c, request{method: http.MethodDelete, path: "/tokens/" + url.PathEscape(name), once: true})
 }
 
 func (r routes) addToken(ctx context.Context, in *addTokenRequest) (NewToken, error) {
@@ -56,9 +52,11 @@ func (r routes) tokens(context.Context, *struct{}) ([]Token, error) {
 	return each(r.daemon.Tokens(), tokenOf), nil
 }
 
-func (r routes) revokeToken(ctx context.Context, in *tokenPath) (RevokedToken, error) {
+func (r routes) revokeToken(ctx context.Context, in *tokenPath) (Token, error) {
 	revoked, err := r.daemon.RevokeToken(ctx, in.Name)
-	return RevokedToken{Token: tokenOf(revoked.Token), Paused: each(revoked.Paused, seriesOf)}, err
+	token := tokenOf(revoked.Token)
+	token.Paused = each(revoked.Paused, seriesOf)
+	return token, err
 }
 
 func tokenOf(token daemon.Token) Token {
