@@ -54,6 +54,7 @@ func (j *liveJob) order(a *model.Attempt, at input.Site) spool.Order {
 	if order.Held = !at.Shared && j.hasFiles(); order.Held || !at.Shared && (at.Host != "" || at.Kind == input.KindKubernetes) {
 		order.Dir = ""
 	}
+	order.Transient = at.Kind == input.KindKubernetes && !at.Shared && !order.Held
 	return order
 }
 

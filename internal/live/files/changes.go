@@ -66,15 +66,35 @@ func fileSystemTime(path string) (time.Time, error) {
 	return state.changed, err
 }
 
-// copies returns the recorded versions by path. Without a record it is empty, and every input counts as changed.
+// copies returns, by path, the versions that the attempt's inputs have for as long as they are unchanged.
 func (b berth) copies() map[string]Version {
 	var copies []inputCopy
 	if text, err := os.ReadFile(b.copiesFile()); err != nil || json.Unmarshal(text, &copies) != nil {
-		return nil
+		return b.compareCopies()
 	}
 	versions := make(map[string]Version, len(copies))
 	for _, file := range copies {
 		versions[string(file.Path)] = file.Version
+	}
+	return versions
+}
+
+// compareCopies stands in where there is no record. It vouches only for the
+// inputs that still have their mode and time, and the bytes of the site's original.
+func (b berth) compareCopies() map[string]Version {
+	depot := Depot(filepath.Dir(filepath.Dir(string(b))))
+	given, _ := b.manifest() // without it, all counts as changed
+	versions := map[string]Version{}
+	for _, entry := range given {
+		path := filepath.Join(b.work(), entry.Path)
+		info, err := os.Lstat(path)
+		if err != nil || info.IsDir() || info.Mode() != entry.Mode || info.ModTime().UnixNano() != entry.Modified {
+			continue
+		}
+		state, err := statFile(path)
+		if same, _, _ := compareFiles(depot.input(entry.Version), path, false); same && err == nil {
+			versions[entry.Path] = state.version
+		}
 	}
 	return versions
 }

@@ -35,12 +35,13 @@ func TestChangeOfModeComesHome(t *testing.T) {
 	r.hasModes(r.dir, map[string]fs.FileMode{"a": 0o700})
 }
 
-// The first release recorded no versions of the copies, so any of them may have changed.
-func TestFolderWithOnlyAManifestIsCopiedWhole(t *testing.T) {
+// The first release recorded no versions of the copies, only a manifest.
+func TestFolderWithOnlyAManifest(t *testing.T) {
 	r := newRig(t, "mkdir e; echo a >e/a; echo b >e/b; touch -r e/a e/b")
 	trip := r.trip("e", "e")
 	dir := r.run(trip, "echo X >e/a; touch -r e/b e/a")
+	r.shell(r.dir, "echo edited >e/b")
 	r.must(os.RemoveAll(filepath.Join(dir, "../copies")))
 	r.must(r.bring(trip))
-	r.holds(r.dir, contents{"e/a": "X", "e/b": "b"})
+	r.holds(r.dir, contents{"e/a": "X", "e/b": "edited"})
 }
