@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -76,7 +77,8 @@ func (s *Sweep) readRows(lines *text.Reader, next func() (table.Row, error)) err
 // listRows reads each line that is not blank as a row of one value, byte for byte.
 //
 // A CR may end a line or be part of a file's name. It ends a line in a list
-// whose lines all end alike, and a list in which they differ is refused.
+// whose lines all end alike, unless the first line names a file with its CR.
+// A list that leaves it in doubt is refused.
 func listRows(lines *text.Reader) func() (table.Row, error) {
 	var first text.Line
 	return func() (table.Row, error) {
@@ -88,6 +90,9 @@ func listRows(lines *text.Reader) func() (table.Row, error) {
 			blank := strings.TrimSpace(line.Text) == ""
 			switch {
 			case line.Ending == "", blank && line.Ending != text.CR:
+			case first.Ending == "" && line.Ending == text.CRLF && exists(line.Text+"\r"):
+				return table.Row{}, lines.Errorf(line.Number, "the CR at the end of this line may be part of the name of the file %s; "+
+					"rename that file, or save the list with LF line ends if you mean the name without it", text.Quote(line.Text+"\r"))
 			case first.Ending == "":
 				first = line
 			case line.Ending != first.Ending:
@@ -99,6 +104,11 @@ func listRows(lines *text.Reader) func() (table.Row, error) {
 			}
 		}
 	}
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 // findEachHeader returns the file's header, or the zero Header if it is a plain list.

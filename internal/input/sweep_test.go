@@ -1,6 +1,7 @@
 package input_test
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -116,4 +117,12 @@ func TestLinesArriveByteForByte(t *testing.T) {
 		"\rb\n":                  "!a CR may be part of a value",
 		"a\ncaf\xe9\n":           "!line 2: \"caf\\xe9\" is not valid UTF-8",
 	}.check(t, each("stdin", "{}"))
+}
+
+func TestANameThatEndsInCRIsNotTakenForAWindowsLine(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("Icon\r", nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	examples{"./Icon\r\n": "!may be part of the name", "./Icon\n": "./Icon", "./Other\r\n": "./Other"}.check(t, each("stdin", "{}"))
 }

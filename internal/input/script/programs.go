@@ -2,6 +2,7 @@ package script
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -50,6 +51,12 @@ const (
 	allOperands
 )
 
+// entrypoint is the option with which docker and podman name the program to run.
+const entrypoint = "--entrypoint"
+
+// scriptOption matches a shell's -c, alone or with other letters.
+var scriptOption = regexp.MustCompile(`^-[a-z]*c[a-z]*$`)
+
 // anyOperands is for a program that takes its options anywhere.
 const anyOperands = 1 << 30
 
@@ -70,7 +77,7 @@ var (
 		"csh": cShell, "tcsh": cShell, "fish": cShell,
 		"su": su, "runuser": su, "sg": su, "flock": su, "script": su,
 
-		"perl":    {letters: "eE", valued: "I"},
+		"perl":    {letters: "eE", valued: "IM"},
 		"ruby":    {letters: "e", valued: "Ir"},
 		"php":     {letters: "r", valued: "d"},
 		"lua":     {letters: "e", valued: "l"},
@@ -107,11 +114,18 @@ func programName(word string) string { return strings.TrimRight(path.Base(word),
 func findCode(command []string) []code {
 	var found []code
 	for i := 0; i < len(command); i++ {
-		name := programName(command[i])
+		name := programName(strings.TrimPrefix(command[i], entrypoint+"="))
 		_, isShell := shells[name]
 		program, isInterpreter := interpreters[name]
 		isCommand := i == 0 || slices.Contains(wrappers, programName(command[0]))
 		switch {
+		case isShell && (strings.HasPrefix(command[i], entrypoint) || i > 0 && command[i-1] == entrypoint):
+			// The container's own options and its image lie between the shell and the shell's options.
+			for i++; i+1 < len(command); i++ {
+				if scriptOption.MatchString(command[i]) {
+					found = append(found, code{name, shellScript, i + 1, i + 2})
+				}
+			}
 		case isShell:
 			operand, runsOperand := shellOperand(command, i)
 			if runsOperand && operand < len(command) {
@@ -166,7 +180,7 @@ func (p interpreter) findCode(command []string, start int) []code {
 		switch {
 		case attached && slices.Contains(p.options, option), short && len(arg) > 2 && p.runsAttached(arg):
 			found = append(found, code{name, p.language, i, i + 1})
-		case slices.Contains(p.options, arg), short && strings.Contains(p.letters, arg[len(arg)-1:]):
+		case slices.Contains(p.options, arg), short && strings.Contains(p.letters, arg[len(arg)-1:]) && !strings.ContainsAny(arg, p.valued):
 			i++
 			found = append(found, code{name, p.language, i, min(i+1, len(command))})
 		case short && arg[1] == 'f' && p.trailing == firstOperand:
