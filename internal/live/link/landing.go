@@ -40,9 +40,7 @@ func (l *Link) land(e *errand, ended *core.Ended, outputs files.Delivery) error 
 	if outputs.Empty() {
 		return nil
 	}
-	if text, err := os.ReadFile(l.ownFilesPath(e)); err == nil {
-		_ = json.Unmarshal(text, &outputs.Guard.Own) // without the list nothing is lost: both files are kept
-	}
+	_ = readJSON(l.ownFilesPath(e), &outputs.Guard.Own) // most tasks have no list, and without one nothing is lost
 	path := l.notePath(e)
 	l.mu.Lock()
 	l.notes[ended.Attempt] = path
@@ -91,6 +89,14 @@ func (l *Link) giveUpLanding(e *errand, note landingNote) {
 	}
 }
 
+func readJSON(path string, into any) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(text, into)
+}
+
 // writeDurably replaces a file among a job's logs by a value's JSON, whole or not at all.
 func writeDurably(path string, value any) error {
 	text, err := json.Marshal(value)
@@ -122,7 +128,7 @@ func writeDurably(path string, value any) error {
 func (l *Link) finishLanding(e *errand) {
 	path := l.notePath(e)
 	var note landingNote
-	if text, err := os.ReadFile(path); err != nil || json.Unmarshal(text, &note) != nil {
+	if readJSON(path, &note) != nil {
 		return // nothing moves before its note is whole
 	}
 	if rest, ok := note.Outputs.Rest(); !ok || l.landNoted(e, &note, rest) != nil {
@@ -140,6 +146,11 @@ func (l *Link) finishLanding(e *errand) {
 func (l *Link) forgetLanding(id model.AttemptID) {
 	if path, ok := l.notes[id]; ok {
 		delete(l.notes, id)
+		var note landingNote
+		// An attempt that was written off while it landed is rerun, and the rerun may replace its files.
+		if e := l.errands[id]; e != nil && e.unwanted && readJSON(path, &note) == nil {
+			l.giveUpLanding(e, note)
+		}
 		l.tearUp(path)
 	}
 }

@@ -2,9 +2,12 @@ package link_test
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/duly-scheduler/duly/internal/live/driver/drivertest"
 	"github.com/duly-scheduler/duly/internal/live/files"
@@ -61,4 +64,51 @@ func TestNextDaemonFinishesALanding(t *testing.T) {
 			})
 		})
 	}
+}
+
+// sweep plays the daemon to a sweep whose tasks share the job's folder.
+type sweep struct {
+	*drivertest.Rig
+	began model.Time
+}
+
+func newSweep(t *testing.T) sweep {
+	r, _ := narrowRig(t, "")
+	return sweep{r, model.Time(time.Now().Add(-time.Second).UnixMilli())}
+}
+
+func (s sweep) carry(id model.AttemptID, task model.TaskNumber) {
+	guard := files.Guard{Task: fmt.Sprint("7.", task), SweepBegan: s.began, Ordered: s.began}
+	s.Link.Carry(&model.Attempt{ID: id, Job: &model.Job{ID: 7}, Task: &model.Task{Number: task}, Worker: s.Worker}, files.Plan{Dir: s.Dir, Guard: guard})
+}
+
+func (s sweep) start(task model.TaskNumber, script string) model.AttemptID {
+	order := s.Order("sh", "-c", script)
+	order.Dir, order.Held = "", true
+	s.carry(order.Attempt, task)
+	return s.Start(order)
+}
+
+func TestNextDaemonReportsAConflict(t *testing.T) {
+	s := newSweep(t)
+	s.Ended(s.start(1, "printf 1 >f"), model.Done)
+	s.Hold = true
+	second := s.start(2, "printf 2 >f")
+	s.Ended(second, model.Failed)
+	s.Reopen()
+	s.carry(second, 2)
+	if ended := s.Ended(second, model.Failed); !ended.Final || !strings.Contains(ended.Exit.Message, `kept as "f.task-7.2"`) {
+		t.Errorf("it ended as %+v", ended)
+	}
+	wantFiles(s.Rig, "f=1 f.task-7.2=2")
+}
+
+func TestRerunReplacesWhatAWrittenOffAttemptLanded(t *testing.T) {
+	s := newSweep(t)
+	s.Hold = true
+	first := s.Ended(s.start(1, "printf first >f"), model.Done)
+	s.Link.Stop(s.Worker, first.Attempt)
+	s.Link.Durable([]core.Input{first})
+	s.Ended(s.start(1, "printf second >f"), model.Done)
+	wantFiles(s.Rig, "f=second")
 }
