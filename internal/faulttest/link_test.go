@@ -6,6 +6,8 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/files"
+	"github.com/duly-scheduler/duly/internal/live/kept"
+	reallink "github.com/duly-scheduler/duly/internal/live/link"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -119,6 +121,11 @@ func (l *link) Checkpoint(w *model.Worker, id model.AttemptID, leaving bool) {
 		}
 	})
 }
+
+// Kept is empty, since no job here has files.
+func (*link) Kept() *kept.Index { return kept.Open("") }
+
+func (*link) BlockedCopies() []reallink.BlockedCopy { return nil }
 
 // send changes what a worker is to be told, and begins to follow it if it is new.
 func (l *link) send(w *model.Worker, change func(*line)) {

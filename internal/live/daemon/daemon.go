@@ -18,6 +18,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/files"
 	"github.com/duly-scheduler/duly/internal/live/home"
+	"github.com/duly-scheduler/duly/internal/live/kept"
 	"github.com/duly-scheduler/duly/internal/live/link"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/live/store"
@@ -102,6 +103,8 @@ type WorkerLink interface {
 	Stop(*model.Worker, model.AttemptID)
 	Checkpoint(w *model.Worker, attempt model.AttemptID, leaving bool)
 	ReadLog(context.Context, model.JobID, model.AttemptID, spool.Stream, int64) ([]byte, int64, error)
+	Kept() *kept.Index
+	BlockedCopies() []link.BlockedCopy
 	Close()
 }
 

@@ -51,13 +51,13 @@ func (c *collector) sweepSites(ctx context.Context) error {
 		hosts.Go(func() {
 			for _, i := range places {
 				if swept := &c.Collected.Sites[i]; swept.Trouble == nil {
-					swept.Haul, swept.Trouble = sweepSite(ctx, sites[i].driver, sweeping)
+					swept.Haul, swept.Trouble = c.sweepSite(ctx, sites[i].driver, sweeping)
 				}
 			}
 		})
 	}
 	hosts.Wait()
-	return nil
+	return c.removeArchives()
 }
 
 // sitesToSweep also begins their entries in the result. A pod takes its files with it, and needs no sweeping.
@@ -75,13 +75,14 @@ func (c *collector) sitesToSweep() (sites []site, _ error) {
 	return sites, nil
 }
 
-func sweepSite(ctx context.Context, at driver.Driver, sweeping files.Sweeping) (files.Haul, error) {
+func (c *collector) sweepSite(ctx context.Context, at driver.Driver, sweeping files.Sweeping) (files.Haul, error) {
 	ctx, cancel := context.WithTimeout(ctx, sweepPatience)
 	defer cancel()
 	if _, err := at.Capacity(ctx); err != nil { // Files would wait for a site that is out of reach
 		return files.Haul{}, err
 	}
 	answer, err := askDepot(ctx, at, files.Request{Op: files.Sweep, Sweeping: sweeping})
+	err = errors.Join(err, c.link.Kept().Remove(answer.Attempts))
 	for _, stray := range answer.Strays {
 		// One that still runs is left to end by itself.
 		statuses, trouble := at.Observe(ctx, []model.WorkerID{stray.Worker})

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/duly-scheduler/duly/internal/live/driver"
+	"github.com/duly-scheduler/duly/internal/live/kept"
+	"github.com/duly-scheduler/duly/internal/live/link"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -116,6 +118,11 @@ func (l fakeLink) Withdraw(_ *model.Worker, id model.AttemptID) {
 		l.end(id, model.Withdrawn)
 	}
 }
+
+// Kept is empty, since no job here has files.
+func (fakeLink) Kept() *kept.Index { return kept.Open("") }
+
+func (fakeLink) BlockedCopies() []link.BlockedCopy { return nil }
 
 // Checkpoint is never called, since no job here saves.
 func (fakeLink) Checkpoint(*model.Worker, model.AttemptID, bool) {}

@@ -28,6 +28,8 @@ type Job struct {
 	Outlook model.Outlook // model.NoOutlook once it is over
 	Tasks   model.TaskCounts
 
+	CopyTrouble string // what the outputs of one of its tasks wait for at home, if anything
+
 	Revision Revision
 }
 

@@ -56,6 +56,7 @@ func (d *Daemon) liveView(job *model.Job) Job {
 	live := d.jobs[job.ID]
 	view := viewOf(store.Job{Job: job, Submission: live.Submission})
 	view.Finished, view.Outlook, view.Revision = model.Never, d.core.Outlook(d.now, job.ID), live.revision
+	view.CopyTrouble = d.blockedCopy(job.ID)
 	return view
 }
 

@@ -31,6 +31,7 @@ func (r *runner) enqueue(order spool.Order) {
 func (r *runner) stock(news spool.Stocking) {
 	switch order, held := r.held[news.Attempt]; {
 	case !held:
+		r.lastBusy = time.Now() // the daemon still waits to bring the attempt's outputs home
 	case news.Trouble != "":
 		delete(r.held, news.Attempt)
 		r.refuse(news.Attempt, model.Failed, news.Trouble)

@@ -19,6 +19,8 @@ type Job struct {
 	Outlook  Outlook        `json:"outlook" doc:"The same forecast as of now. Its values are null once the job is over"`
 	Tasks    TaskCounts     `json:"tasks"`
 
+	CopyTrouble *string `json:"copy_trouble" doc:"What the outputs of a task that has run wait for on the daemon's machine. The copy is tried again by itself"`
+
 	After     []model.JobID `json:"after" doc:"The jobs that must be done first"`
 	Pipeline  *model.JobID  `json:"pipeline" doc:"That it is a step of. Its deadline is carried back from that one's, whose chance it shares"`
 	StepCount *int          `json:"step_count" doc:"Null unless it is a pipeline, whose tasks are those of its steps"`
@@ -117,6 +119,8 @@ func jobOf(job daemon.Job, now model.Time) Job {
 		Verdict:  Verdict{Promised: job.Verdict.Promised, Forecast: forecastOf(job.Verdict.Outlook)},
 		Outlook:  Outlook{Forecast: forecastOf(job.Outlook), AtRisk: job.Outlook.AtRisk(spec.Confidence)},
 		Tasks:    TaskCounts(job.Tasks),
+
+		CopyTrouble: orNull(job.CopyTrouble),
 
 		After:     listed(spec.After),
 		Pipeline:  orNull(spec.Pipeline),

@@ -41,6 +41,7 @@ func (r routes) register(api huma.API) {
 	route(api, http.MethodGet, "/score", "get-score", "Count the promises made and kept", r.score)
 	route(api, http.MethodGet, "/plan", "get-plan", "Get what runs and what is booked", r.plan)
 	route(api, http.MethodPost, "/gc", "collect", "Remove old jobs, logs and other leftovers", r.collect)
+	r.registerFetch(api)
 	r.registerSites(api)
 	r.registerSeries(api)
 	route(api, http.MethodGet, "/daemon", "get-daemon", "Describe the daemon", r.status)
@@ -50,7 +51,7 @@ func (r routes) register(api huma.API) {
 // JobPath is the part of a request that names a job. It is exported because
 // huma reads only such embedded structs.
 type JobPath struct {
-	Job string `path:"job" doc:"An id or a name. For attempts, failures, moves and drills also a task, as 7.12"`
+	Job string `path:"job" doc:"An id or a name. For attempts, failures, kept files, moves and drills also a task, as 7.12"`
 	ref input.Ref
 }
 

@@ -103,6 +103,24 @@ func call[Out any](ctx context.Context, c *Client, r request) (out Out, err erro
 }
 
 func (c *Client) send(ctx context.Context, r request, body []byte) ([]byte, error) {
+	stream, err := c.open(ctx, r, body)
+	if err != nil {
+		return nil, err
+	}
+	return readAnswer(ctx, stream)
+}
+
+func readAnswer(ctx context.Context, stream io.ReadCloser) ([]byte, error) {
+	defer stream.Close()
+	answer, err := io.ReadAll(stream)
+	if err != nil {
+		return nil, unanswered(ctx, err)
+	}
+	return answer, nil
+}
+
+// open sends a request once, and returns the body of a good answer, which the caller closes.
+func (c *Client) open(ctx context.Context, r request, body []byte) (io.ReadCloser, error) {
 	req, err := http.NewRequestWithContext(ctx, r.method, c.server+prefix+r.path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
@@ -118,12 +136,14 @@ func (c *Client) send(ctx context.Context, r request, body []byte) ([]byte, erro
 	if err != nil {
 		return nil, unanswered(ctx, err)
 	}
-	defer response.Body.Close()
 	c.pinStore(response)
-	answer, err := io.ReadAll(response.Body)
+	if response.StatusCode < http.StatusBadRequest {
+		return response.Body, nil
+	}
+	answer, err := readAnswer(ctx, response.Body)
 	switch status := response.StatusCode; {
 	case err != nil:
-		return nil, unanswered(ctx, err)
+		return nil, err
 	case status == http.StatusServiceUnavailable:
 		c.http.CloseIdleConnections() // they lead to a daemon that is stopping
 		return nil, ErrCutOff
@@ -131,10 +151,8 @@ func (c *Client) send(ctx context.Context, r request, body []byte) ([]byte, erro
 		return nil, tooSoon{errors.New(problemText(answer))}
 	case status >= http.StatusInternalServerError, status == http.StatusPreconditionFailed:
 		return nil, errors.New(problemText(answer))
-	case status >= http.StatusBadRequest:
-		return nil, &Refusal{problemText(answer)}
 	default:
-		return answer, nil
+		return nil, &Refusal{problemText(answer)}
 	}
 }
 

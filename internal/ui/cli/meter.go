@@ -28,6 +28,7 @@ type meter struct {
 	next    time.Time
 	printed api.TaskCounts
 	alarm   string // the last warning, which is not repeated
+	copying string // likewise, what its outputs wait for
 }
 
 func newMeter(out *output, now time.Time) *meter {
@@ -42,6 +43,11 @@ func (m *meter) show(job api.Job, now time.Time) {
 			alarm = joined(": ", alarm, say.Text(value(job.Outlook.Reason)))
 		}
 		m.out.printf("%s\n", m.out.paint(bad, fmt.Sprintf("Job %d %s.", *job.ID, alarm)))
+	}
+	if trouble := tell.CopyTrouble(job); trouble != "" && trouble != m.copying {
+		m.copying = trouble
+		m.clear()
+		m.out.printf("%s\n", m.out.paint(bad, fmt.Sprintf("Job %d: %s.", *job.ID, trouble)))
 	}
 	line := joined("; ", tell.Tally(job.Tasks), prospect(m.out, job, now), expectation(job, now))
 	switch {

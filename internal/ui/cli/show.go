@@ -62,7 +62,7 @@ func (a *app) show(ctx context.Context, arg string, all bool) error {
 	}
 	a.noteCut(len(steps.Jobs), steps.Total, "steps")
 	a.noteCut(len(list.Attempts), list.Total, "attempts")
-	return nil
+	return a.noteKept(ctx, job, ref)
 }
 
 func printTitle(o *output, job api.Job, now time.Time) {
@@ -79,6 +79,7 @@ func (a *app) printJob(job api.Job, now time.Time) {
 		field{"Inputs", say.Text(strings.Join(job.In, ", "))},
 		field{"Outputs", say.Text(strings.Join(job.Out, ", "))},
 		field{"Tasks", joined(", ", tell.Tally(job.Tasks), some(job.Tasks.Waiting, "waiting"))},
+		field{"Copy", tell.CopyTrouble(job)},
 		field{"Each", tell.EachTask(job)},
 		field{"Rules", tell.Rules(job)},
 		field{"Submitted", tell.Moment(job.Submitted, now)},

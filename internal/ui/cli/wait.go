@@ -50,6 +50,9 @@ func (a *app) wait(ctx context.Context, jobs []api.Job) error {
 		if err == nil {
 			err = a.printResult(ctx, job)
 		}
+		if err == nil {
+			err = a.noteKept(ctx, job, refTo(job))
+		}
 		if err != nil {
 			return err
 		}

@@ -18,6 +18,9 @@ func Obstacles(why api.Explanation, now time.Time) (facts []Fact) {
 		}
 		facts = append(facts, Fact{"Waits", reason}, Fact{"Start", NotBefore(why.Job, now)})
 	}
+	if trouble := CopyTrouble(why.Job); trouble != "" {
+		facts = append(facts, Fact{"Copy", trouble})
+	}
 	for _, site := range why.Sites {
 		stands := fmt.Sprint(site.Name, " is ", site.State)
 		if site.State == model.SiteUp {
@@ -26,6 +29,14 @@ func Obstacles(why api.Explanation, now time.Time) (facts []Fact) {
 		facts = append(facts, Fact{"Site", say.Text(say.Joined(": ", stands, value(site.Trouble)))})
 	}
 	return facts
+}
+
+// CopyTrouble says what a job's outputs wait for at home, if anything.
+func CopyTrouble(job api.Job) string {
+	if job.CopyTrouble == nil {
+		return ""
+	}
+	return say.Text(*job.CopyTrouble) + " (duly keeps trying)"
 }
 
 // Spent divides a job's time, and gives the whole in seconds.
