@@ -21,6 +21,7 @@ var checkers = []struct {
 	{"one attempt's result counts", checkResults},
 	{"a task that is to run once never runs twice", checkOnce},
 	{"a site's fault fails no task", checkFailures},
+	{"no task fails while a site could run it", checkEverySiteTried},
 	{"sound work is never written off", checkWriteOffs},
 	{"everything ends", checkEnd},
 }
@@ -195,7 +196,7 @@ func checkFailures(h *history) error {
 		p := h.programs[job.Command[0]]
 		var hopeless int
 		for i := range p.lengths {
-			if h.runsOf(task{p.name(), model.TaskNumber(i + 1)}, model.Failed) > p.Spec.Retries {
+			if h.ownFailures(task{p.name(), model.TaskNumber(i + 1)}) > p.Spec.Retries {
 				hopeless++
 			}
 		}

@@ -6,7 +6,7 @@ import "github.com/duly-scheduler/duly/internal/sched/model"
 // so has those more often than an even mix of all would.
 func (w *world) planFaults() {
 	kinds := []func(){w.lightFuse}
-	for _, kind := range []func(){w.kill, w.suspend, w.jumpClock, w.cutSite, w.killWorker, w.refuseWorkers, w.breakSite, w.repeatNews, w.choosePolicy} {
+	for _, kind := range []func(){w.kill, w.suspend, w.jumpClock, w.cutSite, w.killWorker, w.refuseWorkers, w.breakSite, w.breakOtherSites, w.repeatNews, w.choosePolicy} {
 		if w.chance(0.5) {
 			kinds = append(kinds, kind)
 		}
@@ -44,6 +44,7 @@ func (w *world) jumpClock() {
 // cutSite has a site go silent. Its tasks run on.
 func (w *world) cutSite() {
 	s := pick(w, w.sites...)
+	w.unsteady[s.name] = true
 	cut := &span{site: s.name, from: w.tell("site %s is cut off", s.name), to: never}
 	s.cut, w.cuts = s.cut+1, append(w.cuts, cut)
 	w.after(w.upTo(stormLasts/2), func() {
@@ -56,7 +57,7 @@ func (w *world) cutSite() {
 
 func (w *world) killWorker() {
 	if s := pick(w, w.sites...); len(s.runners) > 0 {
-		pick(w, s.runners...).die("is killed")
+		pick(w, s.runners...).crash(pick(w, "", model.Died), "is killed")
 	}
 }
 
@@ -67,11 +68,22 @@ func (w *world) refuseWorkers() {
 	w.after(w.upTo(stormLasts/4), func() { s.refusing-- })
 }
 
-func (w *world) breakSite() {
-	s := pick(w, w.sites...)
-	w.tell("every task fails at site %s for a while", s.name)
+func (w *world) breakSite() { pick(w, w.sites...).failTasks() }
+
+// breakOtherSites breaks all sites but one.
+func (w *world) breakOtherSites() {
+	spared := pick(w, w.sites...)
+	for _, s := range w.sites {
+		if s != spared {
+			s.failTasks()
+		}
+	}
+}
+
+func (s *site) failTasks() {
+	s.tell("every task fails at site %s for a while", s.name)
 	s.broken++
-	w.after(w.upTo(stormLasts/2), func() { s.broken-- })
+	s.after(s.upTo(stormLasts/2), func() { s.broken-- })
 }
 
 // repeatNews has the daemon hear some old observations again, in any order.

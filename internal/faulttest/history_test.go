@@ -15,6 +15,7 @@ type history struct {
 	story       []string
 	capacity    map[model.SiteName]int  // CPUs
 	ordersAhead map[model.SiteName]bool // orders may wait there for room
+	unsteady    map[model.SiteName]bool // at some time it could not take work
 	programs    map[string]*program
 
 	requests   []*request
@@ -30,7 +31,10 @@ type history struct {
 }
 
 func newHistory() *history {
-	return &history{capacity: map[model.SiteName]int{}, ordersAhead: map[model.SiteName]bool{}, programs: map[string]*program{}}
+	return &history{
+		capacity: map[model.SiteName]int{}, ordersAhead: map[model.SiteName]bool{}, unsteady: map[model.SiteName]bool{},
+		programs: map[string]*program{},
+	}
 }
 
 // moment is a line of the story. Unlike clocks, it puts everything in one order.
@@ -43,6 +47,7 @@ type program struct {
 	daemon.Submission
 	lengths  []model.Duration // at speed 1
 	failures []int            // how often each task fails before it succeeds
+	killer   model.TaskNumber // the task that kills its runner, or 0
 	deaf     bool             // it ignores the signal to save
 }
 
@@ -109,6 +114,7 @@ type run struct {
 	resumed model.Duration // the work that it began with
 	saves   int
 	outcome model.Outcome
+	crashed bool // it was lost with a runner that died on a machine that stayed up
 }
 
 type storedJob struct {
@@ -126,7 +132,11 @@ func (h *history) noteHold(w *model.Worker, at moment) {
 			return
 		}
 	}
-	h.holds = append(h.holds, &hold{span{w.Site.Name, w.Size.CPUs, at, never}, w.ID})
+	cpus := w.Size.CPUs
+	if w.Isolated && w.Site.Batch == nil {
+		cpus = 0 // a further runner on a host takes nothing beyond what its task does
+	}
+	h.holds = append(h.holds, &hold{span{w.Site.Name, cpus, at, never}, w.ID})
 }
 
 func (h *history) endHold(id model.WorkerID, at moment) {

@@ -110,12 +110,15 @@ func (l *line) salvage(r *runner) {
 	l.hear(r)
 	for _, id := range slices.Sorted(maps.Keys(l.running)) {
 		start := l.running[id]
-		l.relay(core.Ended{Attempt: id, Start: start, End: max(start, l.link.clock()), Outcome: model.Lost, Expired: r.Expired})
+		l.relay(core.Ended{Attempt: id, Start: start, End: max(start, l.link.clock()), Outcome: model.Lost, Expired: r.Expired, Crash: r.Crash})
 	}
 }
 
 func (l *line) leave(why string) {
 	l.due = true // for good
+	if !l.wasUp && !l.inherited && !l.released {
+		l.unsteady[l.name] = true // to the daemon, the site could not start a worker
+	}
 	l.release(l.id)
 	l.link.lines = slices.DeleteFunc(l.link.lines, func(other *line) bool { return other == l })
 	l.link.deliver(core.WorkerGone{Worker: l.id, Why: why})

@@ -63,6 +63,17 @@ func (r *runner) die(how string) {
 	r.ring()
 }
 
+// crash ends a runner unasked. Without a kind of crash, its machine has lost power.
+func (r *runner) crash(kind model.Crash, how string) {
+	if r.State == driver.Up {
+		r.Crash = kind
+		for _, run := range r.running {
+			run.crashed = kind != ""
+		}
+	}
+	r.die(how)
+}
+
 // ring tells the daemon's link that there is news.
 func (r *runner) ring() {
 	if p := r.process; p != nil {
@@ -144,7 +155,9 @@ func (r *runner) start(order spool.Order) {
 	}
 	program := r.programs[task.program]
 	r.after(max(program.lengths[task.number-1]-run.resumed, 0).Over(r.speed), func() {
-		if r.runsOf(task, model.Failed) < program.failures[task.number-1] {
+		if task.number == program.killer && run.outcome == model.Running {
+			r.crash(model.Died, "is killed by its task")
+		} else if r.runsOf(task, model.Failed) < program.failures[task.number-1] {
 			r.end(run, model.Failed)
 		} else {
 			r.end(run, model.Done)

@@ -62,6 +62,10 @@ func (w *world) newProgram(name string) *program {
 		p.Spec.Takes, p.Spec.Deadline = model.Estimate{Low: longest / 4, High: longest}, w.clock().Add(longest/2+w.upTo(longest))
 		p.Spec.NotBefore, p.Spec.Sites = 0, nil
 	}
+	if p.Spec.SaveCue == "" && w.chance(0.1) {
+		p.killer = model.TaskNumber(1 + w.dice.IntN(tasks))
+		w.tell("task %d of %s kills its runner", p.killer, name)
+	}
 	w.programs[name] = p
 	w.tell("%s takes %v ms, fails %v times, and has the key %q and %+v", name, p.lengths, p.failures, p.Key, p.Spec)
 	return p
@@ -108,6 +112,7 @@ func (w *world) meddle(p *program, ref input.Ref) {
 // drain drains a site for a while.
 func (w *world) drain() {
 	name := pick(w, w.sites...).name
+	w.unsteady[name] = true
 	set := func(drained bool, then func(daemon.Job)) {
 		w.ask(request{verb: verb(fmt.Sprintf("drain=%t %s", drained, name))}, func(ctx context.Context, d *daemon.Daemon) (daemon.Job, error) {
 			_, err := d.DrainSite(ctx, name, drained)

@@ -63,7 +63,7 @@ func newWorld(t *testing.T, seed uint64) *world {
 	w.must(w.home.Create())
 	w.must(os.WriteFile(w.home.Store(), emptyStore, 0o600))
 	var entries string
-	for i := range 1 + w.dice.IntN(3) {
+	for i := range 1 + w.dice.IntN(4) {
 		s := w.newSite(model.SiteName(rune('a' + i)))
 		w.sites, entries = append(w.sites, s), entries+s.entry()
 		w.capacity[s.name] = s.cpus

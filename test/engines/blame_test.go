@@ -47,9 +47,20 @@ func TestSlurmBadTaskRunsOnItsOnlyNode(t *testing.T) {
 	c := newCluster(t)
 	l := c.laptop(strings.Replace(c.entry("hpc", "cpus = 1"), "--comment", "-x n[1-2] --comment", 1))
 	l.exits(1, "run", "--wait", "--", "sh", "-c", "echo $SLURMD_NODENAME >>nodes; exit 3")
-	if nodes, site := l.lines("nodes"), l.site("hpc"); !slices.Equal(nodes, []string{"n3", "n3"}) || site.Trouble != nil {
+	if nodes, site := l.lines("nodes"), l.site("hpc"); !slices.Equal(nodes, []string{"n3", "n3", "n3"}) || site.Trouble != nil {
 		t.Errorf("it ran on %q, and the site is %+v", nodes, site)
 	}
+}
+
+func TestSlurmTaskThatKillsItsRunnerFails(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	l := c.laptop(c.entry("hpc", "cpus = 2"))
+	l.exits(1, "run", "--array", "1-2", "--wait", "--", "sh", "-c", `[ {i} = 2 ] || kill -9 $PPID`)
+	if outcomes := l.outcomes("1"); outcomes[model.Done] != 1 || outcomes[model.Failed] == 0 {
+		t.Errorf("the attempts are %v", outcomes)
+	}
+	wantIn(t, l.why(), "with only this task on it")
 }
 
 func TestSSHStoppedDaemonBlamesNoSite(t *testing.T) {

@@ -66,6 +66,7 @@ type Status struct {
 
 	// Of one that is gone:
 	Expired bool        // its time limit ended it
+	Evicted bool        // the engine around its runner told that to leave, and knows why
 	Crash   model.Crash // set if one of its tasks may have ended it
 	Why     string      // what ended it or kept it from starting, worded for the user; may be empty
 }

@@ -11,7 +11,7 @@ import (
 // Snapshot is all that a restart needs. Its size follows the work in hand, not
 // the history.
 type Snapshot struct {
-	Jobs    []Job           // unfinished, by id, with Again and Attempts
+	Jobs    []Job           // unfinished, by id, with Again, Presumed and Attempts
 	Workers []*model.Worker // by id; each one's Site has only its name
 	Sites   []input.Site    // the entries of the sites that Workers are at
 	Lessons []model.Lesson
@@ -50,6 +50,9 @@ func (s *Store) load(ctx context.Context) (snap Snapshot, err error) {
 		if job.Again, err = all(ctx, s.db, scanTask, waitingTasks, job.ID); err != nil {
 			return snap, err
 		}
+		if job.Presumed, err = all(ctx, s.db, scanTask, presumedTasks, job.ID); err != nil {
+			return snap, err
+		}
 	}
 	open, err := all(ctx, s.db, scanOpenAttempt, openAttempts)
 	if err != nil {
@@ -59,10 +62,11 @@ func (s *Store) load(ctx context.Context) (snap Snapshot, err error) {
 }
 
 const (
-	liveWorkers  = "SELECT id, site, cpus, memory, gpus, asked, up, expires, released, time_limit, node FROM workers ORDER BY id"
-	sitesInUse   = "SELECT entry FROM sites WHERE name IN (SELECT site FROM workers) ORDER BY name"
-	waitingTasks = idleTasks + "AND state = 'waiting' ORDER BY number"
-	openAttempts = `SELECT id, attempts.job, worker, try, placed, outcome, intent, started, ended, length, resumed, paused, saves,
+	liveWorkers   = "SELECT id, site, cpus, memory, gpus, asked, up, expires, released, time_limit, node FROM workers ORDER BY id"
+	sitesInUse    = "SELECT entry FROM sites WHERE name IN (SELECT site FROM workers) ORDER BY name"
+	waitingTasks  = idleTasks + "AND state = 'waiting' ORDER BY number"
+	presumedTasks = idleTasks + "AND state = 'failed' AND blame ->> 'presumed' ORDER BY number"
+	openAttempts  = `SELECT id, attempts.job, worker, try, placed, outcome, intent, started, ended, length, resumed, paused, saves,
 			` + saveLog + `,
 			number, state, tries, fails, saved, blame
 		FROM attempts INDEXED BY open_attempts CROSS JOIN tasks ON tasks.job = attempts.job AND number = task

@@ -68,7 +68,7 @@ func (c *Core) tendOrdersAhead(w *model.Worker, chosen *model.Attempt) {
 func (c *Core) topUp(chosen *model.Attempt, seats, queued int) {
 	job, w := chosen.Job, chosen.Worker
 	trips := max(job.Recent.Or(math.Inf(1)), 1) / float64(w.RoundTrip)
-	if trips > shortTask || job.Split != nil || suspect(job, w) {
+	if trips > shortTask || job.Split != nil || mayBeBroken(job, w) || job.Suspects > 0 || w.Isolated || isolating(w.Site) {
 		return
 	}
 	for want := min(seats*int(math.Ceil(tripsAhead/trips)), mostAhead); queued < want && job.Ready(c.env.Now) && !job.Avoids(w.Place()); queued++ {
@@ -78,10 +78,10 @@ func (c *Core) topUp(chosen *model.Attempt, seats, queued int) {
 	}
 }
 
-// suspect reports whether a job's tasks may be short at a worker only because they fail there.
-func suspect(job *model.Job, w *model.Worker) bool {
+// mayBeBroken reports whether a job's tasks may be short at a worker only because they fail there.
+func mayBeBroken(job *model.Job, w *model.Worker) bool {
 	place := w.Place()
-	return job.Trust[place] == 0 && (job.Doubts[place]+job.Doubts[place.Whole()] > 0 || w.Site.Record.Health.Strikes > 0 || healthOf(w.Site, w.Node) != nil)
+	return job.PassesOver(w.Site) || job.Trust[place] == 0 && (job.Doubts[place]+job.Doubts[place.Whole()] > 0 || w.Site.Record.Health.Strikes > 0 || healthOf(w.Site, w.Node) != nil)
 }
 
 func (c *Core) withdraw(a *model.Attempt) {

@@ -18,6 +18,11 @@ func (c *Core) allocationFor(job *model.Job, site *model.Site, length model.Dura
 			return w
 		}
 	}
+	return c.newAllocation(job, site, length, max(job.Waiting(), 1))
+}
+
+// newAllocation asks for one that holds up to so many of the job's tasks, or returns nil if the site can have no more yet.
+func (c *Core) newAllocation(job *model.Job, site *model.Site, length model.Duration, mostTasks int) *model.Worker {
 	if c.rests[site].until > c.env.Now {
 		return nil
 	}
@@ -29,7 +34,7 @@ func (c *Core) allocationFor(job *model.Job, site *model.Site, length model.Dura
 			share = share.Minus(w.Size)
 		}
 	}
-	tasks := min(share.Min(site.Batch.Node).Holds(job.Needs), max(job.Waiting(), 1))
+	tasks := min(share.Min(site.Batch.Node).Holds(job.Needs), mostTasks)
 	if tasks == 0 {
 		return nil
 	} else if site.Batch.Narrow {
@@ -58,7 +63,7 @@ func queued(w *model.Worker) bool { return w.Site.Batch != nil && w.Up == model.
 // that states no memory counts on the cluster's default, which an allocation
 // that was cut to other tasks' memory may lack.
 func takes(w *model.Worker, job *model.Job) bool {
-	return !w.Released && w.Image == job.Image && w.Free.Covers(job.Needs) && (job.Needs.Memory > 0 || w.Size.Memory == 0)
+	return !w.Released && !w.Isolated && w.Image == job.Image && w.Free.Covers(job.Needs) && (job.Needs.Memory > 0 || w.Size.Memory == 0)
 }
 
 func wantsFresh(job *model.Job) bool { return len(job.Again) > 0 && job.Again[0].CutShort }
@@ -103,6 +108,7 @@ func (c *Core) expire(a *model.Attempt, at model.Time) model.Outcome {
 	}
 	if slices.ContainsFunc(c.env.Sites, func(s *model.Site) bool { return job.MayUse(s) && s.TimeLimit() > limit }) {
 		job.Outlived = max(job.Outlived, limit)
+		c.relentFor(job) // its free reruns may have been waiting for such a site
 		return model.Lost
 	}
 	a.Exit.Message = "ran past the time limit of site " + string(a.Site().Name)

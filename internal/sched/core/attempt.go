@@ -70,8 +70,8 @@ func (in Ended) apply(c *Core) {
 	if in.Expired {
 		in.Outcome = c.expire(a, in.End)
 	}
-	if in.Crash == model.Overran && in.Outcome == model.Lost {
-		in.Outcome = model.Failed
+	if in.Crash != "" && in.Outcome == model.Lost {
+		in.Outcome = judgeCrash(a, in.Crash)
 	}
 	if in.Final && in.Outcome == model.Failed {
 		a.Task.Fails = max(a.Task.Fails, a.Job.Retries) // so that this failure is its last
@@ -106,18 +106,23 @@ func (c *Core) finish(a *model.Attempt, outcome model.Outcome, at model.Time, bl
 	}
 	a.Outcome, a.End = outcome, at
 	c.untrack(a)
-	doubted := job.Doubted(task.Avoids)
+	doubted := job.DoubtsAnyPlace() // this end may open such a place again
+	revived := false
 
 	switch outcome {
 	case model.Done:
 		task.State = model.TaskDone
 		job.Done++
 		c.creditSuccess(a)
-		c.avoid(job, task, model.Place{})
+		c.setOwed(job, task, false)
 		c.weighSuccess(a)
 		trust(a)
+		revived = c.dropPresumption(job)
 	case model.Failed:
-		if c.avoid(job, task, model.Place{}); !blameSite || !c.excuse(a) {
+		task.Presumed = false
+		excused := blameSite && c.excuse(a)
+		c.setOwed(job, task, excused)
+		if !excused {
 			task.Fails++
 		}
 	case model.Lost:
@@ -139,9 +144,12 @@ func (c *Core) finish(a *model.Attempt, outcome model.Outcome, at model.Time, bl
 		job.Recent.Add(float64(at.Sub(a.Start)))
 	}
 	waitsAgain := task.State == model.TaskActive && len(task.Attempts) == 0 && requeue(job, task)
+	if task.State == model.TaskFailed {
+		c.setOwed(job, task, false) // a copy of it may have been let off
+	}
 	if waitsAgain {
 		c.corner(job) // it may have outgrown a time limit
-		c.relentForTask(job, task)
+		c.setOwed(job, task, task.OwedRerun)
 	}
 	c.emitAttempt(model.AttemptEnded, a)
 
@@ -153,7 +161,7 @@ func (c *Core) finish(a *model.Attempt, outcome model.Outcome, at model.Time, bl
 	if task.State == model.TaskFailed && job.MaxFails > 0 && job.Failed >= job.MaxFails {
 		c.end(job, model.JobFailed)
 	}
-	if waitsAgain || doubted {
+	if waitsAgain || revived || doubted {
 		c.offer(job)
 	}
 	c.replan()
@@ -167,11 +175,22 @@ func requeue(job *model.Job, task *model.Task) bool {
 	case task.Fails > job.Retries:
 		task.State = model.TaskFailed
 		job.Failed++
+		if task.Presumed {
+			job.Presumed = append(job.Presumed, task)
+		}
 	case job.Ending != "":
 		task.State = model.TaskCancelled
 	default:
-		task.State = model.TaskWaiting
-		job.Again = append(job.Again, task)
+		enqueue(job, task)
 	}
 	return task.State == model.TaskWaiting
+}
+
+// enqueue has a task wait for another attempt.
+func enqueue(job *model.Job, task *model.Task) {
+	task.State = model.TaskWaiting
+	job.Again = append(job.Again, task)
+	if isSuspect(task) {
+		job.Suspects++
+	}
 }

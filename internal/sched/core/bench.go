@@ -19,11 +19,18 @@ const (
 	longestBench   = 30 * model.Minute
 )
 
-// weighSuccess clears a done attempt's place, and strikes the one where its task had failed.
+// weighSuccess clears a done attempt's place, and strikes those where its task had
+// failed. A site gets one strike for the task, however many of its nodes do.
 func (c *Core) weighSuccess(a *model.Attempt) {
-	here, there := a.Worker.Place(), a.Task.FailedAt
-	if site := c.sites[there.Site]; site != nil && there != here && a.Job.Trust[there] == 0 {
-		c.strike(site, there.Node, model.Strike{Job: a.Job.ID, Task: a.Task.Number}, site != a.Site())
+	here := a.Worker.Place()
+	spared := []model.SiteName{here.Site}
+	for _, failure := range a.Task.Failures {
+		there, site := failure.Place, c.sites[failure.Site]
+		if site == nil || there == here || a.Job.Trust[there] > 0 {
+			continue
+		}
+		c.strike(site, there.Node, model.Strike{Job: a.Job.ID, Task: a.Task.Number}, !slices.Contains(spared, site.Name))
+		spared = append(spared, site.Name)
 	}
 	c.clear(a.Site(), func(node model.NodeName) bool { return node == here.Node })
 }

@@ -16,19 +16,30 @@ func (c dispatcher) Start(job *model.Job, site *model.Site, length model.Duratio
 	}
 	a := orderedAhead(job, site)
 	if a == nil {
-		worker := c.workerFor(job, site, length)
-		if worker == nil {
-			return nil
-		}
-		a = c.newAttempt(job, draw(job, worker), worker, length)
+		a = c.orderNext(job, site, length)
+	}
+	if a == nil {
+		return nil
 	}
 	c.seat(a)
 	c.touch(a.Worker).chosen = a
 	return a
 }
 
+// orderNext orders an attempt of the job's next task at a site, or returns nil if no worker has room.
+func (c *Core) orderNext(job *model.Job, site *model.Site, length model.Duration) *model.Attempt {
+	if index := suspectFor(job, site); index >= 0 {
+		return c.isolate(job, index, site, length)
+	}
+	worker := c.workerFor(job, site, length)
+	if worker == nil {
+		return nil
+	}
+	return c.newAttempt(job, draw(job, worker), worker, length)
+}
+
 func (c dispatcher) Backup(of *model.Attempt, site *model.Site, length model.Duration) *model.Attempt {
-	if !of.Job.Backups || of.Outcome.Ended() || of.Intent != "" || !hasRoom(site, of.Job) {
+	if !of.Job.Backups || of.Outcome.Ended() || of.Intent != "" || isSuspect(of.Task) || !hasRoom(site, of.Job) {
 		return nil
 	}
 	worker := c.workerFor(of.Job, site, length)
@@ -56,6 +67,9 @@ func (c *Core) newAttempt(job *model.Job, task *model.Task, worker *model.Worker
 	}
 	task.State, task.CutShort = model.TaskActive, false
 	job.Attempts = append(job.Attempts, a)
+	if worker.LastAttempt == 0 {
+		worker.FirstAttempt = a.ID
+	}
 	c.track(a)
 	c.settle(job)
 	c.emitAttempt(model.AttemptOrdered, a)
@@ -71,6 +85,7 @@ func (c *Core) track(a *model.Attempt) {
 	c.attempts[a.ID] = a
 	a.Task.Attempts = append(a.Task.Attempts, a)
 	a.Worker.Attempts = with(a.Worker.Attempts, a)
+	a.Worker.LastAttempt = a.ID
 }
 
 func (c *Core) seat(a *model.Attempt) {

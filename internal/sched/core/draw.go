@@ -7,27 +7,35 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
-// draw takes the job's next waiting task for a worker: one that was cut for it,
-// else one that has waited before, else a new one. The job must not avoid its place.
+// draw takes the job's next waiting task for a worker: one that has nowhere else
+// to go, else one that was cut for it, else one that has waited before, else a new
+// one. The job must not avoid its place.
 func draw(job *model.Job, w *model.Worker) *model.Task {
-	i, place := -1, w.Place()
-	if job.Split != nil {
+	place := w.Place()
+	i := job.LastResortAt(w.Site)
+	if i < 0 && job.Split != nil {
 		i = slices.IndexFunc(job.Again, func(t *model.Task) bool { return job.Home(t.Number) == place.Site && job.Suits(t, place) })
 	}
 	if i < 0 {
-		i = slices.IndexFunc(job.Again, func(t *model.Task) bool { return job.Suits(t, place) })
+		hasNew := job.Drawn < job.Tasks && job.Suits(&model.Task{}, place)
+		i = slices.IndexFunc(job.Again, func(t *model.Task) bool { return job.Suits(t, place) && (!hasNew || !awaitsWitnesses(job, t)) })
 	}
 	if i >= 0 {
-		job.Again[0], job.Again[i] = job.Again[i], job.Again[0]
-		task := job.Again[0]
-		job.Again = job.Again[1:]
-		return task
+		return take(job, i)
 	}
 	index := job.Drawn
 	if job.Drawn++; job.Shuffled {
 		index = shuffle(index, job.Tasks, uint64(job.ID))
 	}
 	return &model.Task{Number: model.TaskNumber(index + 1)}
+}
+
+// take removes the task at an index from the job's Again.
+func take(job *model.Job, index int) *model.Task {
+	task := job.Again[index]
+	job.Again[index] = job.Again[0]
+	job.Again = job.Again[1:]
+	return task
 }
 
 // shuffle returns the i-th of 0..n-1 in an order that the key decides, in

@@ -26,15 +26,19 @@ func (s *scenario) printHealth() {
 	}
 }
 
-// sweep plays a job on three sites under every policy. An attempt fails at
-// once if fails says so, and otherwise takes five seconds.
-func sweep(t *testing.T, tasks int, fails func(*model.Attempt) bool, check func(t *testing.T, s *scenario, failures int)) {
+var (
+	threeSites = []string{"site a cpus=2 speed=2", "site b cpus=2", "site c cpus=1"}
+	eightSites = append([]string{"site d", "site e", "site f", "site g", "site h"}, threeSites...)
+)
+
+// sweep plays a job under every policy. An attempt fails at once if fails says so, and otherwise takes five seconds.
+func sweep(t *testing.T, sites []string, options string, fails func(*model.Attempt) bool, check func(t *testing.T, s *scenario, failures int)) {
 	t.Helper()
 	for _, named := range policy.All() {
-		t.Run(fmt.Sprint(named.Name, "/", tasks), func(t *testing.T) {
+		t.Run(fmt.Sprint(named.Name, "/", len(sites), " sites/", options), func(t *testing.T) {
 			s := newScenario(t, named.Name, false)
 			s.t = t
-			for _, line := range []string{"site a cpus=2 speed=2", "site b cpus=2", "site c cpus=1", fmt.Sprint("submit takes=5s by=10h tasks=", tasks)} {
+			for _, line := range append(slices.Clone(sites), "submit takes=5s by=10h "+options) {
 				s.play(strings.Fields(line))
 			}
 			job, failures := s.jobs[0], 0
@@ -66,7 +70,7 @@ func benched(s *scenario) (names []model.SiteName) {
 // Every policy must find another site for a task that avoids one, whatever it had booked.
 func TestBadHostFailsNoTask(t *testing.T) {
 	for _, tasks := range []int{1, 5, 30, 200} {
-		sweep(t, tasks, func(a *model.Attempt) bool { return a.Site().Name == "a" }, func(t *testing.T, s *scenario, failures int) {
+		sweep(t, threeSites, fmt.Sprint("tasks=", tasks), func(a *model.Attempt) bool { return a.Site().Name == "a" }, func(t *testing.T, s *scenario, failures int) {
 			t.Helper()
 			if job := s.jobs[0]; job.State != model.JobDone || failures > 12 {
 				t.Errorf("the job is %s after %d failures: %+v", job.State, failures, job.Counts())
@@ -78,14 +82,64 @@ func TestBadHostFailsNoTask(t *testing.T) {
 	}
 }
 
+func wantDone(t *testing.T, s *scenario, failures int) {
+	t.Helper()
+	if job := s.jobs[0]; job.State != model.JobDone || failures == 0 {
+		t.Errorf("the job is %s after %d failures: %+v", job.State, failures, job.Counts())
+	}
+}
+
+func TestOneSoundSiteIsEnough(t *testing.T) {
+	fails := func(a *model.Attempt) bool { return a.Site().Name != "c" }
+	for _, options := range []string{"tasks=12", "tasks=100 max-fails=1"} {
+		sweep(t, threeSites, options, fails, wantDone)
+		sweep(t, eightSites, options, fails, wantDone)
+	}
+}
+
+func TestHostsThatBreakInMidSweepFailNoTask(t *testing.T) {
+	for _, doneBefore := range []int{10, 45} {
+		fails := func(a *model.Attempt) bool { return a.Site().Name != "c" && a.Job.Done >= doneBefore }
+		sweep(t, threeSites, "tasks=60 max-fails=1", fails, wantDone)
+		sweep(t, eightSites, "tasks=60", fails, wantDone)
+	}
+}
+
 func TestBadTasksBenchNothing(t *testing.T) {
-	for _, every := range []int{30, 2, 1} {
-		sweep(t, 30, func(a *model.Attempt) bool { return int(a.Task.Number)%every == 0 }, func(t *testing.T, s *scenario, failures int) {
+	for _, c := range []struct {
+		sites                      []string
+		tasks, every, mostFailures int
+	}{
+		{threeSites, 30, 30, 3},
+		{threeSites, 30, 2, 3 * 15},
+		{threeSites, 30, 1, 2 * 30},
+		{eightSites, 200, 1, 2*200 + 50},
+	} {
+		fails := func(a *model.Attempt) bool { return int(a.Task.Number)%c.every == 0 }
+		sweep(t, c.sites, fmt.Sprint("tasks=", c.tasks), fails, func(t *testing.T, s *scenario, failures int) {
 			t.Helper()
-			job, bad := s.jobs[0], 30/every
-			if job.State != model.JobFailed || job.Failed != bad || failures > 2*bad || benched(s) != nil {
+			job, bad := s.jobs[0], c.tasks/c.every
+			if job.State != model.JobFailed || job.Failed != bad || failures > c.mostFailures || benched(s) != nil {
 				t.Errorf("the job is %s after %d failures, and %v are benched: %+v", job.State, failures, benched(s), job.Counts())
 			}
 		})
 	}
+}
+
+// The sweep looks all bad at first, which must not leave its good tasks to a broken site.
+func TestBadTasksAndABadHostFailOnlyTheBadTasks(t *testing.T) {
+	const bad = 8
+	firstTasks := map[*model.Job][]model.TaskNumber{} // in the order of their first runs, which is shuffled
+	fails := func(a *model.Attempt) bool {
+		if first := firstTasks[a.Job]; len(first) < bad && !slices.Contains(first, a.Task.Number) {
+			firstTasks[a.Job] = append(first, a.Task.Number)
+		}
+		return a.Site().Name == "a" || slices.Contains(firstTasks[a.Job], a.Task.Number)
+	}
+	sweep(t, threeSites, "tasks=60", fails, func(t *testing.T, s *scenario, _ int) {
+		t.Helper()
+		if job := s.jobs[0]; job.Failed != bad || job.Done != job.Tasks-bad {
+			t.Errorf("the job has %+v", job.Counts())
+		}
+	})
 }

@@ -70,7 +70,7 @@ func (c *Core) hold(job *model.Job, how model.EventKind) {
 	c.jobs[job.ID] = job
 	delete(c.undone, job.ID) // it is retried, or takes the id of a job that was rejected
 	c.join(job)
-	c.countDoubts(job)
+	c.countBlame(job)
 	c.findDestinations(job)
 	c.relentFor(job)
 	c.emit(model.Event{Kind: how, Job: job})
@@ -133,11 +133,12 @@ func (in Retry) apply(c *Core) {
 	case job.Ending != "":
 		return
 	}
+	job.Presumed, job.BadInARow = nil, 0
 	for _, task := range in.Tasks {
 		if task.State == model.TaskFailed {
 			job.Failed--
 		}
-		task.State, task.Fails, task.Blame = model.TaskWaiting, 0, model.Blame{}
+		task.State, task.Fails, task.Blame, task.Detour = model.TaskWaiting, 0, model.Blame{}, model.Detour{}
 		task.Saved = 0 // its checkpoints went when it ended
 		job.Again = append(job.Again, task)
 		c.emit(model.Event{Kind: model.TaskChanged, Job: job, Task: task})

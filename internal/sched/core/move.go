@@ -61,8 +61,8 @@ func (in Move) apply(c *Core) {
 		tasks = append(tasks, a.Task)
 	}
 	for _, task := range tasks {
-		if task.Avoids != (model.Place{}) && (in.Task == model.AllTasks || in.Task == task.Number) {
-			c.avoid(job, task, model.Place{})
+		if task.OwedRerun && (in.Task == model.AllTasks || in.Task == task.Number) {
+			c.setOwed(job, task, false)
 			c.emit(model.Event{Kind: model.TaskChanged, Job: job, Task: task})
 		}
 	}

@@ -33,6 +33,7 @@ func (in Restore) apply(c *Core) {
 	slices.SortFunc(attempts, byID) // workers take their orders in this order
 	for _, a := range attempts {
 		c.track(a)
+		a.Worker.Isolated = isSuspect(a.Task) && len(a.Worker.Attempts) == 1
 		c.repeatOrders(a)
 	}
 

@@ -176,7 +176,7 @@ func (s *scenario) observation(what string, w words) core.Input {
 	case "worker-up":
 		return core.WorkerUp{Worker: model.WorkerID(w.count("1", 0)), At: s.now, Expires: w.time("until", model.Never), Node: model.NodeName(w.values["on"])}
 	case "worker-gone":
-		return core.WorkerGone{Worker: model.WorkerID(w.count("1", 0))}
+		return core.WorkerGone{Worker: model.WorkerID(w.count("1", 0)), Crash: model.Crash(w.values["crash"])}
 	case "round-trip":
 		return core.RoundTrip{Worker: model.WorkerID(w.count("1", 0)), Takes: w.duration("2", 0)}
 	case "started":
@@ -189,7 +189,7 @@ func (s *scenario) observation(what string, w words) core.Input {
 		return core.Missed{Attempt: attempt(), Miss: model.Miss{At: w.time("since", s.now), Why: "it ignores the signal"}, Waited: w.duration("waited", 0)}
 	case "done", "failed", "lost", "moved", "stopped", "withdrawn":
 		return core.Ended{Attempt: attempt(), Start: model.Never, End: w.time("end", s.now), Outcome: model.Outcome(what), Expired: w.has("expired"), Final: w.has("final"),
-			Stocked: w.has("brought"), Copied: w.duration("copied", 0), Brought: model.Bytes(w.count("brought", 0))}
+			Crash: model.Crash(w.values["crash"]), Stocked: w.has("brought"), Copied: w.duration("copied", 0), Brought: model.Bytes(w.count("brought", 0))}
 	}
 	s.t.Fatalf("unknown line %q", what)
 	return nil
@@ -315,6 +315,9 @@ func (s *scenario) perform(effect core.Effect) []core.Input {
 		}
 		if !a.Seated {
 			remark += ", ahead"
+		}
+		if w.Isolated {
+			remark += ", alone"
 		}
 		s.printf("start attempt %d: task %d.%d try %d on %s%s", a.ID, a.Job.ID, a.Task.Number, a.Try, w.Site.Name, remark)
 		return []core.Input{core.Started{Attempt: a.ID, At: s.now}}

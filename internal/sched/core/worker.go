@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -12,14 +13,18 @@ func (c *Core) workerFor(job *model.Job, site *model.Site, length model.Duration
 	if site.Batch != nil {
 		return c.allocationFor(job, site, length)
 	}
+	var usual *model.Worker
 	for _, w := range site.Workers {
 		switch {
 		case w.Released:
-		case !outdated(w):
-			return w
+		case !w.Isolated && !outdated(w):
+			usual = cmp.Or(usual, w)
 		case job.Needs.GPUs > 0 && w.Free.GPUs < w.Size.GPUs:
 			return nil // a second runner would hand out the same GPUs
 		}
+	}
+	if usual != nil {
+		return usual
 	}
 	return c.getWorker(site, site.Capacity, model.Forever)
 }
@@ -84,6 +89,9 @@ func (in WorkerGone) apply(c *Core) {
 	if w == nil {
 		return
 	}
+	if in.Crash != "" {
+		c.loseToCrash(w, in)
+	}
 	falseStart := w.Up == model.Never && !w.Released
 	if falseStart && untriedImage(w) {
 		falseStart = false
@@ -130,7 +138,7 @@ func (c *Core) tendWorkers() {
 		if w.RoundTrip > 0 && !w.Released {
 			c.tendOrdersAhead(w, t.chosen)
 		}
-		if unwanted(w) && (w.Site.Batch != nil || outdated(w)) {
+		if unwanted(w) && (w.Site.Batch != nil || w.Isolated || outdated(w)) {
 			c.releaseWorker(w)
 		}
 	}

@@ -22,12 +22,36 @@ func (w *Worker) Place() Place {
 	return Place{Site: w.Site.Name, Node: w.Node}
 }
 
-// Blame is what a task's failures have shown, and what it has been let off.
+// Blame is what a task's failures and crashes have shown, and what it has been let off.
 type Blame struct {
-	FailedAt Place `json:"failed_at,omitzero"` // the latest
-	Avoids   Place `json:"avoids,omitzero"`    // where its free rerun is not to run, until that is over
-	Excused  bool  `json:"excused,omitempty"`  // it has had its free rerun
-	Pardons  int   `json:"pardons,omitempty"`  // further ones, for failing at a place that was benched
+	Failures  []Failure `json:"failures,omitempty"`   // one for each place at which it has failed
+	OwedRerun bool      `json:"owed_rerun,omitempty"` // its last failure was free, and the rerun is not over
+	Pardons   int       `json:"pardons,omitempty"`    // free reruns that it got though it had failed at that site before
+	Presumed  bool      `json:"presumed,omitempty"`   // its last failure counted only because the job's other tasks fail everywhere
+	Crashes   int       `json:"crashes,omitempty"`    // how far the crashes of its workers have cast suspicion on it
+}
+
+// Failure says that a task has failed at a place.
+type Failure struct {
+	Place
+	Times int       `json:"times"`
+	After AttemptID `json:"after"` // the newest attempt of any task when it last failed there
+}
+
+// FailuresAt returns how often a task has failed at a site, on whichever nodes.
+func (b *Blame) FailuresAt(site SiteName) (times int) {
+	for _, failure := range b.Failures {
+		if failure.Site == site {
+			times += failure.Times
+		}
+	}
+	return times
+}
+
+// Detour says where a task's free rerun may run. It is zero for any other attempt.
+type Detour struct {
+	Avoids     []Place
+	LastResort bool // only benched sites are left, and it may use them
 }
 
 // Health is the evidence against a place since a task last succeeded there.
@@ -65,15 +89,28 @@ type Bench struct {
 const mostDoubts = 3
 
 // Doubted reports whether the job waits for reruns to show what a place is worth.
-func (j *Job) Doubted(place Place) bool { return j.Doubts[place] >= mostDoubts }
+// It does not while other tasks succeed there.
+func (j *Job) Doubted(place Place) bool {
+	return j.Doubts[place] >= mostDoubts && j.Trust[place] == 0
+}
+
+// DoubtsAnyPlace reports whether some place is Doubted.
+func (j *Job) DoubtsAnyPlace() bool {
+	for place := range j.Doubts {
+		if j.Doubted(place) {
+			return true
+		}
+	}
+	return false
+}
 
 // Suits reports whether a task that has waited before may start at a place.
 func (j *Job) Suits(task *Task, place Place) bool {
 	if to := j.Destination(task); to != nil && to.Name != place.Site {
 		return false
 	}
-	if task.Avoids != (Place{}) {
-		return task.Avoids != place && task.Avoids != place.Whole()
+	if len(task.Avoids) > 0 {
+		return !slices.Contains(task.Avoids, place) && !slices.Contains(task.Avoids, place.Whole())
 	}
 	return !j.Doubted(place) && !j.Doubted(place.Whole())
 }
@@ -86,8 +123,16 @@ func (j *Job) Avoids(place Place) bool {
 	return !slices.ContainsFunc(j.Again, func(t *Task) bool { return j.Suits(t, place) })
 }
 
-// passesOver reports whether a site's benching keeps the job away. A task that
-// gets no free rerun is never a probe.
-func (j *Job) passesOver(site *Site) bool {
+// PassesOver reports whether a site's benching keeps the job away, save for tasks
+// whose last resort it is. A task that gets no free rerun is never a probe.
+func (j *Job) PassesOver(site *Site) bool {
 	return site.Record.Health.Benched() && !j.Cornered && (j.Once || !site.Probing)
+}
+
+// LastResortAt returns the index in Again of a task whose last resort a site is, or -1.
+func (j *Job) LastResortAt(site *Site) int {
+	if j.LastResorts == 0 {
+		return -1
+	}
+	return slices.IndexFunc(j.Again, func(t *Task) bool { return t.LastResort && j.Suits(t, Place{Site: site.Name}) })
 }

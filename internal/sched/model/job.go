@@ -149,17 +149,23 @@ type Job struct {
 	Failed    int
 
 	Again    []*Task    // drawn tasks that wait for another attempt
+	Presumed []*Task    // failed tasks that get their free reruns after all if another task succeeds
 	Attempts []*Attempt // those that have not ended, oldest first
 
 	// The core derives the rest, so it is not stored.
-	Parents  []*Job        // the jobs of After that are not yet done
-	Outlived Duration      // the longest time limit that one of its tasks has run into in vain
-	Outgrown Duration      // the longest that one of its tasks has run before its allocation ended
-	Shuns    *Site         // a site whose queue has kept it waiting until its last chance
-	Recent   Smoothed      // how many milliseconds its latest attempts took
-	Trust    map[Place]int // how many more failures at a place its last success there stays recent for
-	Doubts   map[Place]int // how many of its unfinished tasks avoid a place
-	Cornered bool          // only benched sites are left for it
+	Parents  []*Job   // the jobs of After that are not yet done
+	Outlived Duration // the longest time limit that one of its tasks has run into in vain
+	Outgrown Duration // the longest that one of its tasks has run before its allocation ended
+	Shuns    *Site    // a site whose queue has kept it waiting until its last chance
+	Recent   Smoothed // how many milliseconds its latest attempts took
+
+	Trust       map[Place]int       // how many more failures at a place its last success there stays recent for
+	Succeeded   map[Place]AttemptID // the newest of its attempts that has succeeded at a place
+	Doubts      map[Place]int       // how many of its unfinished tasks avoid a place
+	Cornered    bool                // only benched sites are left for it
+	LastResorts int                 // how many of its unfinished tasks have only benched sites left to try
+	BadInARow   int                 // how many of its tasks have failed at every site since the last success
+	Suspects    int                 // how many tasks in Again must have a worker to themselves
 
 	Whole   *Job   // its pipeline
 	Members []*Job // a pipeline's steps in order of id; those that have ended may be gone
@@ -190,7 +196,7 @@ func (j *Job) Saved() Duration {
 
 // MayUse reports whether the job's next task may run on site whenever it is up.
 func (j *Job) MayUse(site *Site) bool {
-	return j.Fits(site) && !j.Avoids(Place{Site: site.Name}) && !j.passesOver(site)
+	return j.Fits(site) && !j.Avoids(Place{Site: site.Name}) && (!j.PassesOver(site) || j.LastResortAt(site) >= 0)
 }
 
 // Fits reports whether site has what the job's tasks need.

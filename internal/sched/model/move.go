@@ -13,7 +13,7 @@ func (j *Job) Destination(task *Task) *Site {
 		return nil
 	}
 	site := cmp.Or(j.Destinations[task.Number], j.Destinations[AllTasks])
-	if site == nil || task.Avoids != (Place{}) || !site.InService() || !j.Fits(site) {
+	if site == nil || len(task.Avoids) > 0 || !site.InService() || !j.Fits(site) {
 		return nil
 	}
 	return site

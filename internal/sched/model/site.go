@@ -148,9 +148,13 @@ type Worker struct {
 	Released bool     // given back, and not yet known to be gone
 
 	// The core derives the rest, so it is not stored.
-	Free      Resources  // Size less what its seated attempts need
-	Attempts  []*Attempt // seated or queued ahead, oldest first
-	RoundTrip Duration   // from an attempt's end until the next order arrives
-	Image     string     // that of its tasks, if they name one
-	Exclude   []NodeName // the nodes that it was asked to keep off
+	Free         Resources  // Size less what its seated attempts need
+	Attempts     []*Attempt // seated or queued ahead, oldest first
+	RoundTrip    Duration   // from an attempt's end until the next order arrives
+	Image        string     // that of its tasks, if they name one
+	Exclude      []NodeName // the nodes that it was asked to keep off
+	Isolated     bool       // it is for one task that is suspected of crashing workers, and takes no other
+	FirstAttempt AttemptID  // the first that it was given; 0 if that was before a restart
+	LastAttempt  AttemptID  // the newest that it was given
+	Crashed      bool       // an attempt is known to have been lost to its crash
 }

@@ -27,6 +27,7 @@ type Task struct {
 	// The core derives the rest, so it is not stored.
 	Attempts []*Attempt // those that have not ended; several only with backups
 	CutShort bool       // a worker's time limit ended it, so it needs a new worker
+	Detour
 }
 
 // FirstStarted returns the oldest of the task's open attempts that has started, or nil.

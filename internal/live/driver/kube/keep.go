@@ -45,6 +45,7 @@ func Keep(dir spool.Dir) error {
 	defer stop()
 	for told := false; alive(dir); time.Sleep(keepLook) {
 		if pid := runner.PID(dir); !told && pid > 0 && evicted.Err() != nil {
+			_ = runner.NoteEviction(dir) // on a full disk the eviction passes for a death of the runner
 			told = syscall.Kill(pid, syscall.SIGTERM) == nil
 		}
 		reap()

@@ -54,22 +54,29 @@ func TestNoKubeconfigIsRefused(t *testing.T) {
 // The Job would read BackoffLimitExceeded for each of these.
 func TestFates(t *testing.T) {
 	const evicted = `"conditions": [{"type": "DisruptionTarget", "status": "True", "message": "Eviction API: evicting"}],`
+	const lowOnDisk = "The node was low on resource: ephemeral-storage. Threshold quantity: 1080480196, available: 1027408Ki. "
+	kubelet := func(message string) string { return fmt.Sprintf(`"reason": "Evicted", "message": %q,`, message) }
 	for _, c := range []struct {
 		metadata, status, end, want string
-		overran                     bool
+		crash                       model.Crash
 	}{
 		{end: `"exitCode": 1, "message": "no runner\n"`, want: "pod p ended with code 1: no runner"},
-		{end: `"exitCode": 137, "reason": "OOMKilled"`, want: "out of memory in pod p", overran: true},
+		{end: `"exitCode": 137, "reason": "OOMKilled"`, want: "out of memory in pod p", crash: model.Overran},
 		{end: `"exitCode": 255, "reason": "Unknown"`, want: "the node of pod p restarted"},
 		{status: evicted, end: `"exitCode": 0`, want: "pod p was evicted: Eviction API: evicting"},
 		{status: evicted, end: `"exitCode": 137, "reason": "OOMKilled"`, want: "was evicted"},
-		{status: `"reason": "Evicted", "message": "Usage of EmptyDir exceeds the limit.",`, end: `"exitCode": 143`, want: "ended pod p: Usage of EmptyDir"},
+		{status: kubelet(`Usage of EmptyDir volume "duly" exceeds the limit "1Mi". `), end: `"exitCode": 143`, want: "Usage of EmptyDir", crash: model.Overran},
+		{status: kubelet(`Pod ephemeral local storage usage exceeds the total limit of containers 1Mi. `), end: `"exitCode": 137`, want: "storage usage", crash: model.Overran},
+		{status: kubelet(`Container duly exceeded its local ephemeral storage limit "1Mi". `), end: `"exitCode": 137`, want: "storage limit", crash: model.Overran},
+		{status: kubelet(`Container proxy exceeded its local ephemeral storage limit "1Mi". `), end: `"exitCode": 137`, want: "Kubernetes ended pod p"},
+		{status: evicted + kubelet(lowOnDisk+"Container duly was using 9Gi, request is 0, has larger consumption of ephemeral-storage. "), end: `"exitCode": 137`, want: "9Gi", crash: model.Died},
+		{status: evicted + kubelet(lowOnDisk), end: `"exitCode": 137`, want: "was evicted"},
 		{metadata: `, "deletionTimestamp": "now"`, end: `"exitCode": 143`, want: "pod p was deleted"},
 	} {
 		var p pod
 		check(t, json.Unmarshal(fmt.Appendf(nil, `{"metadata": {"name": "p"%s}, "status": {%s "containerStatuses": [{"name": "duly", "state": {"terminated": {%s}}}]}}`,
 			c.metadata, c.status, c.end), &p))
-		if got := p.fate(); !p.over() || got.State != driver.Gone || !strings.Contains(got.Why, c.want) || (got.Crash == model.Overran) != c.overran {
+		if got := p.fate(); !p.over() || got.State != driver.Gone || !strings.Contains(got.Why, c.want) || got.Crash != c.crash {
 			t.Errorf("%+v gave %+v", c, got)
 		}
 	}

@@ -111,4 +111,10 @@ func (p *pod) over() bool {
 	return p.state().Terminated != nil || p.Status.Phase == "Failed" || p.Status.Phase == "Succeeded"
 }
 
+// awaitsReason reports whether the kubelet has yet to say why a pod's only container has
+// ended. It holds the reason for an eviction back until it changes the pod's phase.
+func (p *pod) awaitsReason() bool {
+	return p.Status.Phase == "Running" && len(p.Spec.Containers) == 1 && !p.leaving()
+}
+
 func (p *pod) leaving() bool { return p.Metadata.DeletionTimestamp != "" }

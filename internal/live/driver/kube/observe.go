@@ -193,7 +193,13 @@ func (w *worker) hear(status driver.Status) {
 		close(w.met)
 	}
 	if status.State == driver.Gone {
-		status = w.pod.fate()
+		fate := w.pod.fate()
+		switch {
+		case fate.Why != "":
+			status = fate
+		case status.Evicted:
+			return // the kubelet gives its reason only once the pod has ended
+		}
 	}
 	status.Node = w.pod.Spec.NodeName
 	w.status, w.size, w.waits, w.silent = status, nil, "", time.Time{}

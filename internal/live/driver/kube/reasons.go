@@ -28,6 +28,10 @@ func (p *pod) fate() driver.Status {
 	name, end := p.Metadata.Name, p.state().Terminated
 	image, _ := p.setting()
 	switch disruption := p.Status.Conditions.find("DisruptionTarget", "True"); {
+	case p.Status.Reason == "Evicted" && evictionCrash(p.Status.Message) != "":
+		status := gone("pod %s was evicted for what it used: %s", name, oneLine(p.Status.Message))
+		status.Crash = evictionCrash(p.Status.Message)
+		return status
 	case disruption != nil:
 		return gone("pod %s was evicted: %s", name, oneLine(cmp.Or(disruption.Message, disruption.Reason)))
 	case p.leaving():
@@ -48,6 +52,23 @@ func (p *pod) fate() driver.Status {
 		return gone("the node of pod %s restarted", name)
 	default:
 		return gone("pod %s ended with code %d: %s", name, end.ExitCode, cmp.Or(oneLine(end.Message), "it said nothing"))
+	}
+}
+
+// evictionCrash reads the kubelet's message about a pod that it has evicted. No field tells these cases apart.
+func evictionCrash(message string) model.Crash {
+	ownLimits := []string{
+		"Pod ephemeral local storage usage exceeds",
+		"Container " + own + " exceeded its local ephemeral storage limit",
+		"Usage of EmptyDir volume",
+	}
+	switch {
+	case slices.ContainsFunc(ownLimits, func(words string) bool { return strings.Contains(message, words) }):
+		return model.Overran
+	case strings.Contains(message, "The node was low on resource") && strings.Contains(message, "Container "+own+" was using"):
+		return model.Died // it took more than it had asked for, but other pods may have filled the node
+	default:
+		return ""
 	}
 }
 

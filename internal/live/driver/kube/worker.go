@@ -53,7 +53,7 @@ func (d *Driver) worker(id model.WorkerID) *worker {
 }
 
 func (w *worker) see(p *pod, deleted bool) {
-	if w.pod = p; deleted || p.over() {
+	if w.pod = p; deleted || p.over() && !p.awaitsReason() {
 		w.giveUp(p.fate())
 	}
 }

@@ -66,10 +66,19 @@ func (d *Driver) Observe(ctx context.Context, ids []model.WorkerID) (map[model.W
 		case alive:
 			statuses[id] = driver.Status{State: driver.Up, Since: since, Expires: model.Never}
 		default:
-			statuses[id] = driver.Status{State: driver.Gone}
+			statuses[id] = ending(d.spool(id))
 		}
 	}
 	return statuses, errors.Join(errs...)
+}
+
+// ending is the status of a worker whose runner is dead.
+func ending(dir spool.Dir) driver.Status {
+	status := driver.Status{State: driver.Gone, Evicted: runner.WasEvicted(dir)}
+	if !status.Evicted && runner.OutlivedByMachine(dir) {
+		status.Crash = model.Died
+	}
+	return status
 }
 
 // Spool opens the worker's folder.

@@ -63,7 +63,7 @@ func (d *Driver) status(dir spool.Dir, j *job) (driver.Status, error) {
 	// A job on a node that hangs may be completing for ever.
 	stuck := j.row.state == completing && d.queue.asked.Sub(j.entered) > span(d.Site.LostAfter)
 	if tenancy.Began != model.Never {
-		status := j.statusOfTenant(tenancy, stuck)
+		status := j.statusOfTenant(tenancy, stuck, d.queue.backoff == 0)
 		if j.node == "" {
 			j.node = nodeOf(dir)
 		}
@@ -83,26 +83,46 @@ func (d *Driver) status(dir spool.Dir, j *job) (driver.Status, error) {
 	return driver.Status{State: driver.Gone, Why: d.falseStart(dir, j)}, nil
 }
 
-// statusOfTenant is the status of a job whose runner has begun.
-func (j *job) statusOfTenant(t runner.Tenancy, stuck bool) driver.Status {
+// statusOfTenant is the status of a job whose runner has begun. answers says whether the last query worked.
+func (j *job) statusOfTenant(t runner.Tenancy, stuck, answers bool) driver.Status {
 	if t.Evicted != model.Never && !j.evicted {
 		j.evicted, j.fresh = true, false
 	}
+	if t.Left != model.Never && !j.left {
+		j.left, j.fresh = true, false
+	}
+	// Only the controller can say whether a runner that has ended was killed for want of memory.
+	causeIsDue := answers && (!j.fresh || j.row.state == completing && j.missing == 0 && !stuck)
 	expires := t.Began.Add(j.Limit)
 	// The job's clock starts before its setup, and Slurm forgets an ended job after some minutes.
 	atLimit := j.evicted && expires != model.Never && t.Evicted >= expires.Add(-j.Limit/20)
 	switch {
-	case t.Left != model.Never:
-		return driver.Status{State: driver.Gone}
 	case atLimit || j.row.state == timedOut || j.evicted && j.row.reason == "TimeLimit":
 		return driver.Status{State: driver.Gone, Expired: true, Why: "its Slurm job reached its time limit"}
 	case j.row.state.ended():
-		return driver.Status{State: driver.Gone, Why: fmt.Sprintf("its Slurm job %s ended as %s", j.row.id, j.row.state)}
+		return j.ending()
+	case j.left && !causeIsDue:
+		return driver.Status{State: driver.Gone, Crash: model.Died}
 	case stuck || j.ran && j.row.state.waits() || j.evicted && j.fresh || j.missing >= doubtfulQueries || j.missing > 0 && j.row != row{}:
 		return driver.Status{State: driver.Gone, Why: "Slurm ended its job"}
 	default:
 		return driver.Status{State: driver.Up, Since: t.Began, Expires: expires}
 	}
+}
+
+// ending is the status of a job that Slurm lists as ended, other than by its time limit.
+func (j *job) ending() driver.Status {
+	status := driver.Status{State: driver.Gone, Why: fmt.Sprintf("its Slurm job %s ended as %s", j.row.id, j.row.state)}
+	switch endedItself := j.row.state == failed || j.row.state == completed; {
+	case j.row.state == outOfMemory:
+		status.Crash = model.Overran
+		status.Why += "; ask for more with --memory"
+	case endedItself && j.left:
+		status.Crash, status.Why = model.Died, "" // the state adds nothing to the death of its runner
+	case endedItself && !j.evicted:
+		status.Crash = model.Died
+	}
+	return status
 }
 
 // falseStart says why a job's runner never began.
@@ -113,7 +133,7 @@ func (d *Driver) falseStart(dir spool.Dir, j *job) string {
 		return fmt.Sprintf("Slurm would never start job %s, for the reason %s; fit the site's entry in sites.toml to the cluster's limits", j.row.id, j.row.reason)
 	case said != "":
 		return "a Slurm job ended before its runner began: " + said + ". Check the site's setup and runner in sites.toml"
-	case j.row.state == "FAILED":
+	case j.row.state == failed:
 		return fmt.Sprintf("Slurm job %s failed before its runner began. Either the site's setup fails, or the nodes cannot see %s and it needs a workdir that they can",
 			j.row.id, d.Spools)
 	case j.row.state.ended():

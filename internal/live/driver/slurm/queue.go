@@ -36,6 +36,7 @@ type job struct {
 	fresh   bool // the last query asked about it, and came after all its news
 	missing int  // how many queries in a row have not listed it
 	evicted bool
+	left    bool           // its runner has ended by itself
 	node    model.NodeName // once its runner has begun
 	ran     bool           // it has been listed as running
 	entered time.Time      // when it was first listed in its present state
@@ -52,16 +53,19 @@ type row struct {
 type jobState string
 
 const (
-	pending    jobState = "PENDING"
-	running    jobState = "RUNNING"
-	completing jobState = "COMPLETING"
-	timedOut   jobState = "TIMEOUT"
+	pending     jobState = "PENDING"
+	running     jobState = "RUNNING"
+	completing  jobState = "COMPLETING"
+	timedOut    jobState = "TIMEOUT"
+	completed   jobState = "COMPLETED"
+	failed      jobState = "FAILED"
+	outOfMemory jobState = "OUT_OF_MEMORY"
 )
 
 // ended is false for a state that a newer Slurm has added, which thus harms no running task.
 func (s jobState) ended() bool {
 	return slices.Contains([]jobState{
-		"BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED", "NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", timedOut,
+		"BOOT_FAIL", "CANCELLED", completed, "DEADLINE", failed, "NODE_FAIL", outOfMemory, "PREEMPTED", timedOut,
 	}, s)
 }
 

@@ -60,6 +60,7 @@ func (s scripted) listed(stateAndReason string) driver.Status {
 
 func TestWhatAListingMeans(t *testing.T) {
 	const waits, up, gone = driver.Unknown, driver.Up, driver.Gone
+	runnerDied := map[string]string{"began": "1", "left": "9"}
 	for name, c := range map[string]struct {
 		notes    map[string]string // as the allocation left them
 		listings []string
@@ -82,7 +83,18 @@ func TestWhatAListingMeans(t *testing.T) {
 		"preempted": {
 			map[string]string{"began": "1", "evicted": "9"}, []string{"PREEMPTED|None"}, driver.Status{State: gone, Why: "PREEMPTED"},
 		},
-		"timed out and forgotten": {map[string]string{"began": "1", "evicted": "3590000"}, []string{""}, driver.Status{State: gone, Expired: true}},
+		"out of memory": {
+			map[string]string{"began": "1"}, []string{"OUT_OF_MEMORY|OutOfMemory"}, driver.Status{State: gone, Crash: model.Overran, Why: "--memory"},
+		},
+		"only the runner killed for memory": {
+			runnerDied, []string{"RUNNING|None", "COMPLETING|None", "OUT_OF_MEMORY|OutOfMemory"}, driver.Status{State: gone, Crash: model.Overran, Why: "OUT_OF_MEMORY"},
+		},
+		"the runner died, and the cause is due": {runnerDied, []string{"RUNNING|None"}, driver.Status{State: up}},
+		"the runner died":                       {runnerDied, []string{"RUNNING|None", "RUNNING|None"}, driver.Status{State: gone, Crash: model.Died}},
+		"the runner died of a preemption":       {runnerDied, []string{"PREEMPTED|None"}, driver.Status{State: gone}},
+		"all its processes killed":              {map[string]string{"began": "1"}, []string{"FAILED|RaisedSignal"}, driver.Status{State: gone, Crash: model.Died}},
+		"its node failed":                       {map[string]string{"began": "1"}, []string{"NODE_FAIL|NodeDown"}, driver.Status{State: gone, Why: "NODE_FAIL"}},
+		"timed out and forgotten":               {map[string]string{"began": "1", "evicted": "3590000"}, []string{""}, driver.Status{State: gone, Expired: true}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScripted(t)
@@ -94,7 +106,7 @@ func TestWhatAListingMeans(t *testing.T) {
 			for _, listing := range c.listings {
 				got = s.listed(listing)
 			}
-			if got.State != c.want.State || got.Expired != c.want.Expired || !strings.Contains(got.Why, c.want.Why) {
+			if got.State != c.want.State || got.Expired != c.want.Expired || got.Crash != c.want.Crash || !strings.Contains(got.Why, c.want.Why) {
 				t.Errorf("got %+v, want %+v", got, c.want)
 			}
 		})
