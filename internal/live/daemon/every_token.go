@@ -3,6 +3,8 @@ package daemon
 import (
 	"context"
 	"fmt"
+
+	"github.com/duly-scheduler/duly/internal/input"
 )
 
 // A series runs on the authority of the token that added it, or of the daemon's
@@ -18,16 +20,25 @@ func (d *Daemon) readSeriesTokens(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("read series %d: %w", s.ID, err)
 		}
-		s.Token = &run.Token
+		s.Token, s.Revoked = &run.Token, d.tokenIsYounger(ctx, run.Token, s)
 		d.keep(s)
 	}
 	return nil
 }
 
+// tokenIsYounger reports whether a token was made after a series' first run was
+// booked. The one that added the series has then been revoked, and this one has its name.
+func (d *Daemon) tokenIsYounger(ctx context.Context, name string, s *series) bool {
+	hash, known := d.tokenNamed(name)
+	first, err := d.store.Job(ctx, input.Ref{ID: s.ID})
+	return known && err == nil && d.keyring.keys[hash].Created > first.Submitted
+}
+
 // pauseRevokedSeries pauses the series whose tokens are gone, as all are after a restore.
 func (d *Daemon) pauseRevokedSeries() {
 	for _, s := range d.calendar.series {
-		if !s.Revoked && d.checkToken(*s.Token) != nil {
+		revoked, settled := s.Revoked || d.checkToken(*s.Token) != nil, s.Revoked && s.Paused
+		if revoked && !settled {
 			d.config.Log.Warn("pausing a series whose token is revoked", "series", s.ID, "token", *s.Token)
 			d.revokeSeries(s)
 		}

@@ -178,7 +178,7 @@ func (r *runner) busy() bool { return len(r.running)+len(r.queue) > 0 || r.journ
 // never claimed, so the worker's end withdraws it. If the spool is deleted,
 // nobody could stop the tasks or hear of them, so they go too.
 func (r *runner) unwanted() bool {
-	_, err := os.Stat(string(r.dir))
+	_, err := os.Stat(r.dir.File(setupFile)) // not the folder, which writing a log makes again
 	return errors.Is(err, fs.ErrNotExist) || !r.busy() && time.Since(r.lastBusy) >= r.Idle
 }
 

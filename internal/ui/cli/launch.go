@@ -66,7 +66,7 @@ func (a *app) dialOrStart(ctx context.Context) (net.Conn, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, startPatience)
 	defer cancel()
-	turn := flock.New(filepath.Join(a.home.State, "start.lock"), flock.SetPermissions(privateFile))
+	turn := startLock(a.home)
 	defer turn.Close()
 	_, err := turn.TryLockContext(ctx, pollPause)
 	var conn net.Conn
@@ -77,6 +77,11 @@ func (a *app) dialOrStart(ctx context.Context) (net.Conn, error) {
 		return nil, fmt.Errorf("the daemon has not started in %s; its log is %s", say.Span(startPatience), a.home.DaemonLog())
 	}
 	return conn, err
+}
+
+// startLock is held by whoever is starting a daemon.
+func startLock(h home.Home) *flock.Flock {
+	return flock.New(filepath.Join(h.State, "start.lock"), flock.SetPermissions(privateFile))
 }
 
 // start launches daemons until one answers, or one gives up with a reason.

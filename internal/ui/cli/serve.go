@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/live/home"
 	"github.com/duly-scheduler/duly/internal/ui/api"
@@ -26,19 +28,22 @@ func (a *app) serve(ctx context.Context, _ []string) error {
 	defer stop()
 	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
 	config := daemon.Config{Home: a.home, Version: a.Version, Log: log, Drivers: a.Drivers(a.home), Deliver: api.Deliver}
-	err := serveOnce(ctx, config, stop)
+	turn := startLock(a.home)
+	defer turn.Close()
+	err := serveOnce(ctx, config, turn, stop)
 	for errors.Is(err, daemon.ErrRoomAgain) {
 		if ctx.Err() != nil {
 			return nil
 		}
 		log.Info("the disk has room again")
-		err = serveOnce(ctx, config, stop)
+		err = serveOnce(ctx, config, turn, stop)
 	}
 	return err
 }
 
 // serveOnce opens a daemon, and serves it until it ends. A client that asks it to stop calls stopProcess.
-func serveOnce(ctx context.Context, config daemon.Config, stopProcess func()) error {
+// From one daemon to the next the process holds turn, so that no client starts its own between them.
+func serveOnce(ctx context.Context, config daemon.Config, turn *flock.Flock, stopProcess func()) error {
 	d, err := daemon.Open(config)
 	if err != nil {
 		return err
@@ -47,6 +52,7 @@ func serveOnce(ctx context.Context, config daemon.Config, stopProcess func()) er
 	if err != nil {
 		return errors.Join(err, d.Close())
 	}
+	_ = turn.Unlock() // at worst, clients wait for it
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	closed := make(chan struct{})
@@ -65,6 +71,9 @@ func serveOnce(ctx context.Context, config daemon.Config, stopProcess func()) er
 
 	go d.Upkeep(running)
 	err = d.Run(running)
+	if errors.Is(err, daemon.ErrRoomAgain) {
+		_, _ = turn.TryLock() // without it, the daemon of a client may take over
+	}
 	stop()
 	// The socket closes before the lock is free, so a client that finds the one
 	// gone waits for the other.
