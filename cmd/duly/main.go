@@ -58,7 +58,7 @@ func drivers(h home.Home) map[input.SiteKind]daemon.OpenDriver {
 	overSSH := func(site input.Site) (driver.Driver, error) { return hosts.Driver(site) }
 	return map[input.SiteKind]daemon.OpenDriver{
 		input.KindLocal: func(site input.Site) (driver.Driver, error) {
-			return local.New(site.Name, h.Spools(), []string{h.Binary(), cli.RunnerCommand}), nil
+			return local.New(site.Name, h.Spools(), []string{h.Binary(), cli.RunnerCommand}).WithGPUDevices(site.GPUDevices), nil
 		},
 		input.KindSSH: overSSH,
 		input.KindSlurm: func(site input.Site) (driver.Driver, error) {

@@ -27,7 +27,9 @@ type link struct {
 
 func newLink(p *process) *link { return &link{process: p, ready: make(chan struct{})} }
 
-func (*link) SetDriver(model.SiteName, driver.Driver)     {}
+func (*link) SetDriver(model.SiteName, driver.Driver) {}
+func (*link) Hindrance(model.SiteName) string         { return "" }
+
 func (*link) SetHeartbeat(model.SiteName, model.Duration) {}
 func (*link) Carry(*model.Attempt, files.Plan)            {}
 func (*link) Close()                                      {}

@@ -32,6 +32,8 @@ type Site struct {
 	Runner    string
 	Heartbeat model.Duration
 
+	GPUDevices []string `json:"gpu_devices,omitempty"` // the only GPUs that it may use; nil unless given
+
 	Slurm      Slurm
 	Kubernetes Kubernetes
 }

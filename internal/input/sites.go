@@ -117,6 +117,11 @@ func readSite(lines *text.Reader, entry *node) (Site, error) {
 	}
 
 	site.Given = Given{CPUs: given["cpus"] > 0, Memory: given["memory"] > 0, GPUs: given["gpus"] > 0}
+	if devices := len(site.GPUDevices); devices > 0 && !site.Given.GPUs {
+		site.Capacity.GPUs, site.Given.GPUs = devices, true
+	} else if devices > 0 && site.Capacity.GPUs > devices {
+		return Site{}, lines.Errorf(given["gpus"], "%sgpus is %d, but gpu_devices names only %d; change one of the two", prefix, site.Capacity.GPUs, devices)
+	}
 	if given["node_cpus"]+given["queue_wait"]+given["time_limit"] > 0 {
 		site.Batch = &batch
 	}
@@ -157,6 +162,8 @@ func siteSetters(site *Site, batch *model.Batch) map[string]setter {
 		"heartbeat":  into(&site.Heartbeat, value.duration),
 		"lost_after": into(&site.LostAfter, value.duration),
 
+		"gpu_devices": into(&site.GPUDevices, value.gpuDevices),
+
 		"node_cpus":  into(&batch.Node.CPUs, count(1)),
 		"queue_wait": into(&batch.QueueWait, value.durationOrZero),
 		"time_limit": into(&batch.TimeLimit, value.duration),
@@ -180,6 +187,8 @@ func siteSetters(site *Site, batch *model.Batch) map[string]setter {
 // kindsWith returns the kinds of site that take a key, or nil if all do.
 func kindsWith(key string) []SiteKind {
 	switch key {
+	case "gpu_devices":
+		return []SiteKind{KindLocal, KindSSH}
 	case "host", "ssh_config":
 		return []SiteKind{KindSSH, KindSlurm}
 	case "partition", "account", "qos", "sbatch_args":

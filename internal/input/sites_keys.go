@@ -54,6 +54,7 @@ func SiteKeys() []SiteKey {
 		{"cpus", FormNumber, "use at most `N` CPUs (default: all that are found)"},
 		{"memory", FormText, "use at most `SIZE` of memory (default: all that is found)"},
 		{"gpus", FormNumber, "use at most `N` GPUs (default: all that are found)"},
+		{"gpu_devices", FormWords, "local, ssh: use only these GPU `DEVICES`, by index or UUID, with commas between; may be repeated"},
 		{"node_cpus", FormNumber, "in a batch queue, ask for at most `N` CPUs at a time"},
 		{"time_limit", FormText, "in a batch queue, ask for at most this `DURATION` at a time"},
 		{"queue_wait", FormText, "a first guess at the `DURATION` of a wait in its batch queue"},

@@ -92,6 +92,7 @@ type world struct {
 type WorkerLink interface {
 	SetDriver(model.SiteName, driver.Driver)
 	SetHeartbeat(model.SiteName, model.Duration)
+	Hindrance(model.SiteName) string
 	Ready() <-chan struct{}
 	Take() []core.Input
 	Durable([]core.Input)

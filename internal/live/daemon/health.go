@@ -49,6 +49,6 @@ func (d *Daemon) troubles(s *model.Site) string {
 	if hindered, knows := at.driver.(driver.Hindered); knows {
 		waits = hindered.Hindrance()
 	}
-	reach := cmp.Or(at.trouble(), waits, s.Refusal)
+	reach := cmp.Or(at.trouble(), waits, d.link.Hindrance(s.Name), s.Refusal)
 	return strings.Join(slices.DeleteFunc([]string{reach, benching(s), awaiting(s)}, func(text string) bool { return text == "" }), ". ")
 }

@@ -81,7 +81,9 @@ type fakeLink struct {
 	*rig
 }
 
-func (fakeLink) SetDriver(model.SiteName, driver.Driver)     {}
+func (fakeLink) SetDriver(model.SiteName, driver.Driver) {}
+func (fakeLink) Hindrance(model.SiteName) string         { return "" }
+
 func (fakeLink) SetHeartbeat(model.SiteName, model.Duration) {}
 func (fakeLink) Close()                                      {}
 

@@ -64,6 +64,9 @@ type Status struct {
 	Expires model.Time     // Never if it has no time limit
 	Node    model.NodeName // of an allocation
 
+	// Of one that is up:
+	Hindrance string // why its tasks wait, if its runner cannot say so itself; worded for the user
+
 	// Of one that is gone:
 	Expired bool        // its time limit ended it
 	Evicted bool        // the engine around its runner told that to leave, and knows why

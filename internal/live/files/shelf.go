@@ -48,7 +48,7 @@ func (s Shelf) has(name string) bool {
 }
 
 // Open is for the machine that is about to run the attempt.
-func (s Shelf) Open() error { return errors.Join(Occupy(string(s)), os.Mkdir(s.SaveDir(), 0o700)) }
+func (s Shelf) Open() error { return errors.Join(Occupy(string(s)), os.MkdirAll(s.SaveDir(), 0o700)) }
 
 // Take makes a finished folder the count-th save, in place of the one before unless that is being copied.
 func (s Shelf) Take(folder string, count int) error {

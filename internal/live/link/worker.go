@@ -55,7 +55,10 @@ type worker struct {
 	outbox  spool.Batch
 	running map[model.AttemptID]spool.Report // how each began
 	ended   map[model.AttemptID]bool         // seen, and not yet durable
-	unkept  map[model.AttemptID]*remains     // the folders of ended attempts, until they are kept or removed
+
+	// Why its tasks wait, as its driver and its runner last said.
+	observedHindrance, reportedHindrance string
+	unkept                               map[model.AttemptID]*remains // the folders of ended attempts, until they are kept or removed
 
 	postAfter time.Time // no order for a task that writes in place is posted sooner
 }
@@ -75,6 +78,7 @@ func newWorker(l *Link, at *site, of *model.Worker) *worker {
 
 // seen takes in an observation. The caller holds Link.mu.
 func (w *worker) seen(status driver.Status) {
+	w.observedHindrance = status.Hindrance
 	switch {
 	case status.State == driver.Gone:
 		delete(w.site.watched, w.id)
@@ -93,9 +97,11 @@ func (w *worker) seen(status driver.Status) {
 func (w *worker) run(start bool) {
 	l := w.link
 	defer w.release()
+	var startFailure string
 	if start {
 		if err := w.starter().Start(l.ctx, w.id, w.size, w.limit, w.exclude); err != nil && l.ctx.Err() == nil {
 			w.log.Error("cannot start the worker", "error", err)
+			startFailure = err.Error()
 			driver.Pause(w.held, failedStartPause)
 		}
 	}
@@ -126,7 +132,7 @@ func (w *worker) run(start bool) {
 	w.settleAll() // until it hears this, the core may give the worker further attempts
 	delete(l.workers, w.id)
 	delete(w.site.watched, w.id)
-	l.deliver(core.WorkerGone{Worker: w.id, Why: w.end.Why, Crash: w.end.Crash})
+	l.deliver(core.WorkerGone{Worker: w.id, Why: cmp.Or(w.end.Why, startFailure), Crash: w.end.Crash})
 	w.leave()
 }
 
@@ -255,6 +261,7 @@ func (w *worker) relay(s spool.Spool, reports []spool.Report) bool {
 			l.deliver(core.RoundTrip{Worker: w.id, Takes: r.Takes})
 		case spool.Heartbeat:
 			free = cmp.Or(r.FreeCPU, free)
+			w.reportedHindrance = r.Trouble
 			w.beat.raise()
 		}
 	}

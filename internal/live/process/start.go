@@ -103,7 +103,8 @@ var catchStopSignals = sync.OnceFunc(func() {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU, syscall.SIGCONT)
 })
 
-// ForkExec is syscall.ForkExec for a program that gets three open files. The
+// ForkExec is syscall.ForkExec for a program that gets three open files, and
+// maybe further ones whose numbers do not matter to it. The
 // program starts with no signal blocked, and with none ignored unless this
 // process ignores SIGHUP or SIGINT. The zero Starter changes no attribute.
 func (s Starter) ForkExec(program string, argv []string, attr syscall.ProcAttr) (pid int, err error) {
@@ -127,7 +128,7 @@ func (s Starter) throughHelper(program string, argv []string, attr syscall.ProcA
 		return 0, err
 	}
 	defer reader.Close()
-	attr.Files = append(slices.Clip(attr.Files), writer.Fd())
+	attr.Files = slices.Insert(slices.Clone(attr.Files), helperErrors, writer.Fd())
 	attr.Env = slices.Clone(attr.Env)
 	for i, variable := range attr.Env {
 		attr.Env[i] = hidden + variable

@@ -28,7 +28,7 @@ type attempt struct {
 	id      model.AttemptID
 	job     model.JobID
 	needs   model.Resources
-	gpus    []string
+	gpus    []gpu
 	timeout time.Duration
 	began   time.Time
 	dir     string
@@ -52,27 +52,13 @@ type attempt struct {
 	exit    model.Exit
 }
 
-// start claims an order and starts its process.
-func (r *runner) start(order *spool.Order) {
-	a := &attempt{
-		id: order.Attempt, job: order.Job, needs: order.Needs, began: time.Now(),
-		gpus:    slices.Clone(r.freeGPUs[:order.Needs.GPUs]),
+func newAttempt(order *spool.Order, gpus []gpu) *attempt {
+	return &attempt{
+		id: order.Attempt, job: order.Job, needs: order.Needs, gpus: gpus, began: time.Now(),
 		timeout: time.Duration(min(order.Timeout, longestTimeout)) * time.Millisecond,
 		kin:     map[int]bool{},
 		dir:     order.Dir, outputs: watchOutputs(order), stocked: order.Held, saver: newSaver(order), once: order.Once,
 	}
-	r.free, r.freeGPUs = r.free.Minus(a.needs), r.freeGPUs[len(a.gpus):]
-	r.journal.Add(spool.Report{Kind: spool.Started, Attempt: a.id, Job: a.job, Start: instant(a.began), Stocked: a.stocked, Synced: a.once})
-	if !r.flush() {
-		a.outcome, a.exit.Message = model.Lost, fmt.Sprintf("cannot write to %s on site %s", r.dir, r.Site)
-	} else if err := r.spawn(a, order); err != nil {
-		a.outcome, a.exit.Message = model.Failed, err.Error()
-	} else {
-		a.due = a.nextLook(a.began)
-		r.running = append(r.running, a)
-		return
-	}
-	r.finish(a)
 }
 
 // longestTimeout is as good as none, and fits a time.Duration.
@@ -134,9 +120,9 @@ func (a *attempt) judge(status syscall.WaitStatus) {
 }
 
 // interrupt begins to end an attempt, unless it is ending already. One whose
-// leftovers are still waited for has not succeeded yet.
+// leftovers or logs are still waited for has not succeeded yet.
 func (r *runner) interrupt(a *attempt, outcome model.Outcome, why string) {
-	if a.outcome == "" || a.outcome == model.Done && a.awaitsLeftovers() && r.survives(a) {
+	if a.outcome == "" || a.outcome == model.Done && a.awaitsLeftovers() && (r.survives(a) || a.logObstacle() != nil) {
 		a.outcome, a.exit = outcome, model.Exit{Message: why}
 		r.terminate(a)
 	}
@@ -165,7 +151,8 @@ func (r *runner) tend() {
 func (r *runner) over(a *attempt, now time.Time) bool {
 	exited, terminated := !a.exited.IsZero(), !a.killAt.IsZero()
 	if exited && (!r.survives(a) || terminated && now.Sub(a.killAt) > killPatience) {
-		return true
+		a.due = now.Add(retryEvery)
+		return a.outcome != model.Done || a.logsAreWritten()
 	}
 	a.due = now.Add(endingLook)
 	switch {
@@ -184,6 +171,21 @@ func (r *runner) over(a *attempt, now time.Time) bool {
 		r.tendSaves(a, now)
 	}
 	return false
+}
+
+// logsAreWritten takes the last of an attempt's output, and reports whether all of it is in its logs.
+func (a *attempt) logsAreWritten() bool {
+	return !slices.ContainsFunc(a.output, func(c *capture) bool { return !c.settle() })
+}
+
+// logObstacle returns what one of an attempt's logs waits for, or nil.
+func (a *attempt) logObstacle() error {
+	for _, c := range a.output {
+		if err := c.obstacle.Load(); err != nil {
+			return *err
+		}
+	}
+	return nil
 }
 
 // finish reports an attempt's end, and frees what it held.
@@ -207,7 +209,8 @@ func (r *runner) finish(a *attempt) {
 	r.nameShortage(a, &report.Exit)
 	_ = syscall.Unlink(r.dir.Progress(a.id)) // most tasks write none
 	r.journal.Add(report)
-	r.free, r.freeGPUs = r.free.Plus(a.needs), append(r.freeGPUs, a.gpus...)
+	r.free = r.free.Plus(a.needs)
+	releaseGPUs(a.gpus)
 }
 
 // brief writes a duration as people do: 2h, not 2h0m0s.

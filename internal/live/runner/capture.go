@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -25,8 +26,12 @@ type capture struct {
 	pipe   *os.File
 	log    spool.LogWriter
 	size   int64
-	err    error // once the log fails, the rest is thrown away and the task runs on
+	err    error // once the log fails for good, the rest is thrown away and the task runs on
 	done   chan struct{}
+
+	obstacle  atomic.Pointer[error] // what the log waits for, if anything
+	blocked   chan struct{}         // has a value after a write has met an obstacle
+	abandoned chan struct{}         // is closed when the log is to wait no longer
 }
 
 // startCapture returns the capture and the end of its pipe for the task.
@@ -36,6 +41,7 @@ func startCapture(log spool.Log, stream spool.Stream) (*capture, *os.File, error
 		return nil, nil, err
 	}
 	c := &capture{stream: stream, pipe: from, log: spool.LogWriter{Log: log}, done: make(chan struct{})}
+	c.blocked, c.abandoned = make(chan struct{}, 1), make(chan struct{})
 	conn, err := from.SyscallConn()
 	if err != nil {
 		return nil, nil, errors.Join(err, from.Close(), to.Close())
@@ -70,17 +76,59 @@ func (c *capture) drain(fd int) (ready, open bool) {
 			return true, false
 		}
 		if c.err == nil {
-			c.err = c.log.Put(spool.Chunk{Offset: c.size, Data: buffer[:n]})
+			c.err = c.put(spool.Chunk{Offset: c.size, Data: buffer[:n]})
 		}
 		c.size += int64(n)
 	}
 	return true, true
 }
 
-// finish takes what is in the pipe and closes it. It does not wait for the
-// pipe's end, which a process outside the task may have been handed.
-func (c *capture) finish() (written bool, err error) {
+// put writes to the log, and waits for disk space or an open file if need be.
+// The task then waits too, as soon as its pipe is full.
+func (c *capture) put(chunk spool.Chunk) error {
+	defer c.obstacle.Store(nil)
+	for {
+		err := c.log.Put(chunk)
+		if !runnerIsShort(err) {
+			return err
+		}
+		c.obstacle.Store(new(err))
+		select {
+		case c.blocked <- struct{}{}:
+		default:
+		}
+		select {
+		case <-time.After(retryEvery):
+		case <-c.abandoned:
+			return err
+		}
+	}
+}
+
+// stopReading has the capture end once it has taken what is in the pipe. It does
+// not wait for the pipe's end, which a process outside the task may have been handed.
+func (c *capture) stopReading() {
 	_ = c.pipe.SetReadDeadline(time.Unix(1, 0)) // an open pipe takes deadlines
+}
+
+// settle takes what is in the pipe, and reports whether it could without meeting an obstacle.
+func (c *capture) settle() bool {
+	c.stopReading()
+	if c.obstacle.Load() != nil {
+		return false
+	}
+	select {
+	case <-c.done:
+		return true
+	case <-c.blocked:
+		return false
+	}
+}
+
+// finish takes what is in the pipe as far as it can, and closes it.
+func (c *capture) finish() (written bool, err error) {
+	c.stopReading()
+	close(c.abandoned)
 	<-c.done
 	return c.size > 0, errors.Join(c.err, c.log.Close(), c.pipe.Close())
 }

@@ -19,10 +19,19 @@ type heart struct {
 	every time.Duration // 0 until the daemon has said
 	due   time.Time
 	meter meter
+
+	hindrance string // why tasks wait, if they do
 }
 
 func (h *heart) pace(every model.Duration) {
 	h.every, h.due = time.Duration(every)*time.Millisecond, time.Now()
+}
+
+// tell has heartbeats say why tasks wait. A change is reported at once.
+func (h *heart) tell(hindrance string) {
+	if hindrance != h.hindrance {
+		h.hindrance, h.due = hindrance, time.Now()
+	}
 }
 
 // beat reports a heartbeat if one is due. They do not pile up in front of a full disk.
@@ -34,7 +43,7 @@ func (r *runner) beat() {
 	if h.due = now.Add(h.every); r.unwritable {
 		return
 	}
-	report := spool.Report{Kind: spool.Heartbeat}
+	report := spool.Report{Kind: spool.Heartbeat, Trouble: h.hindrance}
 	if now.Sub(h.meter.read) >= max(beatsPerSample*h.every, shortestSample) {
 		report.FreeCPU = h.meter.sample(r.dir)
 	}

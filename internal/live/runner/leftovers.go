@@ -95,6 +95,9 @@ func (l *leftovers) names() string {
 func (r *runner) tendLeftovers(a *attempt, now time.Time) {
 	left, waited := &a.leftovers, now.Sub(a.exited)
 	left.update(r.inspect(a), now)
+	if a.logObstacle() != nil {
+		left.worked = now // They may be blocked on the log's pipe.
+	}
 	if len(left.processes) == 0 {
 		return // They are just ending, or have just been forked.
 	}

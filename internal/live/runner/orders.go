@@ -24,6 +24,7 @@ func (r *runner) obey(batch spool.Batch) {
 	}
 	for _, id := range batch.Stop {
 		r.withdraw(id)
+		r.stopPending(id)
 		if i := slices.IndexFunc(r.running, func(a *attempt) bool { return a.id == id }); i >= 0 {
 			r.interrupt(r.running[i], model.Stopped, "")
 		}
@@ -98,20 +99,6 @@ func (r *runner) collect(ids []model.AttemptID) {
 		r.journal.Add(spool.Report{Kind: spool.RoundTrip, Takes: takes})
 	}
 }
-
-// startWhatFits starts orders strictly in turn. Which task may overtake which
-// is the core's decision.
-func (r *runner) startWhatFits() {
-	for len(r.queue) > 0 && r.free.Covers(r.queue[0].Needs) && !r.stalled() {
-		order := r.queue[0]
-		r.queue[0] = spool.Order{}
-		r.queue = r.queue[1:]
-		r.start(&order)
-	}
-}
-
-// stalled reports whether the journal is still unable to take a claim.
-func (r *runner) stalled() bool { return r.unwritable && !r.flush() }
 
 // roundTrips estimates the time from an attempt's end until the daemon answers.
 // The median keeps a daemon that was away from counting.

@@ -44,7 +44,7 @@ type runner struct {
 	held     map[model.AttemptID]spool.Order // until their inputs are here
 	running  []*attempt                      // oldest first
 	free     model.Resources
-	freeGPUs []string
+	pending  *pendingStart
 	strays   map[int]model.AttemptID // orphans of no known attempt, and the last order when each was found
 	trips    roundTrips
 	heart    heart
@@ -66,6 +66,7 @@ func Main(args []string) error {
 	}
 	// Its work is a chain of system calls; further threads would only take the tasks' CPUs.
 	runtime.GOMAXPROCS(1)
+	makeSpareThreads()
 	r, err := open(spool.Dir(args[0]))
 	if err != nil {
 		return err
@@ -87,10 +88,10 @@ func open(dir spool.Dir) (*runner, error) {
 		return nil, fmt.Errorf("%s is not a spool: %w", dir, err)
 	}
 	if c.Allocation {
-		c.GPUs = allocatedGPUs(c.Size.GPUs)
+		c.Devices = allocatedGPUs(c.Size.GPUs)
 	}
 	r := &runner{
-		charter: c, dir: dir, opened: time.Now(), lastBusy: time.Now(), free: c.Size, freeGPUs: c.GPUs,
+		charter: c, dir: dir, opened: time.Now(), lastBusy: time.Now(), free: c.Size,
 		held: map[model.AttemptID]spool.Order{}, strays: map[int]model.AttemptID{}, kills: killWatch{read: proc.MemoryKills},
 	}
 	if err := holdLock(); err != nil {
@@ -156,11 +157,15 @@ func (r *runner) step() time.Time {
 	}
 	r.kills.glance(time.Now())
 	r.tend()
-	r.startWhatFits()
+	obstacle := r.startWhatFits()
+	r.heart.tell(r.hindrance(obstacle))
 	r.beat()
 	r.flush()
 
 	next := time.Now().Add(min(idleLook, r.Idle))
+	if obstacle != nil || r.unwritable {
+		next = time.Now().Add(retryEvery)
+	}
 	if r.heart.every > 0 && r.heart.due.Before(next) {
 		next = r.heart.due
 	}
@@ -172,7 +177,9 @@ func (r *runner) step() time.Time {
 	return next
 }
 
-func (r *runner) busy() bool { return len(r.running)+len(r.queue) > 0 || r.journal.Behind() }
+func (r *runner) busy() bool {
+	return len(r.running)+len(r.queue) > 0 || r.pending != nil || r.journal.Behind()
+}
 
 // unwanted reports whether to leave. An order that arrives just too late is
 // never claimed, so the worker's end withdraws it. If the spool is deleted,
@@ -185,7 +192,7 @@ func (r *runner) unwanted() bool {
 // flush reports whether the journal says all that has happened. If it cannot,
 // as on a full disk, running attempts go on and their results wait in memory.
 func (r *runner) flush() bool {
-	if err := r.journal.Flush(); err != nil {
+	if err := r.journal.Flush(); err != nil && !r.unwritable {
 		slog.Error("cannot write the journal", "error", err)
 	}
 	r.unwritable = r.journal.Behind()

@@ -25,7 +25,7 @@ const (
 type Setup struct {
 	Site model.SiteName  `json:"site"`
 	Size model.Resources `json:"size"`
-	GPUs []string        `json:"gpus,omitempty"` // Size.GPUs devices, as CUDA_VISIBLE_DEVICES names them
+	GPUPool
 
 	Idle  time.Duration `json:"idle"`            // how long it stays with nothing to do
 	Grace time.Duration `json:"grace"`           // from SIGTERM to SIGKILL
@@ -78,7 +78,11 @@ func (c *charter) write(dir spool.Dir) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(dir.File(setupFile), text, 0o600)
+	draft := dir.File(setupFile + ".new") // A runner may read the file at any time.
+	if err := os.WriteFile(draft, text, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(draft, dir.File(setupFile))
 }
 
 func readCharter(dir spool.Dir) (c charter, err error) {

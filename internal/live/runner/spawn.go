@@ -44,12 +44,19 @@ func (r *runner) spawn(a *attempt, order *spool.Order) error {
 		a.output, files = append(a.output, c), append(files, pipe.Fd())
 	}
 
+	for _, g := range a.gpus {
+		files = append(files, g.lock.Fd())
+	}
+
 	program, err := lookPath(order.Argv[0], order.Dir, env)
 	if err == nil {
 		proc.TagChildren(r.tag(a.id))
 		a.pid, err = starter.ForkExec(program, order.Argv, syscall.ProcAttr{
 			Dir: order.Dir, Env: env, Files: files, Sys: &syscall.SysProcAttr{Setpgid: true},
 		})
+	}
+	if runnerIsShort(err) {
+		return fmt.Errorf("cannot start a process on site %s: %w", r.Site, err)
 	}
 	if err != nil {
 		return r.explain(order, program, err)
@@ -67,7 +74,7 @@ func (r *runner) environment(a *attempt, order *spool.Order) []string {
 		proc.MarkVar + "=" + r.mark(a.id),
 	}
 	if r.Size.GPUs > 0 {
-		own = append(own, "CUDA_VISIBLE_DEVICES="+strings.Join(a.gpus, ","))
+		own = append(own, "CUDA_VISIBLE_DEVICES="+strings.Join(deviceNames(a.gpus), ","))
 	}
 	env := slices.Concat(r.siteVariables(order), order.Env, order.Vars, own, a.saver.variables())
 	seen := make(map[string]bool, len(env))

@@ -6,13 +6,9 @@ import (
 	"io/fs"
 	"math"
 	"os"
-	"os/exec"
 	"path"
 	"runtime"
-	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/shirou/gopsutil/v4/mem"
 
@@ -21,12 +17,15 @@ import (
 
 // Capacity returns what this process may use: the CPUs that it may run on and
 // the machine's memory, both within its control groups' limits, and its GPUs.
-func (*Driver) Capacity(ctx context.Context) (model.Supply, error) {
+// If the site names its GPUs, its living runners go over to them.
+func (d *Driver) Capacity(ctx context.Context) (model.Supply, error) {
 	memory, err := mem.VirtualMemoryWithContext(ctx)
 	if err != nil {
 		return model.Supply{}, fmt.Errorf("find this machine's memory: %w", err)
 	}
-	machine := model.Resources{CPUs: runtime.NumCPU(), Memory: model.Bytes(memory.Total), GPUs: len(findGPUs(ctx))}
+	pool := d.gpus.find(ctx)
+	d.updateRunners(pool)
+	machine := model.Resources{CPUs: runtime.NumCPU(), Memory: model.Bytes(memory.Total), GPUs: len(pool.Devices)}
 	return model.Supply{Resources: withinCgroups(os.DirFS("/"), machine)}, nil
 }
 
@@ -58,46 +57,4 @@ func withinCgroups(root fs.FS, have model.Resources) model.Resources {
 		}
 	}
 	return have
-}
-
-// nvidiaWait bounds nvidia-smi, which hangs on a broken driver.
-const nvidiaWait = 10 * time.Second
-
-// findGPUs names the GPUs that this process may use.
-func findGPUs(ctx context.Context) []string {
-	if visible, set := os.LookupEnv("CUDA_VISIBLE_DEVICES"); set {
-		devices := strings.Fields(strings.ReplaceAll(visible, ",", " "))
-		// CUDA stops at the first entry that names no device, such as -1.
-		if i := slices.IndexFunc(devices, notDevice); i >= 0 {
-			return devices[:i]
-		}
-		return devices
-	}
-	ctx, cancel := context.WithTimeout(ctx, nvidiaWait)
-	defer cancel()
-	indexes, err := exec.CommandContext(ctx, "nvidia-smi", "--query-gpu=index", "--format=csv,noheader").Output()
-	if err != nil {
-		return nil
-	}
-	return slices.DeleteFunc(strings.Fields(string(indexes)), notDevice)
-}
-
-func notDevice(name string) bool {
-	_, err := strconv.ParseUint(name, 10, 16)
-	return err != nil && !strings.HasPrefix(name, "GPU-") && !strings.HasPrefix(name, "MIG-")
-}
-
-// pickGPUs names n distinct devices. Where a site claims more than are found,
-// its word is taken, and the rest are the lowest free numbers.
-func pickGPUs(ctx context.Context, n int) []string {
-	if n == 0 {
-		return nil
-	}
-	devices := findGPUs(ctx)
-	for i := 0; len(devices) < n; i++ {
-		if name := strconv.Itoa(i); !slices.Contains(devices, name) {
-			devices = append(devices, name)
-		}
-	}
-	return devices[:n]
 }

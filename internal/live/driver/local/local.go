@@ -27,6 +27,7 @@ type Driver struct {
 	site    model.SiteName
 	dir     string
 	command []string
+	gpus    GPUChoice
 }
 
 var _ driver.Driver = (*Driver)(nil)
@@ -35,7 +36,7 @@ var _ driver.Driver = (*Driver)(nil)
 // be shared by the sites of one daemon. command starts a runner, as in
 // {"/path/to/duly", "runner"}: it passes its further arguments to runner.Main.
 func New(site model.SiteName, dir string, command []string) *Driver {
-	return &Driver{site: site, dir: dir, command: command}
+	return &Driver{site: site, dir: dir, command: command, gpus: GPUChoice{SubmitterChooses: true, Scope: dir}}
 }
 
 func (d *Driver) spool(id model.WorkerID) spool.Dir {
@@ -44,8 +45,12 @@ func (d *Driver) spool(id model.WorkerID) spool.Dir {
 
 // Start launches a runner.
 func (d *Driver) Start(ctx context.Context, id model.WorkerID, size model.Resources, _ model.Duration, _ []model.NodeName) error {
+	pool, err := d.gpus.pool(ctx, size.GPUs)
+	if err != nil {
+		return err
+	}
 	return runner.Launch(d.command, d.spool(id), runner.Setup{
-		Site: d.site, Size: size, GPUs: pickGPUs(ctx, size.GPUs),
+		Site: d.site, Size: size, GPUPool: pool,
 		Idle: runner.DefaultIdle, Grace: runner.DefaultGrace,
 	})
 }
@@ -64,7 +69,7 @@ func (d *Driver) Observe(ctx context.Context, ids []model.WorkerID) (map[model.W
 		case err != nil:
 			errs = append(errs, fmt.Errorf("worker %d: %w", id, err))
 		case alive:
-			statuses[id] = driver.Status{State: driver.Up, Since: since, Expires: model.Never}
+			statuses[id] = driver.Status{State: driver.Up, Since: since, Expires: model.Never, Hindrance: runner.DiskHindrance(d.spool(id))}
 		default:
 			statuses[id] = ending(d.spool(id))
 		}

@@ -133,23 +133,6 @@ func TestCgroupsLimitCapacity(t *testing.T) {
 	}
 }
 
-func TestGPUs(t *testing.T) {
-	for visible, want := range map[string]string{"": "0 1 2", "2, 0": "2 0 1", "GPU-a1,-1,5": "GPU-a1 0 1", "4,5,6,7": "4 5 6"} {
-		t.Setenv("CUDA_VISIBLE_DEVICES", visible)
-		if got := strings.Join(pickGPUs(t.Context(), 3), " "); got != want {
-			t.Errorf("of %q, picked %q, want %q", visible, got, want)
-		}
-	}
-	bin := t.TempDir()
-	t.Setenv("PATH", bin)
-	if err := errors.Join(os.Unsetenv("CUDA_VISIBLE_DEVICES"), os.WriteFile(bin+"/nvidia-smi", []byte("#!/bin/sh\necho 0; echo 1"), 0o700)); err != nil {
-		t.Fatal(err)
-	}
-	if got := findGPUs(t.Context()); !slices.Equal(got, []string{"0", "1"}) {
-		t.Errorf("nvidia-smi lists two GPUs, found %q", got)
-	}
-}
-
 // BenchmarkEmptyTasks runs 2,000 tasks of true on two CPUs through a link and a
 // runner, without a core or a store, and then through xargs.
 func BenchmarkEmptyTasks(b *testing.B) {

@@ -1,14 +1,17 @@
 package ssh
 
 import (
+	"bufio"
 	"context"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
+	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/driver/local"
 	"github.com/duly-scheduler/duly/internal/live/driver/remote"
@@ -22,7 +25,7 @@ const setupLimit = 2 * time.Minute
 // host is an SSH site as its far end sees it: a local one, whose runners start
 // after the site's setup.
 type host struct {
-	driver.Driver
+	*local.Driver
 	place remote.Place
 }
 
@@ -39,29 +42,53 @@ func OpenHost(place remote.Place, command []string) (driver.Driver, error) {
 }
 
 func (h host) Capacity(ctx context.Context) (model.Supply, error) {
-	if err := h.trySetup(ctx); err != nil {
+	gpus, err := h.chooseGPUs(ctx)
+	if err != nil {
 		return model.Supply{}, err
 	}
-	return h.Driver.Capacity(ctx)
+	if site := h.place.Site; site.Kind == input.KindSSH { // A pod has only its share of its site's GPUs.
+		if err := gpus.Allows(site.Capacity.GPUs); err != nil {
+			return model.Supply{}, err
+		}
+	}
+	return h.WithGPUs(gpus).Capacity(ctx)
 }
 
 func (h host) Start(ctx context.Context, id model.WorkerID, size model.Resources, limit model.Duration, exclude []model.NodeName) error {
-	if err := h.trySetup(ctx); err != nil {
+	gpus, err := h.chooseGPUs(ctx)
+	if err != nil {
 		return err
 	}
-	return h.Driver.Start(ctx, id, size, limit, exclude)
+	return h.WithGPUs(gpus).Start(ctx, id, size, limit, exclude)
+}
+
+// chooseGPUs tries the site's setup, and returns the GPUs that the site names,
+// or else those that are visible after the setup.
+func (h host) chooseGPUs(ctx context.Context) (local.GPUChoice, error) {
+	site := h.place.Site
+	visible, limited, err := h.trySetup(ctx)
+	choice := local.GPUChoice{Limited: limited, Devices: input.VisibleGPUs(visible)}
+	if len(site.GPUDevices) > 0 {
+		choice.Limited, choice.Devices = true, site.GPUDevices
+	}
+	if site.Kind == input.KindSSH { // Kubernetes keeps the GPUs of pods apart.
+		choice.Scope = h.place.Owner
+	}
+	return choice, err
 }
 
 // trySetup runs the site's setup alone, since a runner that it kept from
-// starting could not say why.
-func (h host) trySetup(ctx context.Context) error {
+// starting could not say why. It returns CUDA_VISIBLE_DEVICES as the setup
+// leaves it, and whether that is set.
+func (h host) trySetup(ctx context.Context) (visible string, set bool, err error) {
 	site := h.place.Site
 	if site.Setup == "" {
-		return nil
+		visible, set = os.LookupEnv("CUDA_VISIBLE_DEVICES")
+		return visible, set, nil
 	}
 	said, err := os.CreateTemp("", "duly-setup") // not a pipe, which its children could hold open
 	if err != nil {
-		return err
+		return "", false, err
 	}
 	defer said.Close()
 	defer os.Remove(said.Name())
@@ -69,14 +96,25 @@ func (h host) trySetup(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, setupLimit)
 	defer cancel()
 	const reached = 85
-	command := runner.AfterSetup(site.Setup, []string{"/bin/sh", "-c", fmt.Sprint("exit ", reached)})
+	// The answer comes through a pipe of its own, so that it needs no disk and the setup's output cannot mix with it.
+	answer, answerEnd, err := os.Pipe()
+	if err != nil {
+		return "", false, err
+	}
+	defer answer.Close()
+	defer answerEnd.Close()
+	script := fmt.Sprint(`echo "${CUDA_VISIBLE_DEVICES+=$CUDA_VISIBLE_DEVICES}" >&3 && exit `, reached)
+	command := runner.AfterSetup(site.Setup, []string{"/bin/sh", "-c", script})
 	cmd := exec.CommandContext(ctx, command[0], append(command[1:], "")...)
+	cmd.ExtraFiles = []*os.File{answerEnd}
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = said, said, &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	var why string
 	switch err := cmd.Run(); {
 	case cmd.ProcessState.ExitCode() == reached:
-		return nil
+		line, err := bufio.NewReader(answer).ReadString('\n')
+		visible, set = strings.CutPrefix(strings.TrimSpace(line), "=")
+		return visible, set, err
 	case ctx.Err() != nil:
 		why = fmt.Sprint("it took more than ", setupLimit)
 	case err == nil:
@@ -87,5 +125,5 @@ func (h host) trySetup(ctx context.Context) error {
 	if text, _ := os.ReadFile(said.Name()); len(text) > 0 {
 		why += ": " + lastLines(text)
 	}
-	return fmt.Errorf("the setup of site %s failed on %s: %s. Mend it in sites.toml", site.Name, site.Host, why)
+	return "", false, fmt.Errorf("the setup of site %s failed on %s: %s. Mend it in sites.toml", site.Name, site.Host, why)
 }

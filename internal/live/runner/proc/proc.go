@@ -4,12 +4,16 @@ package proc
 
 import (
 	"bytes"
+	"errors"
 	"syscall"
 	"time"
 )
 
 // MarkVar is the environment variable that tells whose a process is.
 const MarkVar = "DULY_MARK"
+
+// ErrReserved says that another process has reserved a name.
+var ErrReserved = errors.New("the name is reserved")
 
 // Process is a living process, as it was when it was listed.
 type Process struct {

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"os"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -44,6 +45,9 @@ func TagChildren(Tag) {}
 
 // ReadTag returns 0.
 func ReadTag(int) Tag { return 0 }
+
+// Reserve always succeeds. Only CUDA devices are reserved, and macOS has none.
+func Reserve(string) (*os.File, error) { return os.Open(os.DevNull) }
 
 const stateZombie = 5
 

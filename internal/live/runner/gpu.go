@@ -1,0 +1,115 @@
+package runner
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/live/runner/proc"
+	"github.com/duly-scheduler/duly/internal/live/spool"
+	"github.com/duly-scheduler/duly/internal/sched/model"
+)
+
+// GPUPool is the devices from which a runner's attempts get theirs.
+type GPUPool struct {
+	// Devices are named as in CUDA_VISIBLE_DEVICES. There may be more than the runner uses at once.
+	Devices []string `json:"gpus,omitempty"`
+	// SubmitterChooses lets the devices in a job's own CUDA_VISIBLE_DEVICES stand in for Devices.
+	SubmitterChooses bool `json:"gpu_submitter_chooses,omitempty"`
+	// Scope is the same for the runners of a machine that must not hand out one
+	// device twice. It is empty where an engine keeps them apart.
+	Scope string `json:"gpu_scope,omitempty"`
+	// Indexes gives each device's index by its UUID, since either can name it.
+	Indexes map[string]string `json:"gpu_indexes,omitempty"`
+}
+
+// UpdateGPUs gives a spool's runner another pool for the attempts to come, if it works for that site.
+func UpdateGPUs(dir spool.Dir, site model.SiteName, pool GPUPool) error {
+	c, _ := readCharter(dir) // A folder without one is of no site.
+	if c.Site != site || c.Size.GPUs == 0 || reflect.DeepEqual(c.GPUPool, pool) {
+		return nil
+	}
+	c.GPUPool = pool
+	return c.write(dir)
+}
+
+// lockName returns the name under which a device is reserved, whichever of its names is given.
+func (p GPUPool) lockName(token, device string) string {
+	for uuid, index := range p.Indexes {
+		if strings.HasPrefix(device, "GPU-") && strings.HasPrefix(uuid, device) { // CUDA takes a UUID's beginning too.
+			device = index
+		}
+	}
+	return fmt.Sprintf("duly-gpu-%x", sha256.Sum256([]byte(cmp.Or(p.Scope, token)+" "+device)))
+}
+
+// A gpu is a device that an attempt holds. Its processes inherit the lock, so
+// the device stays theirs even if the runner is killed.
+type gpu struct {
+	device string
+	lock   *os.File
+}
+
+var (
+	errGPUsBusy   = errors.New("the GPUs that they may use are taken, by tasks of this site or of another on its machine")
+	errTooFewGPUs = errors.New("it needs more GPUs than it may use")
+)
+
+// takeGPUs reserves all the devices that an order needs, or none.
+func (r *runner) takeGPUs(order *spool.Order) (taken []gpu, err error) {
+	if order.Needs.GPUs == 0 {
+		return nil, nil
+	}
+	if current, err := readCharter(r.dir); err == nil && !r.Allocation {
+		r.GPUPool = current.GPUPool
+	}
+	devices, source := r.Devices, "site "+string(r.Site)+" has"
+	if own := input.VisibleGPUs(valueIn(order.Env, "CUDA_VISIBLE_DEVICES")); r.SubmitterChooses && len(own) > 0 {
+		devices, source = own, "the CUDA_VISIBLE_DEVICES that it was submitted with names"
+	}
+	if len(devices) < order.Needs.GPUs {
+		return nil, fmt.Errorf("%w: %s only %q", errTooFewGPUs, source, strings.Join(devices, ","))
+	}
+	for _, device := range devices {
+		if r.handedOut(device) {
+			continue
+		}
+		lock, err := proc.Reserve(r.lockName(r.Token, device))
+		if errors.Is(err, proc.ErrReserved) {
+			continue
+		}
+		if err != nil {
+			releaseGPUs(taken)
+			return nil, fmt.Errorf("cannot reserve a GPU: %w", err)
+		}
+		taken = append(taken, gpu{device, lock})
+		if len(taken) == order.Needs.GPUs {
+			return taken, nil
+		}
+	}
+	releaseGPUs(taken)
+	return nil, errGPUsBusy
+}
+
+func (r *runner) handedOut(device string) bool {
+	return slices.ContainsFunc(r.running, func(a *attempt) bool { return slices.Contains(deviceNames(a.gpus), device) })
+}
+
+func deviceNames(gpus []gpu) (names []string) {
+	for _, g := range gpus {
+		names = append(names, g.device)
+	}
+	return names
+}
+
+func releaseGPUs(gpus []gpu) {
+	for _, g := range gpus {
+		_ = g.lock.Close() // Nothing was written to it.
+	}
+}

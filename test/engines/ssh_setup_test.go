@@ -1,0 +1,40 @@
+package engines
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+)
+
+func TestSSHSetupWinsOverBashrc(t *testing.T) {
+	t.Parallel()
+	host := newHost(t)
+	host.rewrite("home/.bashrc", func(rc string) string { return rc + "export PATH=/from/bashrc:/usr/bin:/bin; echo welcome\n" })
+	l := newLaptop(t, host.entry("lab", "setup = 'export PATH=/from/setup:$PATH'", installed()))
+	l.duly("run", "--site", "lab", "--wait", "--", "bash", "-c", `echo "$PATH"`)
+	if got, want := l.duly("logs", "1"), "/from/setup:/from/bashrc:/usr/bin:/bin\n"; got != want {
+		t.Errorf("the task printed %q, want %q", got, want)
+	}
+}
+
+func TestSSHSitesShareTheGPUsThatSetupNames(t *testing.T) {
+	t.Parallel()
+	host := newHost(t)
+	const setup = "setup = 'export CUDA_VISIBLE_DEVICES=2,3'"
+	l := newLaptop(t, host.entry("a", shared, setup, "gpus = 1", installed())+
+		host.entry("b", shared, setup, "workdir = '~/other'", installed())+
+		host.entry("greedy", shared, setup, "gpus = 3", installed()))
+	for _, site := range []string{"a", "b"} {
+		l.duly("run", "--site", site, "--gpus", "1", "--", "sh", "-c", "echo $CUDA_VISIBLE_DEVICES >>gpus; until [ -e go ]; do sleep 0.05; done")
+	}
+	until(t, "both tasks run", func() bool { return len(l.lines("gpus")) == 2 })
+	if got := slices.Sorted(slices.Values(l.lines("gpus"))); !slices.Equal(got, []string{"2", "3"}) {
+		t.Errorf("the tasks got the devices %q", got)
+	}
+	must(t, os.WriteFile(filepath.Join(l.dir, "go"), nil, 0o600))
+	l.duly("wait", "1", "2")
+
+	_, said := l.exits(2, "run", "--site", "greedy", "--", "true")
+	wantIn(t, said, "gpus = 3", `only "2,3"`)
+}
