@@ -9,7 +9,7 @@ import (
 
 func TestARestartOfTheMachineIsToldFromTheDeathOfARunner(t *testing.T) {
 	dir := spool.Dir(t.TempDir())
-	if OutlivedByMachine(dir) {
+	if Crashed(dir) {
 		t.Error("a runner whose files are gone is taken to have died by itself")
 	}
 	for launched, want := range map[time.Time]bool{time.Now(): true, time.Unix(1, 0): false} {
@@ -17,7 +17,7 @@ func TestARestartOfTheMachineIsToldFromTheDeathOfARunner(t *testing.T) {
 		if err := c.write(dir); err != nil {
 			t.Fatal(err)
 		}
-		if got := OutlivedByMachine(dir); got != want {
+		if got := Crashed(dir); got != want {
 			t.Errorf("for a runner launched at %v, got %t", launched, got)
 		}
 	}

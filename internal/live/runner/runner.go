@@ -78,6 +78,8 @@ func Main(args []string) error {
 	// Catching these also keeps tasks from inheriting that they are ignored.
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer stop()
+	noteHangup := watchHangup(r.dir)
+	defer noteHangup()
 	defer killDescendants() // the daemon will find them lost
 	return r.serve(ctx, mailbox)
 }

@@ -80,7 +80,7 @@ func (d *Driver) Observe(ctx context.Context, ids []model.WorkerID) (map[model.W
 // ending is the status of a worker whose runner is dead.
 func ending(dir spool.Dir) driver.Status {
 	status := driver.Status{State: driver.Gone, Evicted: runner.WasEvicted(dir)}
-	if !status.Evicted && runner.OutlivedByMachine(dir) {
+	if runner.Crashed(dir) {
 		status.Crash = model.Died
 	}
 	return status
