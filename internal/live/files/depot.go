@@ -85,10 +85,8 @@ func (d Depot) serve(ctx context.Context, r Request) (Answer, error) {
 		return d.prune(r)
 	case Keep:
 		return d.keep(r)
-	case ListKept:
-		return d.listKept(r)
-	case GetKept:
-		return d.getKept(r)
+	case ListKept, GetKept:
+		return d.readKept(r)
 	case DropKept:
 		return Answer{}, d.dropKept(r.Attempts)
 	case Tidy:

@@ -131,17 +131,12 @@ func (d Depot) keep(r Request) (Answer, error) {
 	return d.drop(r)
 }
 
-// openKept opens what an attempt has left, whether or not keep has moved that yet.
-func (d Depot) openKept(r Request) (*os.Root, error) {
+// readKept lists or reads what an attempt has left, whether or not keep has moved that yet.
+func (d Depot) readKept(r Request) (Answer, error) {
 	work, err := os.OpenRoot(d.berth(r).work())
 	if errors.Is(err, fs.ErrNotExist) {
-		return os.OpenRoot(d.keptFolder(r.Attempt).work())
+		work, err = os.OpenRoot(d.keptFolder(r.Attempt).work())
 	}
-	return work, err
-}
-
-func (d Depot) listKept(r Request) (Answer, error) {
-	work, err := d.openKept(r)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Answer{Lost: true}, nil
 	}
@@ -149,8 +144,15 @@ func (d Depot) listKept(r Request) (Answer, error) {
 		return Answer{}, err
 	}
 	defer work.Close()
+	if r.Op == ListKept {
+		return listKept(work)
+	}
+	return getKept(work, r.Pieces)
+}
+
+func listKept(work *os.Root) (Answer, error) {
 	answer := Answer{Links: map[string]string{}}
-	err = filepath.WalkDir(work.Name(), func(place string, child fs.DirEntry, err error) error {
+	err := filepath.WalkDir(work.Name(), func(place string, child fs.DirEntry, err error) error {
 		if err != nil || place == work.Name() {
 			return err
 		}
@@ -168,16 +170,8 @@ func (d Depot) listKept(r Request) (Answer, error) {
 	return answer, err
 }
 
-func (d Depot) getKept(r Request) (Answer, error) {
-	work, err := d.openKept(r)
-	if errors.Is(err, fs.ErrNotExist) {
-		return Answer{Lost: true}, nil
-	}
-	if err != nil {
-		return Answer{}, err
-	}
-	defer work.Close()
-	pieces := slices.Clone(r.Pieces)
+func getKept(work *os.Root, pieces []Piece) (Answer, error) {
+	pieces = slices.Clone(pieces)
 	for i := range pieces {
 		if _, err := pieces[i].read(work); err != nil {
 			return Answer{}, fmt.Errorf("cannot read %q: %w", pieces[i].Path, cause(err))
