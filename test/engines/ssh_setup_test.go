@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -35,6 +36,8 @@ func TestSSHSitesShareTheGPUsThatSetupNames(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(l.dir, "go"), nil, 0o600))
 	l.duly("wait", "1", "2")
 
-	_, said := l.exits(2, "run", "--site", "greedy", "--", "true")
-	wantIn(t, said, "gpus = 3", `only "2,3"`)
+	until(t, "the site that claims too many is refused", func() bool {
+		trouble := l.site("greedy").Trouble
+		return trouble != nil && strings.Contains(*trouble, `gpus = 3, but its CUDA_VISIBLE_DEVICES names only "2,3"`)
+	})
 }

@@ -120,7 +120,7 @@ const (
 	Missed     ReportKind = "missed"     // Attempt, End, Takes, Trouble
 	Ended      ReportKind = "ended"      // Attempt, Job, Start, End, Outcome, Exit, Logs, Stocked
 	RoundTrip  ReportKind = "round-trip" // Takes
-	Heartbeat  ReportKind = "heartbeat"  // FreeCPU, if it has just been measured
+	Heartbeat  ReportKind = "heartbeat"  // FreeCPU, if it has just been measured; Trouble, if tasks wait at the runner
 )
 
 // Report is one thing that a runner has to tell.
