@@ -3,6 +3,7 @@ package faulttest
 import (
 	"fmt"
 	"os"
+	"slices"
 	"testing/synctest"
 
 	"github.com/duly-scheduler/duly/internal/input"
@@ -27,9 +28,6 @@ func (w *world) awaitEnd() {
 func (w *world) takeStock() {
 	envs, err := os.ReadDir(w.home.Environments())
 	w.must(err)
-	for _, env := range envs {
-		w.leftovers = append(w.leftovers, "the environment of job "+env.Name())
-	}
 	for _, s := range w.sites {
 		for _, r := range s.runners {
 			w.leftovers = append(w.leftovers, fmt.Sprintf("worker %d at site %s (gone: %t)", r.id, s.name, r.State == driver.Gone))
@@ -46,6 +44,12 @@ func (w *world) takeStock() {
 	}
 	list, err := w.process.daemon.Jobs(w.t.Context(), daemon.Listing{})
 	w.must(err)
+	for _, env := range envs {
+		retriable := func(job daemon.Job) bool { return fmt.Sprint(job.ID) == env.Name() && job.State != model.JobDone }
+		if !slices.ContainsFunc(list.Jobs, retriable) {
+			w.leftovers = append(w.leftovers, "the environment of job "+env.Name())
+		}
+	}
 	for _, job := range list.Jobs {
 		attempts, err := w.process.daemon.Attempts(w.t.Context(), input.Ref{ID: job.ID}, 0)
 		w.must(err)

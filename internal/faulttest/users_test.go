@@ -100,7 +100,7 @@ func (w *world) meddle(p *program, ref input.Ref) {
 		case cancels:
 			return d.Cancel(ctx, ref)
 		case retries:
-			return d.Retry(ctx, ref, p.Env)
+			return d.Retry(ctx, ref, daemon.Rerun{})
 		case sets:
 			return d.Amend(ctx, ref, daemon.Amendment{Deadline: &r.deadline})
 		default:

@@ -75,6 +75,9 @@ func Restore(ctx context.Context, h home.Home, path string) (replaced string, er
 	if replaced, err = setAside(h); err != nil {
 		return "", err
 	}
+	if err := setCheckpointsAside(h); err != nil {
+		return "", err
+	}
 	envs := environments(h.Environments())
 	if err := errors.Join(envs.keepOnly(func(model.JobID) bool { return false }), syncFolder(h.Environments())); err != nil {
 		return "", err
@@ -130,4 +133,17 @@ func setAside(h home.Home) (folder string, err error) {
 		}
 	}
 	return folder, errors.Join(os.RemoveAll(h.Store()+"-wal"), os.RemoveAll(h.Store()+"-shm"))
+}
+
+// setCheckpointsAside keeps a restored job from resuming from the checkpoints of another
+// job with its id, as one from another machine's backup could. They stay until gc takes them.
+func setCheckpointsAside(h home.Home) error {
+	jobs, _ := os.ReadDir(h.Checkpoints()) // there is none until the first save
+	if len(jobs) == 0 {
+		return nil
+	}
+	if err := os.MkdirAll(h.OldCheckpoints(), 0o700); err != nil {
+		return err
+	}
+	return publish(h.Checkpoints(), filepath.Join(h.OldCheckpoints(), time.Now().UTC().Format("restore-20060102T150405.000")))
 }

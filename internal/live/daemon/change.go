@@ -57,55 +57,6 @@ func (d *Daemon) checkAmendment(spec model.JobSpec, a Amendment) error {
 	return nil
 }
 
-// Retry runs a job's failed and cancelled tasks again, in the environment env,
-// of which export names the part that may leave this machine.
-func (d *Daemon) Retry(ctx context.Context, ref input.Ref, env []string, export ...string) (Job, error) {
-	env, err := inheritable(env, export)
-	if err != nil {
-		return Job{}, err
-	}
-	return d.change(ctx, ref, func(job store.Job) error { return d.retry(ctx, job, env) })
-}
-
-func (d *Daemon) retry(ctx context.Context, job store.Job, env []string) error {
-	if job.IsPipeline() || job.Pipeline != 0 {
-		return d.retryPipeline(ctx, job, env)
-	}
-	tasks, err := d.store.AbandonedTasks(ctx, job.ID)
-	switch {
-	case err != nil:
-		return err
-	case job.Ending != "":
-		return refuse(ErrConflict, "job %d is still stopping; retry it once it has ended", job.ID)
-	case job.State == model.JobDone:
-		return refuse(ErrConflict, "nothing to retry: every task of job %d is done", job.ID)
-	case !job.State.Over() && len(tasks) == 0:
-		return refuse(ErrConflict, "nothing to retry: job %d is %s, and none of its tasks has failed", job.ID, job.State)
-	}
-	if err := cmp.Or(d.checkRunnable(&job.JobSpec), d.checkParents(ctx, &job.JobSpec)); err != nil {
-		return err
-	}
-	sweep, err := d.store.Sweep(ctx, job.ID)
-	if err != nil {
-		return err
-	}
-	if err := d.envs.save(job.ID, env); err != nil {
-		return err
-	}
-	d.holdAgain(job, sweep, env)
-	d.step(core.Retry{Job: job.Job, Tasks: tasks})
-	return nil
-}
-
-// holdAgain gives a job that is retried its new environment.
-func (d *Daemon) holdAgain(job store.Job, sweep input.Sweep, env []string) {
-	if live := d.jobs[job.ID]; live != nil {
-		live.env = divideEnv(env)
-	} else {
-		d.hold(job.ID, job.Submission, sweep, env)
-	}
-}
-
 // change has decide act on a job, and returns the job as that left it.
 func (d *Daemon) change(ctx context.Context, ref input.Ref, decide func(store.Job) error) (Job, error) {
 	if ref.Task != 0 {

@@ -1,17 +1,19 @@
 package daemon
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 
 	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/files"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/live/store"
+	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
@@ -45,31 +47,45 @@ func (d *Daemon) vault(job model.JobID, task model.TaskNumber) files.Vault {
 	return files.Vault(filepath.Join(d.jobVault(job), fmt.Sprint(task)))
 }
 
-// eraseCheckpoints removes those of the tasks and jobs whose end is committed.
+// eraseCheckpoints removes those of the tasks and jobs that are committed as done. A retry resumes from the others.
 func (d *Daemon) eraseCheckpoints(events []model.Event) {
 	for _, event := range events {
 		switch job, task := event.Job, event.Task; {
 		case job == nil || !job.Checkpoints:
-		case event.Kind == model.JobEnded:
-			d.spareAll(job)
+		case event.Kind == model.JobEnded && job.State == model.JobDone:
 			d.erase(files.Vault(d.jobVault(job.ID)))
-		case event.Kind == model.AttemptEnded && (task.State == model.TaskDone || task.State == model.TaskFailed):
-			if task.State == model.TaskFailed {
-				d.spare(job.ID, fmt.Sprint(task.Number))
-			}
+		case event.Kind == model.AttemptEnded && task.State == model.TaskDone:
 			d.erase(d.vault(job.ID, task.Number))
 		}
 	}
 }
 
-// sweepCheckpoints removes those of jobs that ended just before an earlier daemon died.
-func (d *Daemon) sweepCheckpoints() {
-	folders, _ := os.ReadDir(d.config.Home.Checkpoints()) // there is none until the first save
-	for _, folder := range folders {
-		if id, err := strconv.ParseInt(folder.Name(), 10, 64); err == nil && d.jobs[model.JobID(id)] == nil {
-			d.erase(files.Vault(d.jobVault(model.JobID(id))))
+// readyCheckpoints removes those of tasks that start over, and sees to it that a
+// task without one is not taken to have work behind it.
+func (d *Daemon) readyCheckpoints(retry core.Retry, startOver bool) error {
+	if !retry.Job.Checkpoints {
+		return nil
+	}
+	for _, task := range retry.Tasks {
+		vault := string(d.vault(retry.Job.ID, task.Number))
+		if _, err := os.Stat(vault); errors.Is(err, fs.ErrNotExist) {
+			task.Saved = 0
+		} else if startOver {
+			trash, err := d.trashCheckpoints(vault)
+			if err != nil {
+				return fmt.Errorf("remove the checkpoints of task %d.%d: %w", retry.Job.ID, task.Number, err)
+			}
+			task.Saved = 0
+			d.erase(trash)
 		}
 	}
+	return nil
+}
+
+// trashCheckpoints renames a job's or a task's folder, so that no task can resume from one that is half deleted.
+func (d *Daemon) trashCheckpoints(folder string) (files.Vault, error) {
+	trash := filepath.Join(d.config.Home.Checkpoints(), trashPrefix+rand.Text())
+	return files.Vault(trash), publish(folder, trash)
 }
 
 func (d *Daemon) erase(vault files.Vault) {

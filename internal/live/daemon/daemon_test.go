@@ -35,7 +35,7 @@ func (r *rig) workday() {
 	tries := 0
 	r.do(func(d *Daemon) error {
 		tries++
-		if _, err := d.Retry(ctx, input.Ref{ID: 2}, nil); tries == 1 || !errors.Is(err, ErrConflict) {
+		if _, err := d.Retry(ctx, input.Ref{ID: 2}, Rerun{FreshEnv: true}); tries == 1 || !errors.Is(err, ErrConflict) {
 			return err
 		}
 		return nil // the first try took effect, and its answer was lost
@@ -47,8 +47,8 @@ func (r *rig) workday() {
 		r.t.Errorf("the sweep's tasks are %+v", tasks)
 	}
 	r.expectRuns(map[string]int{"1.1": 1, "2.1": 1, "2.2": 2, "2.3": 1, "2.4": 1, "2.5": 1, "2.6": 1, "3.1": 1})
-	if left, err := os.ReadDir(r.home.Environments()); len(left)+len(r.journal) > 0 || err != nil {
-		r.t.Errorf("left behind: environments %v (%v), reports %v", left, err, r.journal)
+	if left, err := os.ReadDir(r.home.Environments()); len(left) != 1 || left[0].Name() != "1" || len(r.journal) > 0 || err != nil {
+		r.t.Errorf("only the cancelled job's environment should be left: environments %v (%v), reports %v", left, err, r.journal)
 	}
 }
 

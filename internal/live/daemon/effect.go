@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/live/process"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -46,10 +47,13 @@ func (j *liveJob) order(a *model.Attempt, at input.Site) spool.Order {
 	argv, plan, variables := j.expand(task)
 	order := spool.Order{
 		Attempt: a.ID, Job: job.ID, Needs: job.Needs, Timeout: job.Timeout, Once: job.Once,
-		Argv: argv, Dir: j.Dir, Env: j.env.here, Vars: append(variables, vars...), Out: plan.Out,
+		Argv: argv, Dir: j.Dir, Env: j.env.here, Process: j.env.process, Vars: append(variables, vars...), Out: plan.Out,
 	}
 	if order.Away = at.Kind != input.KindLocal; order.Away {
-		order.Env = j.env.away
+		order.Env, order.Process = j.env.away, process.Settings{Umask: j.env.process.Umask}
+	}
+	if at.Kind == input.KindSlurm && at.Host == "" {
+		order.Inherited = j.env.here // as sbatch would pass it on
 	}
 	if order.Held = !at.Shared && j.hasFiles(); order.Held || !at.Shared && (at.Host != "" || at.Kind == input.KindKubernetes) {
 		order.Dir = ""

@@ -1,6 +1,8 @@
 package daemon
 
 import (
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -11,24 +13,44 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/home"
+	"github.com/duly-scheduler/duly/internal/live/process"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
-// environments is the folder of the unfinished jobs' environments. They hold
-// secrets, so they stay out of the store, where a deleted row can linger. Each
-// is a file for its owner alone, in which a zero byte ends each variable.
+// inheritance is all that a job's tasks get from its submitter.
+type inheritance struct {
+	Variables []string         `json:"-"` // bytes, which JSON would spoil
+	Process   process.Settings `json:"process"`
+	Token     string           `json:"token,omitempty"` // whose secrets the variables hold; "" for the daemon's owner
+}
+
+func (s *Submission) inheritance() inheritance {
+	return inheritance{Variables: s.Env, Process: s.Process, Token: *cmp.Or(s.envToken, &s.Token)}
+}
+
+// environments is the folder of what jobs inherit, each until it is done or gc
+// removes it. That holds secrets, so it stays out of the store, where a deleted
+// row can linger. Each job has a file for its owner alone, in which a zero byte
+// ends each entry. The entries are the variables, after one that begins with settingsMark.
 type environments string
+
+// settingsMark precedes the rest of an inheritance, as JSON. No name begins with it.
+const settingsMark = "==settings "
 
 func (e environments) path(job model.JobID) string { return filepath.Join(string(e), fmt.Sprint(job)) }
 
 // save puts a job's environment on disk, in place of any earlier one.
-func (e environments) save(job model.JobID, env []string) error {
-	var packed []byte
-	for _, variable := range env {
+func (e environments) save(job model.JobID, env inheritance) error {
+	settings, err := json.Marshal(env)
+	if err != nil {
+		return err
+	}
+	packed := append([]byte(settingsMark), append(settings, 0)...)
+	for _, variable := range env.Variables {
 		packed = append(append(packed, variable...), 0)
 	}
 	draft := e.path(job) + ".new"
-	err := writeSynced(draft, packed)
+	err = writeSynced(draft, packed)
 	if err == nil {
 		err = publish(draft, e.path(job))
 	}
@@ -38,14 +60,24 @@ func (e environments) save(job model.JobID, env []string) error {
 	return nil
 }
 
-func (e environments) load(job model.JobID) ([]string, error) {
+func (e environments) load(job model.JobID) (env inheritance, err error) {
 	packed, err := os.ReadFile(e.path(job))
-	return strings.FieldsFunc(string(packed), func(r rune) bool { return r == 0 }), err
+	if err != nil {
+		return env, err
+	}
+	entries := string(packed)
+	if rest, marked := strings.CutPrefix(entries, settingsMark); marked {
+		var settings string
+		settings, entries, _ = strings.Cut(rest, "\x00")
+		err = json.Unmarshal([]byte(settings), &env)
+	}
+	env.Variables = strings.FieldsFunc(entries, func(r rune) bool { return r == 0 })
+	return env, err
 }
 
 func (e environments) erase(job model.JobID) error { return os.RemoveAll(e.path(job)) }
 
-// keepOnly erases what a killed daemon left behind.
+// keepOnly erases the environments that are not wanted, and the drafts that a killed daemon left behind.
 func (e environments) keepOnly(wanted func(model.JobID) bool) error {
 	files, err := os.ReadDir(string(e))
 	for _, file := range files {
@@ -87,10 +119,14 @@ func inheritable(env, export []string) ([]string, error) {
 const exportMark = "="
 
 // environment is what a job's tasks get on this machine, and away from it.
-type environment struct{ here, away []string }
+type environment struct {
+	here, away []string
+	process    process.Settings
+}
 
-func divideEnv(kept []string) (env environment) {
-	for _, variable := range kept {
+func divideEnv(kept inheritance) environment {
+	env := environment{process: kept.Process}
+	for _, variable := range kept.Variables {
 		variable, exported := strings.CutPrefix(variable, exportMark)
 		if env.here = append(env.here, variable); exported {
 			env.away = append(env.away, variable)

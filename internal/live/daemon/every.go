@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/live/process"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -31,7 +32,7 @@ func (d *Daemon) AddSeries(ctx context.Context, when input.Recurrence, s Submiss
 	if err != nil {
 		return Receipt{}, err
 	}
-	env := s.Env
+	env := s.inheritance()
 	if err := s.prepareRun(); err != nil {
 		return Receipt{}, err
 	}
@@ -42,7 +43,7 @@ func (d *Daemon) AddSeries(ctx context.Context, when input.Recurrence, s Submiss
 	})
 }
 
-func (d *Daemon) addSeries(ctx context.Context, fresh series, first Submission, template []byte, env []string) (Receipt, error) {
+func (d *Daemon) addSeries(ctx context.Context, fresh series, first Submission, template []byte, env inheritance) (Receipt, error) {
 	if id, err := d.jobWithKey(ctx, first.Key); err != nil || id != 0 {
 		return Receipt{Job: Job{ID: id}, Repeated: id != 0}, err
 	}
@@ -89,6 +90,7 @@ func (s *Submission) checkRecurs() error {
 func (s *Submission) template() ([]byte, error) {
 	common := *s
 	common.Env, common.Key, common.Steps = nil, "", slices.Clone(s.Steps)
+	common.Process = process.Settings{} // kept with the environment
 	for i := range common.Steps {
 		common.Steps[i].Env = nil
 	}
@@ -140,11 +142,15 @@ func (d *Daemon) ResumeSeries(ctx context.Context, ref input.Ref, token string) 
 func (d *Daemon) RemoveSeries(ctx context.Context, ref input.Ref) (Series, error) {
 	return d.changeSeries(ctx, ref, func(s *series) error {
 		s.Revoked = false // nobody can take it over any more
+		booked := s.Open
 		d.pause(s)
 		d.calendar.series = slices.DeleteFunc(d.calendar.series, func(other *series) bool { return other == s })
 		d.pending.Series = append(d.pending.Series, store.SeriesChange{Series: s.Series, Removed: true})
 		if err := d.commit(); err != nil { // a series must not outlive its environment
 			return err
+		}
+		if booked != 0 && d.jobs[booked] == nil {
+			d.eraseEnv(booked) // that run never started, and only the series had asked for it
 		}
 		return d.calendar.envs.erase(s.ID)
 	})

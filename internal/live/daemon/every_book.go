@@ -180,10 +180,12 @@ func (d *Daemon) decodeTemplate(ctx context.Context, s *series) (run Submission,
 	return run, err
 }
 
-func (d *Daemon) bookNext(ctx context.Context, s *series, run Submission) (err error) {
-	if run.Env, err = d.calendar.envs.load(s.ID); err != nil {
+func (d *Daemon) bookNext(ctx context.Context, s *series, run Submission) error {
+	env, err := d.calendar.envs.load(s.ID)
+	if err != nil {
 		return fmt.Errorf("its environment is lost (%w); remove it, and add it again", err)
 	}
+	run.Env, run.Process, run.envToken = env.Variables, env.Process, &env.Token
 	if err := run.prepareRun(); err != nil {
 		return err
 	}

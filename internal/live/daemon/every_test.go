@@ -353,13 +353,14 @@ func TestSeriesKeepsItsEnvironmentOutOfTheStore(t *testing.T) {
 	if order := r.running[0]; !slices.Contains(order.Env, secret) || order.Argv[2] != argument {
 		t.Errorf("the second run is %q in %q", order.Argv, order.Env)
 	}
-	if got, want := holders(), []string{"/environments/2 -rw-------", "/series/1 -rw-------"}; !slices.Equal(got, want) {
+	if got, want := holders(), []string{"/environments/1 -rw-------", "/environments/2 -rw-------", "/series/1 -rw-------"}; !slices.Equal(got, want) {
 		t.Errorf("the secret is in %q, want %q", got, want)
 	}
 	r.changeSeries((*Daemon).RemoveSeries)
 	r.await(2, model.JobRunning)
 	r.do(r.cancel(2))
 	r.await(2, model.JobCancelled)
+	r.gc(0)
 	if got := holders(); got != nil {
 		t.Errorf("the secret is still in %q", got)
 	}

@@ -106,7 +106,7 @@ func (d *Daemon) collect(ctx context.Context, ages input.Retention, dryRun bool)
 		return c.Collected, d.storeError(err)
 	}
 	// Files come before litter, since deleting rows needs some room on the disk.
-	err := errors.Join(c.removeJobs(ctx), c.removeLogs(ctx), c.removeCheckpoints(), c.clearLitter(ctx), c.sweepSites(ctx))
+	err := errors.Join(c.removeJobs(ctx), c.removeLogs(ctx), c.removeKeptForRetries(ctx), c.clearLitter(ctx), c.sweepSites(ctx))
 	if err != nil {
 		return c.Collected, d.storeError(err)
 	}

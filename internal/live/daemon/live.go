@@ -21,7 +21,7 @@ type liveJob struct {
 	over     chan struct{} // closed when the job ends
 }
 
-func (d *Daemon) hold(id model.JobID, submission store.Submission, sweep input.Sweep, env []string) {
+func (d *Daemon) hold(id model.JobID, submission store.Submission, sweep input.Sweep, env inheritance) {
 	d.jobs[id] = &liveJob{Submission: submission, sweep: sweep, env: divideEnv(env), over: make(chan struct{})}
 }
 
@@ -44,8 +44,10 @@ func (d *Daemon) announce(events []model.Event) {
 			close(job.changed)
 			job.changed = nil
 		}
-		if event.Job.State.Over() {
+		if event.Job.State == model.JobDone { // any other may yet be retried
 			d.eraseEnv(id)
+		}
+		if event.Job.State.Over() {
 			delete(d.jobs, id)
 			close(job.over)
 		}

@@ -18,7 +18,7 @@ import (
 // Step is one job of a pipeline, which is a Submission that has Steps.
 //
 // Of the pipeline's own fields, those count that are about the whole: Name, Key,
-// After, Env, Export, Notify, DryRun, and in Spec the deadline, the late rule
+// After, Env, Export, Process, Notify, DryRun, and in Spec the deadline, the late rule
 // and the terms of the promise. Of a step's, all others do. The pipeline's
 // Command only says where it came from, and its last word is the job file.
 type Step struct {
@@ -60,7 +60,7 @@ func (s *Submission) prepareSteps() error {
 		step.Name, step.Key, step.Notify, step.Env = label+"/"+step.Name, "", input.Nobody, nil
 		step.Spec.Deadline, step.inputsLater = s.Spec.Deadline, s.inputsLater || len(step.After) > 0
 		if len(step.Sweep.Variables) > 0 {
-			step.stepEnv = withVars(s.Env, step.Vars)
+			step.stepEnv = s.inheritance().withVars(step.Vars).Variables
 		}
 		if err := step.prepare(); err != nil {
 			return step.blame(err)
@@ -98,7 +98,7 @@ func (d *Daemon) submitPipeline(ctx context.Context, s Submission) (receipt Rece
 	}
 
 	// Once the core has the pipeline there is no way back, so what can fail comes first.
-	if err := d.envs.save(in.ID, s.Env); err != nil {
+	if err := d.envs.save(in.ID, s.inheritance()); err != nil {
 		return receipt, err
 	}
 	events := d.step(in)
@@ -107,12 +107,12 @@ func (d *Daemon) submitPipeline(ctx context.Context, s Submission) (receipt Rece
 		d.eraseEnv(in.ID)
 		return d.unqueuedPipeline(s, whole, receipt), nil
 	}
-	d.accept(whole, &s, s.Env, nil)
+	d.accept(whole, &s, s.inheritance(), nil)
 	for _, event := range events {
 		if job := event.Job; event.Kind == model.JobRestored && job.Whole == whole {
 			step := &steps[job.ID-whole.ID-1]
 			step.Token = s.Token
-			d.accept(job, &step.Submission, withVars(s.Env, step.Vars), step.Vars)
+			d.accept(job, &step.Submission, s.inheritance().withVars(step.Vars), step.Vars)
 		}
 	}
 	receipt.Job.ID = whole.ID
@@ -189,7 +189,8 @@ func (d *Daemon) leftOutOfAll(left []model.Exclusion, step *model.JobSpec, first
 
 // withVars returns a step's environment: the pipeline's as it is kept, and the
 // step's variables. One that the submitter exported by name overrides them.
-func withVars(kept, vars []string) []string {
+func (whole inheritance) withVars(vars []string) inheritance {
+	kept := whole.Variables
 	env := kept
 	for _, variable := range vars {
 		name, _, valued := strings.Cut(variable, "=")
@@ -203,18 +204,18 @@ func withVars(kept, vars []string) []string {
 			env = append(slices.DeleteFunc(slices.Clone(env), named), exportMark+variable)
 		}
 	}
-	return env
+	return inheritance{Variables: env, Process: whole.Process, Token: whole.Token}
 }
 
 // loadEnv reads a job's environment. A step's is made from its pipeline's.
-func (d *Daemon) loadEnv(ctx context.Context, job store.Job) ([]string, error) {
+func (d *Daemon) loadEnv(ctx context.Context, job store.Job) (inheritance, error) {
 	if job.Pipeline == 0 {
 		return d.envs.load(job.ID)
 	}
 	kept, err := d.envs.load(job.Pipeline)
 	if err != nil {
-		return nil, err
+		return kept, err
 	}
 	vars, err := d.store.StepVars(ctx, job.ID)
-	return withVars(kept, vars), err
+	return kept.withVars(vars), err
 }

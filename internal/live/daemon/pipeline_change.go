@@ -25,7 +25,7 @@ func (d *Daemon) Steps(ctx context.Context, ref input.Ref, limit int) (JobList, 
 }
 
 // retryPipeline carries on with all that is not done of the pipeline that a job is, or is a step of.
-func (d *Daemon) retryPipeline(ctx context.Context, job store.Job, env []string) error {
+func (d *Daemon) retryPipeline(ctx context.Context, job store.Job, rerun Rerun) error {
 	whole, err := d.find(ctx, input.Ref{ID: cmp.Or(job.Pipeline, job.ID)})
 	if err != nil {
 		return err
@@ -40,52 +40,76 @@ func (d *Daemon) retryPipeline(ctx context.Context, job store.Job, env []string)
 		return refuse(ErrConflict, "pipeline %d is still stopping; retry it once it has ended", whole.ID)
 	}
 	in := core.RetryPipeline{Job: whole.Job}
-	var takeUps []func()
+	var open []openStep
 	for _, step := range steps {
-		retry, takeUp, err := d.retryStep(ctx, step, env)
+		if step.State == model.JobDone {
+			continue
+		}
+		found, err := d.readOpenStep(ctx, step)
 		if err != nil {
 			return fmt.Errorf("%s: %w", step.Name, err)
 		}
-		if takeUp != nil {
-			in.Steps, takeUps = append(in.Steps, retry), append(takeUps, takeUp)
+		open = append(open, found)
+		if found.needsRetry() {
+			in.Steps = append(in.Steps, core.Retry{Job: step.Job, Tasks: found.abandoned})
 		}
 	}
 	if len(in.Steps) == 0 {
 		return refuse(ErrConflict, "nothing to retry: pipeline %d is %s, and none of its tasks has failed", whole.ID, whole.State)
 	}
+	env, err := d.envForRetry(whole.ID, rerun)
+	if err != nil {
+		return err
+	}
+	for _, step := range open {
+		if err := checkRetryPlaceholders(step.Job, step.sweep, env.withVars(step.vars), rerun); err != nil {
+			return fmt.Errorf("%s: %w", step.Name, err)
+		}
+	}
+	for _, retry := range in.Steps {
+		if err := d.readyCheckpoints(retry, rerun.StartOver); err != nil {
+			return err
+		}
+	}
 	if err := d.envs.save(whole.ID, env); err != nil {
 		return err
 	}
 	d.holdAgain(whole, input.Sweep{}, env)
-	for _, takeUp := range takeUps {
-		takeUp()
+	for _, step := range open {
+		d.holdAgain(step.Job, step.sweep, env.withVars(step.vars))
 	}
 	d.step(in)
 	return nil
 }
 
-// retryStep reads all that a step's retry needs, and changes nothing until
-// takeUp is called. That is nil if the step has nothing to retry.
-func (d *Daemon) retryStep(ctx context.Context, step store.Job, env []string) (retry core.Retry, takeUp func(), err error) {
-	if step.State == model.JobDone {
-		return retry, nil, nil
+// openStep is a step that is not done, with all that its pipeline's retry needs of it.
+type openStep struct {
+	store.Job
+	abandoned []*model.Task
+	sweep     input.Sweep
+	vars      []string
+}
+
+func (s openStep) needsRetry() bool { return len(s.abandoned) > 0 || s.State.Over() }
+
+func (d *Daemon) readOpenStep(ctx context.Context, job store.Job) (step openStep, err error) {
+	step.Job = job
+	if job.Ending != "" {
+		return step, refuse(ErrConflict, "it is still stopping; retry once it has ended")
 	}
-	if step.Ending != "" {
-		return retry, nil, refuse(ErrConflict, "it is still stopping; retry once it has ended")
+	if step.abandoned, err = d.store.AbandonedTasks(ctx, job.ID); err != nil {
+		return step, err
 	}
-	tasks, err := d.store.AbandonedTasks(ctx, step.ID)
-	if err != nil || len(tasks) == 0 && !step.State.Over() {
-		return retry, nil, err
+	if step.needsRetry() {
+		if err := cmp.Or(d.checkRunnable(&job.JobSpec), d.checkParents(ctx, &job.JobSpec)); err != nil {
+			return step, err
+		}
 	}
-	if err := cmp.Or(d.checkRunnable(&step.JobSpec), d.checkParents(ctx, &step.JobSpec)); err != nil {
-		return retry, nil, err
+	if step.sweep, err = d.store.Sweep(ctx, job.ID); err != nil {
+		return step, err
 	}
-	sweep, err := d.store.Sweep(ctx, step.ID)
-	if err != nil {
-		return retry, nil, err
-	}
-	vars, err := d.store.StepVars(ctx, step.ID)
-	return core.Retry{Job: step.Job, Tasks: tasks}, func() { d.holdAgain(step, sweep, withVars(env, vars)) }, err
+	step.vars, err = d.store.StepVars(ctx, job.ID)
+	return step, err
 }
 
 // checkStepAmendment keeps a step's deadline in its pipeline's hands.

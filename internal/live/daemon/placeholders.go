@@ -11,7 +11,7 @@ import (
 // checkPlaceholders checks a submission's sweep against its command, its paths
 // and its variables. kept is its environment, as inheritable returns it.
 func (s *Submission) checkPlaceholders(kept []string) error {
-	templates := s.Sweep.Templates(divideEnv(kept).away)
+	templates := s.Sweep.Templates(divideEnv(inheritance{Variables: kept}).away)
 	if len(templates) < len(s.Sweep.Variables) {
 		return errors.New("the sweep's variables must each be in the environment, and exported")
 	}

@@ -51,7 +51,9 @@ func (d *Daemon) resume(ctx context.Context) error {
 		d.reopenTime(job)
 		cancels = append(cancels, core.Cancel{Job: job.ID})
 	}
-	d.sweepCheckpoints()
+	if err := d.eraseUnneeded(ctx); err != nil {
+		d.config.Log.Error("cannot erase what was kept for retries", "error", err)
+	}
 	d.endOldTrials()
 	d.carryOn(snapshot.Jobs)
 	for _, worker := range snapshot.Workers {
@@ -65,9 +67,8 @@ func (d *Daemon) resume(ctx context.Context) error {
 	return nil
 }
 
-// recallJobs reads what the unfinished jobs run, and erases the environments
-// of all others. A job whose environment is lost cannot run as it was meant
-// to, so it is to be cancelled; a retry brings a new one.
+// recallJobs reads what the unfinished jobs run. A job whose environment is lost
+// cannot run as it was meant to, so it is to be cancelled; a retry can bring a fresh one.
 func (d *Daemon) recallJobs(ctx context.Context, jobs []store.Job) (lost []*model.Job, err error) {
 	for _, job := range jobs {
 		sweep, err := d.store.Sweep(ctx, job.ID)
@@ -81,7 +82,7 @@ func (d *Daemon) recallJobs(ctx context.Context, jobs []store.Job) (lost []*mode
 		}
 		d.hold(job.ID, job.Submission, sweep, env)
 	}
-	return lost, d.envs.keepOnly(func(id model.JobID) bool { return d.jobs[id] != nil })
+	return lost, nil
 }
 
 // rebuild starts a new core from a snapshot, under the policy in force.

@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/live/process"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
@@ -18,6 +19,8 @@ type Submission struct {
 	Export  []string // the names in Env that go also to sites away from this machine
 	In, Out []string // the files that a task reads and writes, from Dir and with placeholders
 
+	Process process.Settings // the rest of what the tasks inherit
+
 	// Spec's Kind, Tasks, Split, Rooted, Checkpoints and InputBytes are set by the daemon. A zero
 	// Deadline, Late, Confidence or Needs.CPUs takes its default.
 	Spec model.JobSpec
@@ -31,6 +34,7 @@ type Submission struct {
 	Steps []Step   // which make it a pipeline
 
 	stepEnv     []string // a step's environment, which is its pipeline's with its own variables
+	envToken    *string  // who gave Env, for a run of a series that another token may have taken over
 	inputsLater bool     // another job may make them
 	badFiles    error    // what is wrong with In and Out, which a repeated Key makes moot
 }
@@ -49,6 +53,18 @@ type Amendment struct {
 	Deadline  *model.Time // Never removes it
 	NotBefore *model.Time
 	Takes     *model.Estimate
+}
+
+// Rerun says how a retry differs from the job's earlier attempts. Its zero value changes nothing.
+type Rerun struct {
+	Env    []string // NAME=VALUE, laid over the kept environment
+	Export []string // the names in Env that go also to sites away from this machine
+
+	FreshEnv bool             // Env and Process take the place of all that was kept
+	Process  process.Settings // counts only with FreshEnv
+
+	StartOver bool   // the tasks do not resume from their checkpoints
+	Token     string // the name of the one that asks, if one does
 }
 
 // Listing picks jobs to list.

@@ -86,7 +86,7 @@ func (d *Daemon) admit(s Submission) (Receipt, error) {
 
 	// Once the core has the job there is no way back, so what can fail comes first.
 	id := d.lastJob + 1
-	if err := d.envs.save(id, s.Env); err != nil {
+	if err := d.envs.save(id, s.inheritance()); err != nil {
 		return Receipt{}, err
 	}
 	events := d.step(core.Submit{ID: id, Spec: s.Spec})
@@ -95,12 +95,12 @@ func (d *Daemon) admit(s Submission) (Receipt, error) {
 		d.eraseEnv(id)
 		return d.unqueued(s, job.Verdict), nil
 	}
-	d.accept(job, &s, s.Env, nil)
+	d.accept(job, &s, s.inheritance(), nil)
 	return Receipt{Job: Job{ID: id}, LeftOut: d.leftOut(&s.Spec)}, nil
 }
 
 // accept holds a job that the core has taken, and adds it to the coming commit.
-func (d *Daemon) accept(job *model.Job, s *Submission, env, vars []string) {
+func (d *Daemon) accept(job *model.Job, s *Submission, env inheritance, vars []string) {
 	submission := store.Submission{Name: s.Name, Key: s.Key, Command: s.Command, Dir: s.Dir, In: s.In, Out: s.Out, Notify: s.Notify, Token: s.Token}
 	d.lastJob = job.ID
 	d.hold(job.ID, submission, s.Sweep, env)

@@ -71,7 +71,7 @@ func (h Home) Logs() string { return filepath.Join(h.State, "logs") }
 // Spools returns the folder that holds the spools of this machine's runners.
 func (h Home) Spools() string { return filepath.Join(h.State, "spools") }
 
-// Environments returns the folder that holds the environments of unfinished jobs.
+// Environments returns the folder that holds the environments of jobs that are not done.
 func (h Home) Environments() string { return filepath.Join(h.State, "environments") }
 
 // SeriesEnvironments returns the folder that holds the environments of recurring jobs.
@@ -80,7 +80,7 @@ func (h Home) SeriesEnvironments() string { return filepath.Join(h.State, "serie
 // Checkpoints returns the folder that holds the checkpoints of unfinished tasks.
 func (h Home) Checkpoints() string { return filepath.Join(h.State, "checkpoints") }
 
-// OldCheckpoints returns the folder that holds those of failed and cancelled tasks, if they are kept.
+// OldCheckpoints returns the folder that holds those from which no retry resumes, such as those from before a restore.
 func (h Home) OldCheckpoints() string { return filepath.Join(h.State, "old-checkpoints") }
 
 // DaemonLog returns the path of the daemon's own log.

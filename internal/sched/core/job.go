@@ -139,7 +139,6 @@ func (in Retry) apply(c *Core) {
 			job.Failed--
 		}
 		task.State, task.Fails, task.Blame, task.Detour = model.TaskWaiting, 0, model.Blame{}, model.Detour{}
-		task.Saved = 0 // its checkpoints went when it ended
 		job.Again = append(job.Again, task)
 		c.emit(model.Event{Kind: model.TaskChanged, Job: job, Task: task})
 	}

@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 
 	"github.com/adrg/xdg"
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/process"
 )
 
 // accountVariables are what a login would set. The rest of the daemon's
@@ -35,13 +37,40 @@ func (c Caller) environment(env []string) []string {
 func (c Caller) submits(asked Submission) (daemon.Submission, error) {
 	s := asked.forDaemon()
 	s.Token, s.Env, s.Dir = c.Token, c.environment(s.Env), cmp.Or(s.Dir, xdg.Home)
-	err := c.checkFolder(s.Dir)
+	settings, err := asked.settings()
+	s.Process = settings
+	err = cmp.Or(err, c.checkFolder(s.Dir))
 	for i := range s.Steps {
 		step := &s.Steps[i]
 		step.Dir = cmp.Or(step.Dir, s.Dir)
 		err = cmp.Or(err, c.checkFolder(step.Dir))
 	}
 	return s, err
+}
+
+// retries is submits for a retry.
+func (c Caller) retries(asked Retry) (rerun daemon.Rerun, err error) {
+	rerun = daemon.Rerun{Env: plain(asked.Env), Export: plain(asked.Export), FreshEnv: asked.FreshEnv, StartOver: asked.StartOver, Token: c.Token}
+	if asked.FreshEnv {
+		rerun.Env = c.environment(rerun.Env)
+		rerun.Process, err = asked.settings()
+	} else if !reflect.ValueOf(asked.ProcessSettings).IsZero() {
+		err = huma.Error422UnprocessableEntity("a retry keeps the job's umask and process; leave them out, or set fresh_env")
+	}
+	return rerun, err
+}
+
+func (p ProcessSettings) settings() (process.Settings, error) {
+	if err := p.Process.Check(); err != nil {
+		return process.Settings{}, huma.Error422UnprocessableEntity("process: " + err.Error())
+	}
+	return process.Settings{Umask: cmp.Or(p.Umask, process.PrivateUmask), Attributes: p.Process}, nil
+}
+
+// unmetSettings says which of a submitter's settings the kernel will refuse to tasks on this machine.
+func unmetSettings(settings process.Settings) []string {
+	starter, _ := settings.Attributes.Starter() // the runner tries again, and its failure is the task's
+	return listed(starter.Unmet)
 }
 
 // checkFolder looks for a caller that cannot. The daemon refuses a relative path itself.

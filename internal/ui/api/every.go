@@ -66,7 +66,9 @@ func (r routes) addSeries(ctx context.Context, in *addSeriesRequest) (Receipt, e
 	if err != nil {
 		return Receipt{}, err
 	}
-	return receiptOf(r.daemon.AddSeries(ctx, in.Body.Recurrence, s))
+	receipt, err := receiptOf(r.daemon.AddSeries(ctx, in.Body.Recurrence, s))
+	receipt.UnmetSettings = unmetSettings(s.Process)
+	return receipt, err
 }
 
 func (r routes) allSeries(ctx context.Context, _ *struct{}) ([]Series, error) {

@@ -98,6 +98,8 @@ type Receipt struct {
 	Repeated bool              `json:"repeated" doc:"The key was known, and this is the job that was submitted then"`
 	LeftOut  []model.Exclusion `json:"left_out" doc:"The sites that it cannot use"`
 	Skipped  Skipped           `json:"skipped"`
+
+	UnmetSettings []string `json:"unmet_settings" doc:"The submitter's limits and priorities that tasks on the daemon's machine cannot get, in words"`
 }
 
 // Update is a job with the mark to wait on next.

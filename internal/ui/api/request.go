@@ -3,6 +3,7 @@ package api
 import (
 	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/process"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
@@ -17,6 +18,8 @@ type Submission struct {
 	Sweep   input.Sweep `json:"sweep,omitzero" required:"false"`
 	Name    string      `json:"name,omitempty"`
 	Key     string      `json:"key,omitempty" doc:"A second submission with the same key gets the first one's job"`
+
+	ProcessSettings
 
 	OnlyNew bool            `json:"only_new,omitempty" doc:"Skip the tasks that were done under the name"`
 	Notify  input.Recipient `json:"notify,omitempty" doc:"A command or a webhook's URL for notices, or none. It is never shown"`
@@ -76,8 +79,17 @@ type Amendment struct {
 
 // Retry asks for a job's failed and cancelled tasks to run again.
 type Retry struct {
-	Env    []Exact `json:"env,omitempty" doc:"NAME=VALUE, all that the tasks inherit. The earlier environment is gone"`
-	Export []Exact `json:"export,omitempty" doc:"The names in env that go also to sites away from this machine"`
+	Env       []Exact `json:"env,omitempty" doc:"NAME=VALUE, laid over the environment that the job had. A token may do so only to one that it gave"`
+	Export    []Exact `json:"export,omitempty" doc:"The names in env that go also to sites away from this machine"`
+	FreshEnv  bool    `json:"fresh_env,omitempty" doc:"Forget the job's environment, and take env, umask and process as a submission does"`
+	StartOver bool    `json:"start_over,omitempty" doc:"Remove the tasks' checkpoints, so that they do not resume"`
+	ProcessSettings
+}
+
+// ProcessSettings are what tasks inherit apart from variables.
+type ProcessSettings struct {
+	Umask   process.Umask      `json:"umask,omitempty" pattern:"^0?[0-7]{3}$" example:"022" doc:"In octal, for the tasks on every site. 077 if left out"`
+	Process process.Attributes `json:"process,omitzero" required:"false" doc:"Limits and priorities of tasks on the daemon's machine. Those of an ordinary login, if left out"`
 }
 
 func (s Submission) forDaemon() daemon.Submission {

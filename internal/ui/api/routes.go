@@ -113,7 +113,9 @@ func (r routes) submit(ctx context.Context, in *submitRequest) (Receipt, error) 
 	if err != nil {
 		return Receipt{}, err
 	}
-	return receiptOf(r.daemon.Submit(ctx, s))
+	receipt, err := receiptOf(r.daemon.Submit(ctx, s))
+	receipt.UnmetSettings = unmetSettings(s.Process)
+	return receipt, err
 }
 
 func receiptOf(receipt daemon.Receipt, err error) (Receipt, error) {
@@ -147,7 +149,11 @@ func (r routes) cancel(ctx context.Context, in *JobPath) (Job, error) {
 }
 
 func (r routes) retry(ctx context.Context, in *retryRequest) (Job, error) {
-	return asOfNow(r.daemon.Retry(ctx, in.ref, CallerOf(ctx).environment(plain(in.Body.Env)), plain(in.Body.Export)...))
+	rerun, err := CallerOf(ctx).retries(in.Body)
+	if err != nil {
+		return Job{}, err
+	}
+	return asOfNow(r.daemon.Retry(ctx, in.ref, rerun))
 }
 
 func (r routes) attempts(ctx context.Context, in *attemptsRequest) (AttemptList, error) {

@@ -81,17 +81,27 @@ func (a *app) retryCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "retry JOB",
 		Short: "Run a job's failed and cancelled tasks again",
-		Long: `Run a job's failed and cancelled tasks again. They get this shell's environment,
-since duly erases a job's own when it ends: repeat any --env here.`,
+		Long: `Run a job's failed and cancelled tasks again. They get the environment, umask and
+limits that the job was submitted with, and resume from their checkpoints.`,
+		Example:           "  duly retry 7 --wait\n  duly retry 7 --env BATCH=16\n  duly retry 7 --start-over",
 		Args:              oneJob,
 		ValidArgsFunction: a.completeJobs(anyJob),
 		RunE: action(func(ctx context.Context, args []string) error {
+			if retry.FreshEnv {
+				retry.Env, retry.ProcessSettings = append(api.Exacts(inherited()), retry.Env...), inheritedSettings()
+			}
 			return a.change(ctx, args, wait, func(job api.Job) (api.Job, error) {
-				return a.client.Retry(ctx, refTo(job), retry)
+				job, err := a.client.Retry(ctx, refTo(job), retry)
+				if err == nil && job.Checkpoint != nil && !retry.StartOver {
+					a.err.printf("Tasks that have a checkpoint resume from it. With --start-over, a retry begins anew.\n")
+				}
+				return job, err
 			})
 		}),
 	}
 	envFlag(cmd.Flags(), &retry.Env, &retry.Export)
+	cmd.Flags().BoolVar(&retry.FreshEnv, "fresh-env", false, "take this shell's whole environment, umask and limits in place of the job's")
+	cmd.Flags().BoolVar(&retry.StartOver, "start-over", false, "remove the tasks' checkpoints, so that they do not resume")
 	cmd.Flags().BoolVar(&wait, "wait", false, "show progress, and exit by the result")
 	return a.reporting(cmd)
 }

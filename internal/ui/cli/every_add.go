@@ -61,10 +61,12 @@ func (a *app) addSeries(ctx context.Context, when input.Recurrence, o runOptions
 	if o.wait {
 		return usagef("a series never ends, so leave out --wait; `duly wait NAME` waits for its next run")
 	}
+	o.ProcessSettings = inheritedSettings()
 	receipt, err := a.client.AddSeries(ctx, api.NewSeries{Recurrence: when, Job: o.Submission})
 	if err != nil {
 		return err
 	}
+	a.warnOfUnmet(receipt)
 	job := receipt.Job
 	if a.json {
 		printJSON(a.out, receipt)

@@ -67,10 +67,8 @@ func list[T ~string](flags *pflag.FlagSet, target *[]T, name, usage string) {
 	allowRepeats(flags, name)
 }
 
-// envFlag declares --env, and makes target what tasks inherit, with what the flag adds.
-// export gets the names that it was given.
+// envFlag declares --env, which adds its variables to target, and their names to export.
 func envFlag(flags *pflag.FlagSet, target, export *[]api.Exact) {
-	*target = api.Exacts(inherited())
 	flags.Func("env", "set `NAME=VALUE` for the tasks, or pass NAME on; may be repeated", func(text string) error {
 		name, _, hasValue := strings.Cut(text, "=")
 		if name == "" {

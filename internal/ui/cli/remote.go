@@ -56,11 +56,3 @@ func remoteClient() (*api.Client, error) {
 	}
 	return client, nil
 }
-
-// inherited is what a job's tasks get of this process's environment.
-func inherited() []string {
-	if isRemote() {
-		return nil
-	}
-	return os.Environ()
-}

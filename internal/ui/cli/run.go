@@ -125,6 +125,7 @@ func (o *runOptions) declare(flags *pflag.FlagSet) {
 
 	paths(flags, &o.in, "in", "a file or folder at `PATH` that a task reads; may be repeated")
 	paths(flags, &o.out, "out", "a file or folder at `PATH` that it writes; may be repeated")
+	o.Env = api.Exacts(inherited())
 	envFlag(flags, &o.Env, &o.Export)
 	beforeSet(flags.Lookup("env"), o.noteTemplate)
 	parsed(flags, &o.dir, parseWord, "dir", "run in this `FOLDER`")
@@ -169,7 +170,7 @@ func (a *app) runFile(ctx context.Context, file *jobFile) error {
 }
 
 func (a *app) submit(ctx context.Context, o runOptions) error {
-	receipt, err := a.client.Submit(ctx, o.Submission)
+	receipt, err := a.submitAsSelf(ctx, o.Submission)
 	if err != nil {
 		return err
 	}

@@ -99,7 +99,7 @@ func (o *runOptions) completeFromScript(path string, gpusGiven bool) error {
 }
 
 func (a *app) snakemakeSubmit(ctx context.Context, s api.Submission) error {
-	receipt, err := a.client.Submit(ctx, s)
+	receipt, err := a.submitAsSelf(ctx, s)
 	if err != nil {
 		return err
 	}
