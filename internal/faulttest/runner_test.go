@@ -155,11 +155,12 @@ func (r *runner) start(order spool.Order) {
 	}
 	program := r.programs[task.program]
 	r.after(max(program.lengths[task.number-1]-run.resumed, 0).Over(r.speed), func() {
-		if task.number == program.killer && run.outcome == model.Running {
+		switch {
+		case task.number == program.killer && run.outcome == model.Running:
 			r.crash(model.Died, "is killed by its task")
-		} else if r.runsOf(task, model.Failed) < program.failures[task.number-1] {
+		case r.runsOf(task, model.Failed) < program.failures[task.number-1]:
 			r.end(run, model.Failed)
-		} else {
+		default:
 			r.end(run, model.Done)
 		}
 	})
