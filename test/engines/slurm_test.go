@@ -67,8 +67,8 @@ func TestSlurmArgumentsAndEnvironment(t *testing.T) {
 			l.duly("run", "--site", "hpc", "--env", "PASSED", "--env", "BOTH=job", "--wait", "--", "env")
 			env := l.duly("logs", "2")
 			wantIn(t, env, "PASSED=on\n", "BOTH=job\n", "FROM_SETUP=0 it's\n", "DULY_SITE=hpc\n", "SLURM_JOB_PARTITION=main\n")
-			if strings.Contains(env, "hunter2") {
-				t.Errorf("the submitter's environment reached the cluster:\n%s", env)
+			if reached := strings.Contains(env, "hunter2"); reached != (way == "here") {
+				t.Errorf("the submitter's environment goes only to a cluster without a host, but whether it arrived is %t", reached)
 			}
 			c.awaitEmpty()
 		})

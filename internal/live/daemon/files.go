@@ -74,7 +74,7 @@ func (d *Daemon) carry(a *model.Attempt) {
 	if job := d.jobs[a.Job.ID]; job.hasFiles() || a.Job.Checkpoints {
 		_, plan, _ := job.expand(a.Task.Number)
 		if job.hasFiles() {
-			plan.Guard = d.guard(job, a)
+			plan.Guard, plan.Umask = d.guard(job, a), job.env.process.Umask
 		}
 		if a.Job.Checkpoints {
 			plan.Vault = d.vault(a.Job.ID, a.Task.Number)

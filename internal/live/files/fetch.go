@@ -191,7 +191,7 @@ func (p *parcel) hasFolder(path string) bool {
 // fetch fills a parcel's draft, and makes it durable.
 func (c *Courier) fetch(ctx context.Context, t *Trip, p *parcel) error {
 	before := time.Now()
-	if err := errors.Join(os.MkdirAll(filepath.Dir(p.draft), 0o777), os.Mkdir(p.draft, 0o700)); err != nil {
+	if err := errors.Join(makeFolders(filepath.Dir(p.draft), t.Umask), os.Mkdir(p.draft, 0o700)); err != nil {
 		return err
 	}
 	made, err := statFile(p.draft)

@@ -11,13 +11,16 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+
+	"github.com/duly-scheduler/duly/internal/live/process"
 )
 
 // Plan is the files of one task. Its paths are as the user wrote them, with
 // the task's parameters filled in. One that ends in a slash is a folder.
 type Plan struct {
-	Dir     string   // absolute; the paths begin here
-	In, Out []string // with no Out, all that the task makes or changes comes home
+	Dir     string        // absolute; the paths begin here
+	In, Out []string      // with no Out, all that the task makes or changes comes home
+	Umask   process.Umask // for the folders that are made at home to hold outputs
 	Guard   Guard
 	Vault   Vault // of its checkpoints; empty if it makes none
 }
