@@ -125,6 +125,24 @@ func TestGCMakesRoomOnADiskFullOfLogs(t *testing.T) {
 	})
 }
 
+func TestGCMakesRoomForAJobWhoseOwnLogsFillTheDisk(t *testing.T) {
+	onOwnDisk(t, func(d disk) {
+		d.submit("--array", "1-2", "--", "sh", "-c", "if mkdir first; then head -c 4000000 /dev/zero; else "+gate+"; fi 2>/dev/null")
+		d.until("one task is done, and its log has left the spool", func() bool {
+			return d.show("1").Tasks.Done == 1 && len(d.inState("spools/*/attempts/*.stdout")) == 0
+		})
+		d.fill()
+		d.refused("free some space", "cancel", "1")
+		gc := func(args ...string) api.Haul {
+			return decode[api.Collected](d.user, d.duly(append([]string{"gc", "--json"}, args...)...)).Logs
+		}
+		if plain, young, all := gc(), gc("--older-than", "1h"), gc("--older-than", "0"); plain.Items+young.Items != 0 || all.Bytes < 4000000 {
+			t.Errorf("gc removed %+v with no age, %+v that was young, and then %+v", plain, young, all)
+		}
+		d.duly("cancel", "1")
+	})
+}
+
 // No commit fails here, since no result gets as far as the daemon.
 func TestWaitSaysThatLogsHaveNoRoom(t *testing.T) {
 	onOwnDisk(t, func(d disk) {

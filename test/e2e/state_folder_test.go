@@ -71,21 +71,23 @@ func TestADaemonStopsWhenItsStoreIsLost(t *testing.T) {
 }
 
 // The copy's runner has gone on to attempts that the copy has yet to number.
-func TestAStoreThatIsPutBackFromACopyOrdersNoAttemptTwice(t *testing.T) {
+func TestAStoreThatIsPutBackFromACopyTakesNoLaterResult(t *testing.T) {
 	t.Parallel()
-	u := newUser(t, cpus(1))
+	u := newUser(t, cpus(2))
 	u.duly("run", "--wait", "--", "true")
 	u.duly("daemon", "stop")
 	copied, err := os.ReadFile(u.home.Store())
 	u.check(err)
-	u.duly("run", "--wait", "--", "true")
-	later := u.show("2").Attempts[0].ID
+	u.submit("--", "sh", "-c", "echo $$ >began; "+gate)
+	u.pids("began", 1)
 	u.duly("daemon", "stop")
 	u.check(os.WriteFile(u.home.Store(), copied, 0o600))
 
-	u.duly("run", "--wait", "--", "sh", "-c", "echo ran >runs")
-	if id := u.show("2").Attempts[0].ID; id <= later || !slices.Equal(u.lines("runs"), []string{"ran"}) {
-		t.Errorf("attempt %d follows %d, and wrote %q", id, later, u.lines("runs"))
+	u.submit("--", "sh", "-c", "echo ran >runs")
+	u.touch("go")
+	u.duly("wait", "2")
+	if runs := u.lines("runs"); len(runs) != 1 {
+		t.Errorf("the job is done, and wrote %q", runs)
 	}
 }
 

@@ -3,9 +3,13 @@ package daemon
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
+	"time"
 
 	"github.com/duly-scheduler/duly/internal/live/files"
 	"github.com/duly-scheduler/duly/internal/live/store"
+	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
 // makeRoom comes first in a gc. On a full disk the store cannot note a removal,
@@ -29,4 +33,32 @@ func (c *collector) makeRoom(ctx context.Context) error {
 		return err
 	}
 	return c.config.Home.FreeReserve()
+}
+
+// removeLogsOfUnfinished is the last resort of a gc whose user has named an age. A
+// job whose own logs fill the disk can neither end nor be cancelled, so if the disk
+// is still full, this removes the logs of the ended attempts of unfinished jobs.
+func (d *Daemon) removeLogsOfUnfinished(ctx context.Context, age model.Duration, haul *files.Haul) error {
+	if d.config.Home.CheckRoom(roomToGoOn) == nil {
+		return nil
+	}
+	return d.onLoop(ctx, func() (err error) {
+		var stripped []model.JobID
+		for job := range d.core.Jobs() {
+			open := map[string]bool{}
+			for _, a := range job.Attempts {
+				open[fmt.Sprint(a.ID)] = true
+			}
+			broom := files.Broom{Age: time.Duration(age) * time.Millisecond}
+			err = errors.Join(err, broom.TakeFrom(d.jobLogs(job.ID), func(name string) bool {
+				attempt, _, _ := strings.Cut(name, ".")
+				return !open[attempt]
+			}))
+			if broom.Items > 0 {
+				stripped = append(stripped, job.ID)
+				haul.Items, haul.Bytes = haul.Items+1, haul.Bytes+broom.Bytes
+			}
+		}
+		return errors.Join(err, d.store.Remove(nil, stripped))
+	})
 }
