@@ -66,10 +66,14 @@ func (d *Daemon) Collect(ctx context.Context, c Collection) (Collected, error) {
 		}
 		return cmp.Or(c.OlderThan, set, fallback)
 	}
-	return d.collect(ctx, input.Retention{
+	collected, err := d.collect(ctx, input.Retention{
 		Jobs: age(OldJobs, keep.Jobs), Logs: age(OldLogs, keep.Logs),
 		Checkpoints: age(OldCheckpoints, keep.Checkpoints), Remote: age(OldRemote, keep.Remote),
 	}, c.DryRun)
+	if c.OlderThan != nil && collected.Ages.Logs != nil && !c.DryRun {
+		err = errors.Join(err, d.removeLogsOfUnfinished(ctx, *c.OlderThan, &collected.Logs))
+	}
+	return collected, err
 }
 
 // retention refuses to go by an earlier duly.toml: the broken one may ask to keep more.
