@@ -57,7 +57,7 @@ func newAttempt(order *spool.Order, gpus []gpu) *attempt {
 		id: order.Attempt, job: order.Job, needs: order.Needs, gpus: gpus, began: time.Now(),
 		timeout: time.Duration(min(order.Timeout, longestTimeout)) * time.Millisecond,
 		kin:     map[int]bool{},
-		dir:     order.Dir, outputs: watchOutputs(order), stocked: order.Held, saver: newSaver(order), once: order.Once,
+		dir:     order.Dir, stocked: order.Held, saver: newSaver(order), once: order.Once,
 	}
 }
 

@@ -74,10 +74,31 @@ type outputWatch struct {
 	folder   *files.Snapshot  // of the task's folder, if that is deleted with its worker
 }
 
-func watchOutputs(order *spool.Order) outputWatch {
+// jobOutput is a declared output, by its absolute path.
+type jobOutput struct {
+	job  model.JobID
+	path string
+}
+
+// writtenOutputs are those that a job has lately been seen to write. A folder
+// that a sweep's tasks share is then not looked through again for each of them.
+type writtenOutputs struct{ recent []jobOutput }
+
+// mostWritten bounds writtenOutputs, since most outputs belong to one task and never come up again.
+const mostWritten = 256
+
+func (w *writtenOutputs) add(output jobOutput) {
+	w.recent = append(w.recent[max(0, len(w.recent)+1-mostWritten):], output)
+}
+
+func (r *runner) watchOutputs(order *spool.Order) outputWatch {
 	watch := outputWatch{declared: order.Out}
 	for _, out := range order.Out {
-		watch.before = append(watch.before, files.TakeSnapshot(order.Dir+"/"+out))
+		var before files.Snapshot
+		if path := order.Dir + "/" + out; !slices.Contains(r.written.recent, jobOutput{order.Job, path}) {
+			before = files.TakeSnapshot(path)
+		}
+		watch.before = append(watch.before, before)
 	}
 	if order.Transient {
 		watch.folder = new(files.TakeSnapshot(order.Dir))
@@ -101,6 +122,8 @@ func (r *runner) checkOutputs(a *attempt) {
 		}
 		if before.Whole && files.TakeSnapshot(path) == before {
 			old = append(old, fmt.Sprintf("--out %q", out))
+		} else {
+			r.written.add(jobOutput{a.job, path})
 		}
 	}
 	if len(old) > 0 {

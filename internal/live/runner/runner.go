@@ -53,6 +53,8 @@ type runner struct {
 	starters starterCache
 
 	unwritable bool // the last flush failed
+
+	written writtenOutputs
 }
 
 // Main is the whole life of a runner that Launch has started. It takes over the

@@ -100,6 +100,7 @@ func (r *runner) checkRoom(order *spool.Order) error {
 // claim makes an order the pending attempt, and reports its start.
 func (r *runner) claim(order spool.Order, gpus []gpu) {
 	a := newAttempt(&order, gpus)
+	a.outputs = r.watchOutputs(&order)
 	r.free = r.free.Minus(a.needs)
 	r.journal.Add(spool.Report{Kind: spool.Started, Attempt: a.id, Job: a.job, Start: instant(a.began), Stocked: a.stocked, Synced: a.once})
 	r.pending = &pendingStart{attempt: a, order: order}
