@@ -99,8 +99,8 @@ func TestGCMakesRoomOnADiskFullOfLogs(t *testing.T) {
 			d.clear()
 			old := fmt.Sprint(*d.submit("--wait", "--", "head", "-c", "6000000", "/dev/zero").ID)
 			name := fmt.Sprint("go-", restart)
-			job := fmt.Sprint(*d.submit("--", "sh", "-c", "echo $$ >began-"+name+"; until [ -e "+name+" ]; do sleep 0.02; done").ID)
-			d.pids("began-"+name, 1)
+			job := fmt.Sprint(*d.submit("--", "sh", "-c", "until [ -e "+name+" ]; do sleep 0.02; done").ID)
+			d.until("the start is stored", func() bool { return d.show(job).State == "running" })
 			if restart {
 				d.duly("daemon", "stop")
 			}
@@ -146,7 +146,7 @@ func TestGCMakesRoomForAJobWhoseOwnLogsFillTheDisk(t *testing.T) {
 // No commit fails here, since no result gets as far as the daemon.
 func TestWaitSaysThatLogsHaveNoRoom(t *testing.T) {
 	onOwnDisk(t, func(d disk) {
-		d.submit("--", "sh", "-c", "echo $$ >began; "+gate)
+		d.submit("--", "sh", "-c", gate)
 		d.until("the start is stored", func() bool { return d.show("1").State == "running" })
 		d.fill()
 		d.refused("free some space", "wait", "1")
