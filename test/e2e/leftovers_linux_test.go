@@ -4,7 +4,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
+
+	"github.com/duly-scheduler/duly/internal/ui/api"
 )
 
 func TestOutputBehindAProcessSubstitutionIsWhole(t *testing.T) {
@@ -27,5 +30,22 @@ func TestWaitAndShowNameWhatWasKilled(t *testing.T) {
 	}
 	if shown := u.duly("show", "1"); strings.Count(shown, message) != 2 {
 		t.Errorf("show said %q", shown)
+	}
+}
+
+func TestDaemonThatATaskStartsIsNotItsLeftover(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, cpus(1))
+	u.submit("--", "sh", "-c", "echo $$ >pid; "+gate+"; duly daemon start --json >status")
+	task := u.pids("pid", 1)[0]
+	u.duly("daemon", "stop")
+	u.touch("go")
+	u.until("the task has exited", func() bool { return !alive(task) })
+	started := decode[api.Status](u, strings.Join(u.lines("status"), " ")).PID
+
+	u.duly("wait", "1")
+	u.signalRunners(syscall.SIGTERM)
+	if message := u.show("1").Attempts[0].Message; message != nil || u.daemon() != started {
+		t.Errorf("the daemon did not outlive the task and its runner:\n%s", u.duly("show", "1"))
 	}
 }

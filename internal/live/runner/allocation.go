@@ -78,9 +78,9 @@ func supervise(ctx context.Context, command []string, dir spool.Dir) error {
 	return err
 }
 
-// killDescendants reports whether there were any.
+// killDescendants reports whether there were any. It spares a daemon that a task has started.
 func killDescendants() bool {
-	family := proc.Family(proc.All(), func(p proc.Process) bool { return p.Parent == os.Getpid() })
+	family := proc.Family(proc.All(), func(p proc.Process) bool { return p.Parent == os.Getpid() && proc.ReadTag(p.PID) != proc.DaemonTag })
 	signalAll(family, syscall.SIGKILL)
 	return len(family) > 0
 }

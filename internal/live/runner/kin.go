@@ -21,7 +21,7 @@ func (r *runner) survives(a *attempt) bool {
 }
 
 // owner returns the attempt that one of the runner's children is to die with.
-// It is nil for a stray that several attempts could have started.
+// It is nil for a daemon, and for a stray that several attempts could have started.
 func (r *runner) owner(pid int) *attempt {
 	for _, a := range r.running {
 		if a.pid == pid && a.exited.IsZero() || a.kin[pid] {
@@ -30,6 +30,9 @@ func (r *runner) owner(pid int) *attempt {
 	}
 	group, _ := syscall.Getpgid(pid)
 	mark, tag := proc.Mark(pid), proc.ReadTag(pid)
+	if tag == proc.DaemonTag {
+		return nil
+	}
 	for _, a := range r.running {
 		if a.pid == group || r.mark(a.id) == mark || r.tag(a.id) == tag {
 			a.kin[pid] = true

@@ -29,19 +29,33 @@ const (
 	leftoverLookShare = 8
 )
 
-// leftovers is the last look at an attempt's leftovers.
+// An idle server still wakes now and then, and reads about itself in /proc. So
+// this much is not yet work. The slack covers the rounding of CPU time to ticks.
+const (
+	idleCPUShare       = 100 // one part in so many
+	idleCPUSlack       = 20 * time.Millisecond
+	idleReadsPerSecond = 16 << 10
+)
+
+// leftovers is what is known of an attempt's leftovers.
 type leftovers struct {
-	processes []proc.Activity
-	worked    time.Time // when one of them was last seen to work
+	processes []proc.Activity // at the last look
+	worked    time.Time       // when one of them was last seen to work
+	baseline  []proc.Activity // how they were then
 }
 
-// update takes in a new look. Any change since the last one counts as work.
+// update takes in a new look. A process that starts or ends counts as work, as
+// does one that wants a CPU or a disk at two looks in a row.
 func (l *leftovers) update(processes []proc.Activity, now time.Time) {
-	same := slices.EqualFunc(l.processes, processes, func(before, after proc.Activity) bool {
-		return before.PID == after.PID && before.CPU == after.CPU && before.Transferred == after.Transferred && !after.Busy
+	span := now.Sub(l.worked)
+	didLittle := slices.EqualFunc(l.baseline, processes, func(before, after proc.Activity) bool {
+		return before.PID == after.PID && before.Written == after.Written &&
+			after.CPU-before.CPU <= idleCPUSlack+span/idleCPUShare &&
+			float64(after.Read-before.Read) <= idleReadsPerSecond*span.Seconds()
 	})
-	if !same || len(processes) == 0 {
-		l.worked = now
+	noneStaysBusy := slices.EqualFunc(l.processes, processes, func(before, after proc.Activity) bool { return !before.Busy || !after.Busy })
+	if !didLittle || !noneStaysBusy || len(processes) == 0 {
+		l.worked, l.baseline = now, processes
 	}
 	l.processes = processes
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/duly-scheduler/duly/internal/live/home"
+	"github.com/duly-scheduler/duly/internal/live/runner/proc"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/say"
 )
@@ -140,6 +141,7 @@ func (a *app) launch() (<-chan error, error) {
 	cmd.Stdout, cmd.Stderr = log, log
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	withholdDescriptors()
+	proc.TagChildren(proc.DaemonTag)
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}

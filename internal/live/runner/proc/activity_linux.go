@@ -16,8 +16,11 @@ func Inspect(p Process) Activity {
 	activity := Activity{Process: p}
 	counters, _ := os.ReadFile(folder + "io")
 	for line := range strings.Lines(string(counters)) {
-		if name, value, _ := strings.Cut(strings.TrimSpace(line), ": "); name == "rchar" || name == "wchar" {
-			activity.Transferred += number(value)
+		switch name, value, _ := strings.Cut(strings.TrimSpace(line), ": "); name {
+		case "rchar":
+			activity.Read = number(value)
+		case "wchar":
+			activity.Written = number(value)
 		}
 	}
 	descriptors, _ := os.ReadDir(folder + "fd")

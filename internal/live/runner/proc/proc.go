@@ -27,12 +27,16 @@ type Process struct {
 // Activity is what a process was doing when it was inspected.
 type Activity struct {
 	Process
-	Transferred int    // bytes that it has read and written
-	Writes      string // a file that it has open for writing, if there is one
+	Read, Written int    // bytes so far, through files and pipes
+	Writes        string // a file that it has open for writing, if there is one
 }
 
 // Tag is a number that tells whose a process is. Unlike a mark, it outlasts a change of environment.
 type Tag uint64
+
+// DaemonTag is that of a daemon which a command has started. If a task ran that
+// command, the daemon is not that task's to wait for, or to take with it.
+const DaemonTag Tag = 1 << 61
 
 // Machine is the time that some CPUs have spent since the machine started. It is zero where that is not known.
 type Machine struct {
