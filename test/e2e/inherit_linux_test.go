@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/duly-scheduler/duly/internal/ui/api"
@@ -72,4 +73,10 @@ func TestTheSubmitterIsToldOfSettingsThatCannotBeUndone(t *testing.T) {
 	told := []string{"the limit on nofile is 300, not 400", "niceness is "}
 	u.expectIn(u.shell("ulimit -S -n 400; duly run --wait -- true"), append(told, "duly daemon stop")...)
 	u.expectIn(u.shell("duly logs 1"), told...)
+
+	u.duly("daemon", "stop")
+	u.until("the restricted runner has left", func() bool { return len(runners(u.home)) == 0 })
+	if said := u.shell("ulimit -S -n 400; duly run --wait -- true; duly logs 2"); strings.Contains(said, "nofile") {
+		t.Errorf("a new daemon does not help:\n%s", said)
+	}
 }

@@ -23,3 +23,8 @@ func (a *Attributes) readPlatform() {
 
 func (Attributes) adoptPlatform() {}
 func unblockSignals()             {}
+
+// Niceness is the whole process's on macOS, so other attributes always take the helper.
+
+func (Attributes) canLend() bool { return false }
+func (Attributes) lend(func())   { panic("attributes cannot be lent on macOS") }

@@ -65,15 +65,21 @@ func query(call, argument uintptr) int {
 // Go raises it at the start, and tells nobody what it was. It puts the old one
 // back before an exec, though, even before one that fails.
 func inheritedFileLimit() Limit {
-	var raised, inherited unix.Rlimit
+	var raised unix.Rlimit
 	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &raised)
 	_ = syscall.Exec("", nil, nil)
-	// Setrlimit would make Go forget the old limit, which it also gives to children.
-	_, _, _ = unix.RawSyscall6(unix.SYS_PRLIMIT64, 0, unix.RLIMIT_NOFILE, uintptr(unsafe.Pointer(&raised)), uintptr(unsafe.Pointer(&inherited)), 0, 0)
-	return Limit{Soft: Amount(inherited.Cur), Hard: Amount(inherited.Max)}
+	return swapLimit(unix.RLIMIT_NOFILE, Limit{Soft: Amount(raised.Cur), Hard: Amount(raised.Max)})
 }
 
 func (a Attributes) adoptPlatform() {
+	setOOMScoreAdj(a.OOMScoreAdj)
+	a.adoptInThread()
+}
+
+func setOOMScoreAdj(score int) { _ = os.WriteFile(oomScoreFile, []byte(strconv.Itoa(score)), 0) }
+
+// adoptInThread sets the attributes that each thread has for itself, apart from niceness.
+func (a Attributes) adoptInThread() {
 	var allowed unix.CPUSet
 	for _, cpu := range a.CPUs {
 		if cpu >= 0 {
@@ -88,7 +94,6 @@ func (a Attributes) adoptPlatform() {
 	_ = unix.SchedSetAttr(0, &unix.SchedAttr{Policy: uint32(a.Scheduler), Priority: uint32(a.SchedulerPriority), Nice: int32(Own().Nice)}, 0)
 	_, _, _ = unix.RawSyscall(unix.SYS_IOPRIO_SET, ioPriorityOfTask, 0, uintptr(a.IOPriority))
 	_, _, _ = unix.RawSyscall(unix.SYS_PERSONALITY, uintptr(a.Personality), 0, 0)
-	_ = os.WriteFile(oomScoreFile, []byte(strconv.Itoa(a.OOMScoreAdj)), 0)
 	if a.NoNewPrivileges {
 		_ = unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
 	}

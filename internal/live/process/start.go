@@ -17,15 +17,13 @@ import (
 	"syscall"
 )
 
-// Go cannot run code between fork and exec. So a program that needs other
-// attributes than this process has is started through a helper: duly's own
-// binary, which adopts them and then becomes the program. Its arguments are the
-// attributes, the program's path and the program's arguments. Given only the
-// first, it prints the attributes that it could reach.
+// Go cannot run code between fork and exec. So a program that needs attributes
+// which this process cannot lend is started through a helper: duly's own binary,
+// which adopts them and then becomes the program. Its arguments are the
+// attributes, a descriptor for the errno of a failed exec, the program's path and
+// the program's arguments. Given only the first, it prints the attributes that it could reach.
 const (
 	helperName = "duly-start"
-	// helperErrors is the descriptor on which the helper writes the errno of a failed exec.
-	helperErrors = 3
 	// hidden precedes each of the program's variables, so that those such as GODEBUG do not act on the helper.
 	hidden = "_"
 )
@@ -48,9 +46,10 @@ func init() {
 		_ = json.NewEncoder(os.Stdout).Encode(read()) // the reader notices a failure
 		os.Exit(0)
 	}
-	syscall.CloseOnExec(helperErrors)
-	errno, _ := errors.AsType[syscall.Errno](syscall.Exec(os.Args[2], os.Args[3:], env))
-	_, _ = syscall.Write(helperErrors, []byte(strconv.Itoa(int(errno))))
+	errorFile, _ := strconv.Atoi(os.Args[2]) // throughHelper wrote it
+	syscall.CloseOnExec(errorFile)
+	errno, _ := errors.AsType[syscall.Errno](syscall.Exec(os.Args[3], os.Args[4:], env))
+	_, _ = syscall.Write(errorFile, []byte(strconv.Itoa(int(errno))))
 	os.Exit(1)
 }
 
@@ -59,7 +58,9 @@ type Starter struct {
 	// Unmet says in words which of them the kernel refuses to a child of this process.
 	Unmet []string
 
-	helperArgument string // empty if a child inherits them anyway
+	// Neither of these is set if a child inherits the attributes anyway.
+	lent           *Attributes
+	helperArgument string
 }
 
 // Starter finds out how near to a this process's children can get. It runs the
@@ -78,7 +79,11 @@ func (a Attributes) Starter() (Starter, error) {
 		return Starter{}, fmt.Errorf("try out the job's limits and priorities: %w", err)
 	}
 	starter := Starter{Unmet: wanted.unmet(reached)}
-	if !reflect.DeepEqual(reached, Own()) {
+	switch {
+	case reflect.DeepEqual(reached, Own()):
+	case reached.canLend():
+		starter.lent = &reached
+	default:
 		starter.helperArgument = string(argument)
 	}
 	return starter, nil
@@ -103,12 +108,15 @@ var catchStopSignals = sync.OnceFunc(func() {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU, syscall.SIGCONT)
 })
 
-// ForkExec is syscall.ForkExec for a program that gets three open files, and
-// maybe further ones whose numbers do not matter to it. The
-// program starts with no signal blocked, and with none ignored unless this
-// process ignores SIGHUP or SIGINT. The zero Starter changes no attribute.
+// ForkExec is syscall.ForkExec with the attributes. The program starts with no
+// signal blocked, and with none ignored unless this process ignores SIGHUP or
+// SIGINT. The zero Starter changes no attribute.
 func (s Starter) ForkExec(program string, argv []string, attr syscall.ProcAttr) (pid int, err error) {
 	catchStopSignals()
+	if s.lent != nil {
+		s.lent.lend(func() { pid, err = syscall.ForkExec(program, argv, &attr) })
+		return pid, err
+	}
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	unblockSignals()
@@ -128,12 +136,13 @@ func (s Starter) throughHelper(program string, argv []string, attr syscall.ProcA
 		return 0, err
 	}
 	defer reader.Close()
-	attr.Files = slices.Insert(slices.Clone(attr.Files), helperErrors, writer.Fd())
+	errorFile := strconv.Itoa(len(attr.Files))
+	attr.Files = append(slices.Clip(attr.Files), writer.Fd())
 	attr.Env = slices.Clone(attr.Env)
 	for i, variable := range attr.Env {
 		attr.Env[i] = hidden + variable
 	}
-	pid, err = syscall.ForkExec(helper, append([]string{helperName, s.helperArgument, program}, argv...), &attr)
+	pid, err = syscall.ForkExec(helper, append([]string{helperName, s.helperArgument, errorFile, program}, argv...), &attr)
 	_ = writer.Close() // nothing was written to it here
 	if err != nil {
 		return 0, err

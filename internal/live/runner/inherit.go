@@ -7,10 +7,15 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/duly-scheduler/duly/internal/live/process"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 )
+
+// restrictedIdle is how long a runner stays idle once it could not give a task its
+// settings. The next runner may come from a daemon that was started without the restriction.
+const restrictedIdle = time.Second
 
 // starterCache holds the starter of the last order, since making one may cost a process.
 type starterCache struct {

@@ -25,6 +25,9 @@ func (r *runner) spawn(a *attempt, order *spool.Order) error {
 	if err != nil {
 		return fmt.Errorf("cannot start a process on site %s: %w", r.Site, err)
 	}
+	if len(starter.Unmet) > 0 {
+		r.Idle = min(r.Idle, restrictedIdle)
+	}
 	restoreUmask := order.Process.Umask.Set()
 	defer restoreUmask()
 	if err := r.makeRoom(order); err != nil {
