@@ -65,10 +65,11 @@ func TestFilesOfALostAttemptOutlastItsWorker(t *testing.T) {
 	u := newUser(t, "[sites.a]\ncpus = 1\nshared = false\n")
 	u.submit("--out", "result", "--", "sh", "-c", `echo $DULY_ATTEMPT >result; echo run >>"$0/runs"; [ $DULY_ATTEMPT != 1 ] || sleep 600`, u.dir)
 	u.until("the task has written", func() bool { return len(u.lines("runs")) == 1 })
+	folder := filepath.Dir(u.inState("spools/files-a/[0-9]*/1")[0])
 	u.kill(runners(u.home)[0])
 	u.duly("wait", "1")
 	u.until("the first worker's folder is gone", func() bool {
-		_, err := os.Stat(filepath.Join(u.home.Spools(), "files-a", "1"))
+		_, err := os.Stat(folder)
 		return os.IsNotExist(err)
 	})
 	u.duly("fetch", "1", "--to", "lost")
