@@ -93,8 +93,9 @@ func TestARetryResumesUnlessItStartsOver(t *testing.T) {
 
 	u.touch("hang")
 	u.duly("retry", "1")
-	u.awaitSave("1", 2)
-	u.until("the task has noted its checkpoint", func() bool { return len(u.lines("seen")) == 2 })
+	u.until("the second checkpoint is home", func() bool {
+		return len(u.lines("seen")) == 2 && len(u.inState("checkpoints/1/1/[0-9]*")) == 2
+	})
 	u.duly("cancel", "1")
 	u.remove("hang")
 	u.start("retry", "1", "--wait").exits(1)

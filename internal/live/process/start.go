@@ -29,7 +29,7 @@ const (
 )
 
 // The helper works from init, which spares each task the start of all the other packages.
-func init() {
+func init() { //nolint:gochecknoinits // main comes too late
 	if len(os.Args) < 2 || os.Args[0] != helperName {
 		return
 	}
