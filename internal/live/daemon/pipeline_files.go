@@ -3,6 +3,7 @@ package daemon
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -16,7 +17,8 @@ const (
 )
 
 // A handover makes each step's outputs inputs of the steps that come directly
-// after it and declare no inputs of their own. Outputs always come home, so from there they reach any site.
+// after it, unless such a step says which of them it reads. Outputs always come
+// home, so from there they reach any site.
 type handover struct {
 	outputs [][]string // of each step, as absolute paths
 	handed  int
@@ -46,28 +48,62 @@ func fixedFolder(path string) string {
 	return filepath.Dir(before)
 }
 
-// take gives its parents' outputs to a step that declares no inputs. It leaves
-// the step's choice of sites as its own files made it: that its inputs could
-// travel does not say that its program and its results would.
+// take gives a step the outputs of each parent that its own inputs say nothing
+// about. It leaves the step's choice of sites as its own files made it: that its
+// inputs could travel does not say that its program and its results would.
 func (h *handover) take(step *Step) error {
-	if len(step.In) > 0 {
-		return nil
-	}
-	var in []string
+	declared := declaredInputsOf(step)
+	in := slices.Clone(step.In)
 	has := map[string]bool{}
 	for _, parent := range step.After {
-		if h.handed += len(h.outputs[parent]); h.handed > mostHanded {
+		h.handed += len(h.outputs[parent])
+		if h.handed > mostHanded {
 			return fmt.Errorf("the steps hand on more than the limit of %d paths; name folders in out", mostHanded)
+		}
+		if slices.ContainsFunc(h.outputs[parent], declared.overlap) {
+			continue
 		}
 		for _, output := range h.outputs[parent] {
 			switch path, err := filepath.Rel(step.Dir, output); {
 			case err != nil || !filepath.IsLocal(path):
 				step.Spec.Rooted = len(step.Spec.Sites) == 0 && step.Spec.Image == "" // only at home does it see beyond its folder
 			case !has[path]:
-				has[path], in = true, append(in, path)
+				has[path] = true
+				in = append(in, path)
 			}
 		}
 	}
 	step.In = in
 	return nil
+}
+
+// declaredInputs holds the absolute paths that a step's first task reads, and the folders above them.
+type declaredInputs struct {
+	paths   map[string]bool
+	parents map[string]bool
+}
+
+func declaredInputsOf(step *Step) declaredInputs {
+	declared := declaredInputs{paths: map[string]bool{}, parents: map[string]bool{}}
+	for _, in := range step.Sweep.Expand(step.In, 1) {
+		path := filepath.Join(step.Dir, in)
+		declared.paths[path] = true
+		for ; path != "/"; path = filepath.Dir(path) {
+			declared.parents[filepath.Dir(path)] = true
+		}
+	}
+	return declared
+}
+
+// overlap reports whether an output is a declared input, holds one or lies within one.
+func (d declaredInputs) overlap(output string) bool {
+	if d.parents[output] {
+		return true
+	}
+	for path := output; path != "/"; path = filepath.Dir(path) {
+		if d.paths[path] {
+			return true
+		}
+	}
+	return false
 }
