@@ -67,7 +67,12 @@ func TestDHCSavesSoonerAfterFaults(t *testing.T) {
 		if try == 5 {
 			break
 		}
-		u.signalRunners(syscall.SIGKILL)
+		// A task whose runner is killed a fourth time is taken for the cause, so the last fault is a logout.
+		fault := syscall.SIGKILL
+		if try == 4 {
+			fault = syscall.SIGHUP
+		}
+		u.signalRunners(fault)
 		interval /= 2
 	}
 	var last api.Attempt
