@@ -127,7 +127,7 @@ func TestCheckpointThroughTenPreemptions(t *testing.T) {
 	// The daemon dies with a copy half made, and then the runner. The site's own copy may go too.
 	midCopy := func(siteLosesIt bool) {
 		u.touch("heavy")
-		copying := func() bool { return len(u.inState("checkpoints/1/1/.duly-part-*/content/1")) > 0 }
+		copying := func() bool { return len(u.inState("checkpoints/1/1/.duly-part-*/content/*/1")) > 0 }
 		for caught := false; !caught; caught = copying() {
 			daemon := u.daemon()
 			u.until("a copy is under way", copying)

@@ -44,7 +44,7 @@ func (d *Daemon) announce(events []model.Event) {
 			close(job.changed)
 			job.changed = nil
 		}
-		if event.Job.State == model.JobDone { // any other may yet be retried
+		if event.Job.State == model.JobDone && !d.owesNotice(id, job.Notify) { // any other may yet be retried
 			d.eraseEnv(id)
 		}
 		if event.Job.State.Over() {

@@ -183,6 +183,7 @@ func (d *Daemon) commit() error {
 	}
 	d.eraseCheckpoints(d.pending.Events)
 	d.announce(d.pending.Events)
+	d.eraseNoticeEnvs(d.pending.Mail.Tried)
 	d.pending = pending{}
 	return nil
 }

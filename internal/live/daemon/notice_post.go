@@ -99,7 +99,7 @@ func (d *Daemon) sendPost() {
 // addressOf looks the default up at each try, so that mending duly.toml mends what is waiting.
 func (d *Daemon) addressOf(letter Letter) notice.Address {
 	if letter.To != input.DefaultRecipient {
-		return letter.Address
+		return notice.Address{To: letter.To, Dir: letter.Dir, Env: d.noticeEnv(letter)}
 	}
 	return notice.Address{To: cmp.Or(d.post.fallback.To, input.Nobody), Dir: d.config.Home.Config}
 }

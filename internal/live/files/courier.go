@@ -42,6 +42,8 @@ type Trip struct {
 	Plan
 	Worker  model.WorkerID
 	Attempt model.AttemptID
+	// Held says that the attempt runs among copies. It is known only while its files are sent.
+	Held bool
 	// Line must itself try again, until it has an answer or its context ends.
 	Line Line
 

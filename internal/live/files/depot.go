@@ -74,7 +74,10 @@ func (d Depot) serve(ctx context.Context, r Request) (Answer, error) {
 	case Get:
 		return d.berth(r).get(r.Pieces)
 	case Pick:
-		return d.berth(r).pick()
+		return d.berth(r).pick(ctx, d.berth(Request{Worker: r.Worker, Attempt: r.Attempt}))
+	case Resume:
+		shelf := d.berth(Request{Worker: r.Worker, Attempt: r.Attempt, Shelf: true})
+		return Answer{}, d.berth(r).takePartial(Shelf(shelf.work()))
 	case Confirm:
 		return Answer{}, d.berth(r).confirm(r.Count)
 	case Roll:

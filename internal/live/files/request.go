@@ -32,6 +32,7 @@ const (
 	DropKept Op = "drop-kept" // remove kept folders: Attempts
 
 	Pick    Op = "pick"    // list the newest save on a shelf, and hold it for Get: Worker, Attempt; Count and Entries, or Lost
+	Resume  Op = "resume"  // move the partial files on a shelf into the attempt's folder: Worker, Attempt
 	Confirm Op = "confirm" // note that a save is home: Worker, Attempt, Count
 )
 

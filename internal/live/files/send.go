@@ -26,11 +26,14 @@ func (c *Courier) Send(ctx context.Context, t *Trip) (dir string, err error) {
 			break
 		}
 	}
+	if err == nil && t.Vault != "" {
+		_, err = t.ask(ctx, Request{Op: Resume})
+	}
 	return dir, err
 }
 
 func (c *Courier) send(ctx context.Context, t *Trip) (string, error) {
-	entries, err := scanInputs(t.Plan)
+	entries, err := scanInputs(Plan{Dir: t.Dir, In: slices.Concat(t.In, t.partialAtHome())})
 	if err != nil {
 		return "", err
 	}

@@ -16,10 +16,12 @@ import (
 // of its own, and the runner and the depot share it by renames alone:
 //
 //	resume     what the attempt goes on from, if anything
+//	files      the partial files that go with that, until they are moved into its folder
 //	save       where its task writes
 //	pid        whom to signal, if the task says
 //	N          its Nth save, which the runner has taken and may replace
 //	N.picked   the same, once a courier has come for it
+//	N.files    its partial files as of then, if it runs among copies
 //	N.home     an empty file: the copy is complete
 type Shelf string
 
@@ -87,14 +89,15 @@ func (s Shelf) pick() (count int, err error) {
 		return 0, err
 	}
 	for _, entry := range entries {
-		if kind := filepath.Ext(entry.Name()); (kind == pickedSuffix || kind == homeSuffix) && entry.Name() != name+kind {
+		if kind := filepath.Ext(entry.Name()); (kind == pickedSuffix || kind == homeSuffix || kind == partialSuffix) && entry.Name() != name+kind {
 			_ = removeTree(s.file(entry.Name())) // or it goes with the shelf
 		}
 	}
 	return count, nil
 }
 
-func (b berth) pick() (Answer, error) {
+// pick lists the newest save on a shelf, and the partial files of the attempt if it has a folder at the site.
+func (b berth) pick(ctx context.Context, folder berth) (Answer, error) {
 	if !b.survived() {
 		return Answer{Lost: true}, nil
 	}
@@ -102,7 +105,15 @@ func (b berth) pick() (Answer, error) {
 	if err != nil {
 		return Answer{}, fmt.Errorf("cannot find it in %s: %w", b.work(), cause(err))
 	}
-	answer, err := b.list([]string{strconv.Itoa(count) + pickedSuffix})
+	paths := []string{strconv.Itoa(count) + pickedSuffix}
+	if folder.exists() {
+		partial := strconv.Itoa(count) + partialSuffix
+		if err := folder.copyPartial(ctx, Shelf(b.work()).file(partial)); err != nil {
+			return Answer{}, err
+		}
+		paths = append(paths, partial)
+	}
+	answer, err := b.list(paths)
 	answer.Count = count
 	return answer, cmp.Or(errors.Unwrap(err), err) // it is no --out
 }

@@ -168,7 +168,10 @@ func (w *walker) visitChild(path string, above []fs.FileInfo) error {
 	case err != nil:
 		return fmt.Errorf("cannot read %q: %w", path, cause(err))
 	case info.IsDir() || info.Mode().IsRegular():
-		return w.visit(path, info, above)
+		// A running task may have removed it just now.
+		if err := w.visit(path, info, above); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
 	}
 	return nil
 }

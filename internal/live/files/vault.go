@@ -40,6 +40,15 @@ func (v Vault) kept() (names []string, err error) {
 	return names, err
 }
 
+// newest returns the path of a task's newest checkpoint, or "" if it has none.
+func (v Vault) newest() string {
+	kept, _ := v.kept() // Shelve reports a vault that cannot be read
+	if len(kept) == 0 {
+		return ""
+	}
+	return v.file(kept[len(kept)-1])
+}
+
 // shelved returns the trip to the attempt's shelf.
 func (t *Trip) shelved(plan Plan) *Trip {
 	return &Trip{Plan: plan, Worker: t.Worker, Attempt: t.Attempt, Line: t.Line, shelf: true}
@@ -56,6 +65,9 @@ func (c *Courier) Shelve(ctx context.Context, t *Trip) (Shelf, error) {
 		var plan Plan
 		if len(kept) > 0 {
 			plan = Plan{Dir: t.Vault.file(kept[len(kept)-1]), In: []string{resumeName}}
+			if t.Held && exists(filepath.Join(plan.Dir, partialName)) {
+				plan.In = append(plan.In, partialName)
+			}
 		}
 		dir, err := c.Send(ctx, t.shelved(plan))
 		// A twin's saves may have pushed that one out.
@@ -73,7 +85,7 @@ func (c *Courier) Secure(ctx context.Context, of *Trip) (count int, size model.B
 	if err != nil {
 		return 0, 0, err
 	}
-	p := &parcel{path: strconv.Itoa(picked.Count) + pickedSuffix, draft: v.file(fmt.Sprint(draftPrefix, t.Attempt))}
+	p := &parcel{path: ".", draft: v.file(fmt.Sprint(draftPrefix, t.Attempt))}
 	if err := sortInto([]*parcel{p}, picked.Entries); err != nil {
 		return 0, 0, err
 	}
@@ -87,7 +99,7 @@ func (c *Courier) Secure(ctx context.Context, of *Trip) (count int, size model.B
 			err = c.fetch(ctx, t, p)
 		}
 		if err == nil {
-			err = v.admit(p, mark)
+			err = v.admit(p, picked.Count, mark)
 		}
 		if err != nil {
 			return 0, 0, errors.Join(err, removeTree(p.draft))
@@ -98,7 +110,7 @@ func (c *Courier) Secure(ctx context.Context, of *Trip) (count int, size model.B
 }
 
 // admit makes a draft the newest checkpoint, and once that is durable removes the oldest.
-func (v Vault) admit(p *parcel, mark string) error {
+func (v Vault) admit(p *parcel, count int, mark string) error {
 	kept, err := v.kept()
 	if err != nil {
 		return err
@@ -114,7 +126,11 @@ func (v Vault) admit(p *parcel, mark string) error {
 	}
 	defer root.Close()
 	m, draft := merger{Root: root, moving: true}, filepath.Base(p.draft)
-	if err = errors.Join(m.move(filepath.Join(draft, content), filepath.Join(draft, resumeName)), m.sync(draft)); err != nil {
+	save := filepath.Join(draft, content, strconv.Itoa(count))
+	if err = m.move(save+partialSuffix, filepath.Join(draft, partialName)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err = errors.Join(m.move(save+pickedSuffix, filepath.Join(draft, resumeName)), root.Remove(filepath.Dir(save)), m.sync(draft)); err != nil {
 		return err
 	}
 	if err = errors.Join(m.move(draft, fmt.Sprintf("%010d%s", serial+1, mark)), m.sync(".")); err != nil {

@@ -98,6 +98,7 @@ func (w *worker) send(id model.AttemptID, held bool) {
 
 func (w *worker) stock(ctx context.Context, trip *files.Trip, held bool) spool.Stocking {
 	news := spool.Stocking{Attempt: trip.Attempt}
+	trip.Held = held
 	if trip.Vault != "" {
 		shelf, err := w.site.courier.Shelve(ctx, trip)
 		if news.Shelf = string(shelf); err != nil {
@@ -110,6 +111,8 @@ func (w *worker) stock(ctx context.Context, trip *files.Trip, held bool) spool.S
 		if news.Dir = dir; err != nil {
 			news.Trouble = fmt.Sprintf("its inputs did not reach site %s: %v", w.site.name, err)
 		}
+	} else if err := trip.Restore(ctx); err != nil {
+		news.Trouble = fmt.Sprintf("the files of its last save did not reach %s: %v", trip.Dir, err)
 	}
 	return news
 }
@@ -126,6 +129,9 @@ func (l *Link) abandonFiles(id model.AttemptID) {
 // conclude delivers the end of an attempt, once its saves and outputs are home. The caller holds Link.mu.
 func (w *worker) conclude(ended core.Ended) {
 	l, e := w.link, w.link.errands[ended.Attempt]
+	if code := ended.Exit.Code; ended.Outcome == model.Failed && code != nil && *code == 0 {
+		ended.Final = true // it may have finished, and is under --once
+	}
 	switch {
 	case e != nil && e.landed != nil:
 		ended = *e.landed // once more, so that the site gets to forget it

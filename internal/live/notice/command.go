@@ -15,7 +15,7 @@ import (
 func run(ctx context.Context, address Address, m Message) error {
 	var complaints tail
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", string(address.To))
-	cmd.Dir = address.Dir
+	cmd.Dir, cmd.Env = address.Dir, address.Env
 	cmd.Env = append(cmd.Environ(), m.Variables...)
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(m.JSON), &complaints
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

@@ -50,6 +50,8 @@ type Series struct {
 type Address struct {
 	To  input.Recipient
 	Dir string // that a command runs in
+	// Env is a command's environment, or nil for the daemon's. It is secret, and is not stored with the address.
+	Env []string
 }
 
 // Message is a notice in the form that its recipient gets.

@@ -33,6 +33,7 @@ type attempt struct {
 	began   time.Time
 	dir     string
 	outputs outputWatch
+	sync    outputSync
 	stocked bool
 	saver   *saver // nil unless it makes checkpoints
 	once    bool
@@ -152,7 +153,7 @@ func (r *runner) over(a *attempt, now time.Time) bool {
 	exited, terminated := !a.exited.IsZero(), !a.killAt.IsZero()
 	if exited && (!r.survives(a) || terminated && now.Sub(a.killAt) > killPatience) {
 		a.due = now.Add(retryEvery)
-		return a.outcome != model.Done || a.logsAreWritten()
+		return a.outcome != model.Done || a.logsAreWritten() && a.outputsAreSynced(now)
 	}
 	a.due = now.Add(endingLook)
 	switch {

@@ -30,7 +30,7 @@ func Launch(command []string, dir spool.Dir, setup Setup) error {
 		return nil
 	}
 	if err == nil {
-		err = launch(command, dir, &charter{Setup: setup, Launched: instant(time.Now()), Token: rand.Text()})
+		err = launch(command, dir, &charter{Setup: setup, Launched: instant(time.Now()), Token: rand.Text(), Machine: thisMachine()})
 	}
 	if err != nil {
 		return errors.Join(fmt.Errorf("start a runner: %w", err), os.RemoveAll(string(dir)))

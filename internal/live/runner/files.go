@@ -126,7 +126,7 @@ func (r *runner) checkOutputs(a *attempt) {
 			r.written.add(jobOutput{a.job, path})
 		}
 	}
-	if len(old) > 0 {
+	if len(old) > 0 && !a.saver.resumes() { // an earlier attempt may have written them
 		a.remark("this run did not write " + strings.Join(old, " or ") + ", so what is there is from before")
 	}
 	if before := a.outputs.folder; before != nil && files.TakeSnapshot(a.dir) != *before {

@@ -27,6 +27,8 @@ const (
 	saveLookShare = 16
 	// patienceFactor times the longest save so far is always waited for.
 	patienceFactor = 4
+	// windDown is how long a program that stops on the signal is taken to need from its save to its exit.
+	windDown = 10 * time.Second
 )
 
 // saver follows the checkpoints of one attempt.
@@ -46,6 +48,15 @@ type saver struct {
 	// a save has begun, so that a slow one is still measured.
 	signalled   model.Process
 	signalledAt time.Time
+
+	answers    int       // how many signals it has answered with a save
+	answeredAt time.Time // when it last did
+}
+
+// mayHaveStopped reports whether an exit may have been the program's answer to
+// the signal. One that has saved and gone on before does not answer in that way.
+func (s *saver) mayHaveStopped(exited time.Time) bool {
+	return s.answers == 1 && exited.Sub(s.answeredAt) < windDown
 }
 
 // newSaver returns nil for a task that makes no checkpoints.
@@ -55,6 +66,15 @@ func newSaver(order *spool.Order) *saver {
 	}
 	s := order.Saving
 	return &saver{shelf: files.Shelf(s.Shelf), cue: s.Cue, patience: time.Duration(min(s.Patience, longestTimeout)) * time.Millisecond}
+}
+
+// resumes reports whether the attempt goes on from a checkpoint.
+func (s *saver) resumes() bool {
+	if s == nil {
+		return false
+	}
+	_, ok := s.shelf.ResumeDir()
+	return ok
 }
 
 func (s *saver) variables() []string {
@@ -168,6 +188,7 @@ func (r *runner) takeSaves(a *attempt) (taken bool) {
 		if s.signalled.PID != 0 {
 			took := time.Since(s.signalledAt)
 			report.Takes, s.longest = max(model.Duration(took.Milliseconds()), 1), max(s.longest, took)
+			s.answers, s.answeredAt = s.answers+1, time.Now()
 		}
 		r.journal.Add(report)
 		taken, s.asked, s.leaving, s.signalled = true, time.Time{}, false, model.Process{}
@@ -198,9 +219,14 @@ func (r *runner) settleSaves(a *attempt) {
 	}
 	leaving := s.leaving
 	suspended := r.takeSaves(a) && leaving
+	inDoubt := a.outcome == model.Done && (suspended || s.mayHaveStopped(a.exited))
 	switch code := a.exit.Code; {
 	case code == nil:
-	case suspended, *code == againCode && s.count > 0:
+	case inDoubt && a.once:
+		a.outcome = model.Failed
+		a.remark(fmt.Sprintf("it exited just after a save that duly asked for, so it may not have finished, and --once forbids a rerun; "+
+			"check its result, and have it go on after a save or exit with %d", againCode))
+	case suspended, inDoubt, *code == againCode && s.count > 0:
 		a.outcome = model.Moved
 	case *code == againCode:
 		a.exit.Message = fmt.Sprintf("it exited with %d to be started again, but had made no new save", againCode)

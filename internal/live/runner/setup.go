@@ -48,6 +48,7 @@ type charter struct {
 	Setup
 	Launched model.Time `json:"launched"`
 	Token    string     `json:"token"` // random, so that no other runner's processes bear its marks
+	Machine  machine    `json:"machine,omitzero"`
 
 	Allocation bool `json:"allocation,omitempty"` // a batch system starts it, picks its GPUs, and may end it
 }

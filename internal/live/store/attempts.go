@@ -14,6 +14,7 @@ type Attempt struct {
 	Task       model.TaskNumber
 	Try        int
 	Site       model.SiteName
+	Placed     model.Time
 	Start, End model.Time
 	Outcome    model.Outcome
 	Exit       model.Exit
@@ -22,11 +23,11 @@ type Attempt struct {
 
 const (
 	saveLog        = "coalesce((SELECT log FROM save_logs WHERE attempt = id), '{}')"
-	selectAttempts = "SELECT id, job, task, try, site, started, ended, outcome, exit_code, message, " + saveLog + " FROM attempts "
+	selectAttempts = "SELECT id, job, task, try, site, placed, started, ended, outcome, exit_code, message, " + saveLog + " FROM attempts "
 )
 
 func scanAttempt(row scanner) (a Attempt, err error) {
-	err = row.Scan(&a.ID, &a.Job, &a.Task, &a.Try, &a.Site, &a.Start, &a.End, &a.Outcome, &a.Exit.Code, &a.Exit.Message, asJSON(&a.SaveLog))
+	err = row.Scan(&a.ID, &a.Job, &a.Task, &a.Try, &a.Site, &a.Placed, &a.Start, &a.End, &a.Outcome, &a.Exit.Code, &a.Exit.Message, asJSON(&a.SaveLog))
 	return a, err
 }
 

@@ -105,6 +105,7 @@ func (c *Core) finish(a *model.Attempt, outcome model.Outcome, at model.Time, bl
 		outcome = model.Stopped // only the first result counts
 	}
 	a.Outcome, a.End = outcome, at
+	spaceSaves(a)
 	c.untrack(a)
 	doubted := job.DoubtsAnyPlace() // this end may open such a place again
 	revived := false

@@ -23,11 +23,23 @@ func (c *Core) paceSaves(a *model.Attempt, from model.Time) {
 	case c.policy.Checkpoints != nil:
 		a.NextSave = from.Add(c.policy.Checkpoints(a))
 	}
+	if a.Task.Undisturbed > 0 && a.Saves == 0 {
+		a.NextSave = max(a.NextSave, from.Add(a.Task.Undisturbed))
+	}
 	if last := lastSave(a); last > from || a.Saves > 0 {
 		a.NextSave = min(a.NextSave, last)
 	}
 	if a.NextSave != model.Never {
 		c.setTimer(timer{at: a.NextSave, kind: saveDue, attempt: a})
+	}
+}
+
+// spaceSaves is for an attempt that has ended. One that exited with 0 just after a save at an
+// interval is resumed, though it may have finished. If the next were asked as early, that could
+// repeat for ever, so the next is left alone for twice as long as this one ran.
+func spaceSaves(a *model.Attempt) {
+	if code := a.Exit.Code; a.Outcome == model.Moved && a.Intent == "" && code != nil && *code == 0 {
+		a.Task.Undisturbed = 2 * max(a.End.Sub(a.Start), a.Task.Undisturbed)
 	}
 }
 

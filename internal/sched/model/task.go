@@ -27,6 +27,8 @@ type Task struct {
 	// The core derives the rest, so it is not stored.
 	Attempts []*Attempt // those that have not ended; several only with backups
 	CutShort bool       // a worker's time limit ended it, so it needs a new worker
+	// Undisturbed is how long its next attempt runs before it is asked to save at an interval.
+	Undisturbed Duration
 	Detour
 }
 

@@ -3,6 +3,7 @@ package ssh
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -16,6 +17,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/driver/local"
 	"github.com/duly-scheduler/duly/internal/live/driver/remote"
 	"github.com/duly-scheduler/duly/internal/live/runner"
+	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
@@ -26,7 +28,8 @@ const setupLimit = 2 * time.Minute
 // after the site's setup.
 type host struct {
 	*local.Driver
-	place remote.Place
+	place  remote.Place
+	spools string
 }
 
 // OpenHost returns, at the far end, the driver of a site of kind ssh. command
@@ -38,10 +41,13 @@ func OpenHost(place remote.Place, command []string) (driver.Driver, error) {
 	}
 	// Spools lie together, so that a runner does not take its neighbours for load.
 	spools := filepath.Join(filepath.Dir(folder), ".spools")
-	return host{local.New(place.Site.Name, spools, runner.AfterSetup(place.Site.Setup, command)), place}, nil
+	return host{local.New(place.Site.Name, spools, runner.AfterSetup(place.Site.Setup, command)), place, spools}, nil
 }
 
 func (h host) Capacity(ctx context.Context) (model.Supply, error) {
+	if err := h.checkMachines(); err != nil {
+		return model.Supply{}, err
+	}
 	gpus, err := h.chooseGPUs(ctx)
 	if err != nil {
 		return model.Supply{}, err
@@ -60,6 +66,44 @@ func (h host) Start(ctx context.Context, id model.WorkerID, size model.Resources
 		return err
 	}
 	return h.WithGPUs(gpus).Start(ctx, id, size, limit, exclude)
+}
+
+// Observe says nothing of a worker on another machine, as when the host's name stands for several login nodes.
+func (h host) Observe(ctx context.Context, ids []model.WorkerID) (map[model.WorkerID]driver.Status, error) {
+	var here []model.WorkerID
+	var errs []error
+	for _, id := range ids {
+		if err := h.checkMachine(fmt.Sprint(id)); err != nil {
+			errs = append(errs, err)
+		} else {
+			here = append(here, id)
+		}
+	}
+	statuses, err := h.Driver.Observe(ctx, here)
+	return statuses, errors.Join(append(errs, err)...)
+}
+
+// Release leaves a worker on another machine alone.
+func (h host) Release(ctx context.Context, id model.WorkerID) error {
+	if err := h.checkMachine(fmt.Sprint(id)); err != nil {
+		return err
+	}
+	return h.Driver.Release(ctx, id)
+}
+
+func (h host) checkMachine(worker string) error {
+	return runner.CheckMachine(spool.Dir(filepath.Join(h.spools, worker)), h.place.Site.Name)
+}
+
+// checkMachines returns an error if any runner of the site is on another machine.
+func (h host) checkMachines() error {
+	workers, _ := os.ReadDir(h.spools) // there is no folder until the first starts
+	for _, worker := range workers {
+		if err := h.checkMachine(worker.Name()); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // chooseGPUs tries the site's setup, and returns the GPUs that the site names,

@@ -1,0 +1,222 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/duly-scheduler/duly/internal/sched/model"
+)
+
+// An attempt's partial files are those that it has made or changed in its folder
+// so far. The attempt that resumes from its save must find them. From a site that
+// copies they travel with the save. On a shared site they lie in the job's folder.
+const (
+	partialName   = "files"   // on a shelf and in a checkpoint at home
+	partialSuffix = ".files"  // on a shelf, after the number of the save that they go with
+	restoredName  = "at-home" // an empty file in a checkpoint: its partial files have been put in the job's folder
+)
+
+// copyPartial copies the berth's partial files to a new folder, which appears whole.
+// The task works on meanwhile, so a copy that is read from there could never be sure to end.
+func (b berth) copyPartial(ctx context.Context, to string) error {
+	if exists(to) {
+		return nil
+	}
+	listed, err := b.list(nil)
+	if err != nil {
+		return err
+	}
+	if listed.Lost {
+		return ErrLost
+	}
+	work, err := os.OpenRoot(b.work())
+	if err != nil {
+		return err
+	}
+	defer work.Close()
+	path, err := os.MkdirTemp(filepath.Dir(to), draftPrefix)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = removeTree(path) }() // or it goes with the shelf
+	draft, err := os.OpenRoot(path)
+	if err != nil {
+		return err
+	}
+	defer draft.Close()
+	for _, entry := range listed.Entries {
+		if err := errors.Join(copyEntry(work, draft, entry), ctx.Err()); err != nil {
+			return fmt.Errorf("cannot copy %q along with it: %w", entry.Path, cause(err))
+		}
+	}
+	if err := setFolderModes(draft, listed.Entries); err != nil {
+		return err
+	}
+	// A request that was given up may have been quicker.
+	if err := os.Rename(path, to); err != nil && !exists(to) {
+		return err
+	}
+	return nil
+}
+
+// copyEntry passes over a file that the task has removed since it was listed.
+func copyEntry(from, to *os.Root, entry Entry) error {
+	if entry.Mode.IsDir() {
+		return to.MkdirAll(entry.Path, 0o777)
+	}
+	original, err := from.Open(entry.Path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer original.Close()
+	duplicate, err := create(to, entry.Path)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(duplicate, original)
+	return errors.Join(err, duplicate.Close(), finish(to, entry))
+}
+
+// takePartial moves the partial files on an attempt's shelf into its folder, over
+// its inputs. They count as its own changes there, so they come home in the end.
+func (b berth) takePartial(shelf Shelf) error {
+	if !shelf.has(partialName) {
+		return nil
+	}
+	if err := moveOver(shelf.file(partialName), b.work()); err != nil {
+		return fmt.Errorf("cannot put the files of its last save in its folder: %w", err)
+	}
+	return nil
+}
+
+// moveOver merges two folders, and otherwise replaces whatever has the new name.
+func moveOver(from, to string) error {
+	arriving, err := os.Lstat(from)
+	if err != nil {
+		return err
+	}
+	present, err := os.Lstat(to)
+	if err != nil || !present.IsDir() || !arriving.IsDir() {
+		return errors.Join(removeTree(to), os.Rename(from, to))
+	}
+	entries, err := os.ReadDir(from)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if err := moveOver(filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())); err != nil {
+			return err
+		}
+	}
+	return os.Remove(from)
+}
+
+// partialAtHome returns the files that a resuming task's attempts may have written in the
+// job's folder. Such an attempt tells nobody what it writes, so this goes by when files last changed.
+func (p Plan) partialAtHome() (paths []string) {
+	if len(p.Guard.InPlace) == 0 || p.Vault.newest() == "" {
+		return nil
+	}
+	for _, top := range append([]string{"."}, p.Out...) {
+		top = filepath.Clean(top)
+		_ = fs.WalkDir(os.DirFS(p.Dir), top, func(path string, entry fs.DirEntry, err error) error {
+			if err != nil {
+				return nil //nolint:nilerr // what cannot be read is not the task's work
+			}
+			// Hidden files hold keys and settings, so they leave this machine only if they are declared.
+			hidden := path != top && top == "." && strings.HasPrefix(entry.Name(), ".")
+			if hidden || strings.HasPrefix(entry.Name(), draftPrefix) {
+				if entry.IsDir() {
+					return fs.SkipDir
+				}
+				return nil
+			}
+			if entry.Type().IsRegular() && p.changedInPlace(path, path == top) {
+				paths = append(paths, path)
+			}
+			return nil
+		})
+	}
+	return paths
+}
+
+// changedInPlace reports whether a file last changed while the task ran in the job's
+// folder. A declared file is this task's alone, so a later change counts too.
+func (p Plan) changedInPlace(path string, declared bool) bool {
+	state, err := statFile(filepath.Join(p.Dir, path))
+	changed := model.Time(state.changed.UnixMilli())
+	return err == nil && slices.ContainsFunc(p.Guard.InPlace, func(run Period) bool {
+		return run.From <= changed && (declared || changed <= run.To)
+	})
+}
+
+// Restore puts the partial files of a task's newest checkpoint in the job's folder, once,
+// for an attempt that is to run there. Its error is worded for the user.
+func (t *Trip) Restore(ctx context.Context) error {
+	checkpoint := t.Vault.newest()
+	if checkpoint == "" || !exists(filepath.Join(checkpoint, partialName)) || exists(filepath.Join(checkpoint, restoredName)) {
+		return nil
+	}
+	// They land as the outputs of a task that declares none, under the same guard.
+	local := &Trip{
+		Plan:    Plan{Dir: t.Dir, In: slices.Concat(t.In, t.Out), Guard: t.Guard, Umask: t.Umask},
+		Attempt: t.Attempt, Line: lineToFolder(filepath.Join(checkpoint, partialName), t.Dir),
+	}
+	defer func() { _ = local.Discard() }() // what is left is hidden, and harms nothing
+	delivery, err := NewCourier(func(float64) {}).Fetch(ctx, local)
+	if err != nil {
+		return err
+	}
+	conflicts, err := delivery.Land()
+	for _, conflict := range conflicts {
+		err = errors.Join(err, conflict.Resolve())
+		if !conflict.Displaces {
+			err = errors.Join(err, fmt.Errorf("another task has written %q, so this one's is kept as %q; give each task a file of its own", conflict.Path, conflict.KeptAs))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(checkpoint, restoredName), nil, 0o600); err != nil {
+		return err
+	}
+	SyncFolder(checkpoint)
+	return nil
+}
+
+// lineToFolder answers List and Get from a folder on this machine. It lists each
+// file as a change to the one at home, which it may therefore replace if it extends it.
+func lineToFolder(folder, home string) Line {
+	return func(_ context.Context, r Request) (Answer, error) {
+		if r.Op == Get {
+			pieces := slices.Clone(r.Pieces)
+			for i := range pieces {
+				if _, err := pieces[i].read(plainTree(folder)); err != nil {
+					return Answer{}, err
+				}
+			}
+			return Answer{Pieces: pieces}, nil
+		}
+		w := walker{tree: plainTree(folder)}
+		err := w.add(".")
+		for i, entry := range w.entries {
+			present, _ := statFile(filepath.Join(home, entry.Path)) // a missing file has no version
+			w.entries[i].Given = present.version
+		}
+		return Answer{Entries: w.entries}, err
+	}
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
