@@ -20,6 +20,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/home"
 	"github.com/duly-scheduler/duly/internal/live/runner"
 	"github.com/duly-scheduler/duly/internal/live/spool"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/cli"
 )
 
@@ -46,28 +47,28 @@ func runnerFolders() []string {
 func sshHosts(h home.Home) *ssh.Hosts { return ssh.NewHosts(context.Background(), h, program(h)) }
 
 func pin(draft input.SiteDraft) {
-	if draft.Kind == input.KindKubernetes {
+	if draft.Kind == spec.KindKubernetes {
 		kube.Pin(draft.Keys)
 	}
 }
 
 func logins(h home.Home) cli.Logins { return sshHosts(h) }
 
-func drivers(h home.Home) map[input.SiteKind]daemon.OpenDriver {
+func drivers(h home.Home) map[spec.SiteKind]daemon.OpenDriver {
 	hosts, clusters := sshHosts(h), kube.NewClusters(context.Background(), h, program(h))
-	overSSH := func(site input.Site) (driver.Driver, error) { return hosts.Driver(site) }
-	return map[input.SiteKind]daemon.OpenDriver{
-		input.KindLocal: func(site input.Site) (driver.Driver, error) {
+	overSSH := func(site spec.Site) (driver.Driver, error) { return hosts.Driver(site) }
+	return map[spec.SiteKind]daemon.OpenDriver{
+		spec.KindLocal: func(site spec.Site) (driver.Driver, error) {
 			return local.New(site.Name, h.Spools(), []string{h.Binary(), cli.RunnerCommand}).WithGPUDevices(site.GPUDevices), nil
 		},
-		input.KindSSH: overSSH,
-		input.KindSlurm: func(site input.Site) (driver.Driver, error) {
+		spec.KindSSH: overSSH,
+		spec.KindSlurm: func(site spec.Site) (driver.Driver, error) {
 			if site.Host != "" {
 				return overSSH(site)
 			}
 			return slurm.Here(site, h, cli.RunnerCommand)
 		},
-		input.KindKubernetes: func(site input.Site) (driver.Driver, error) { return clusters.Driver(site) },
+		spec.KindKubernetes: func(site spec.Site) (driver.Driver, error) { return clusters.Driver(site) },
 	}
 }
 
@@ -82,11 +83,11 @@ func farEnd(args []string) error {
 	}
 	return ssh.Serve(remote.Server{Version: version(), Folder: farFolder, Open: func(place remote.Place) (driver.Driver, error) {
 		switch place.Site.Kind {
-		case input.KindSSH:
+		case spec.KindSSH:
 			return ssh.OpenHost(place, []string{self, cli.RunnerCommand})
-		case input.KindKubernetes:
+		case spec.KindKubernetes:
 			return ssh.OpenHost(place, kube.Announced(place.Site.Workdir, []string{self, cli.RunnerCommand}))
-		case input.KindSlurm:
+		case spec.KindSlurm:
 			folder, err := ssh.Folder(place)
 			if err != nil {
 				return nil, err
@@ -100,7 +101,7 @@ func farEnd(args []string) error {
 
 // farFolder is where tasks without files run. In a pod, that is the image's WORKDIR.
 func farFolder(place remote.Place) (string, error) {
-	if place.Site.Kind == input.KindKubernetes {
+	if place.Site.Kind == spec.KindKubernetes {
 		return os.Getwd()
 	}
 	return ssh.Folder(place)

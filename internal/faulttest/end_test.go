@@ -6,10 +6,10 @@ import (
 	"slices"
 	"testing/synctest"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // awaitEnd ends the run once no job is unfinished, and the runners have had the time to leave.
@@ -51,7 +51,7 @@ func (w *world) takeStock() {
 		}
 	}
 	for _, job := range list.Jobs {
-		attempts, err := w.process.daemon.Attempts(w.t.Context(), input.Ref{ID: job.ID}, 0)
+		attempts, err := w.process.daemon.Attempts(w.t.Context(), spec.Ref{ID: job.ID}, 0)
 		w.must(err)
 		w.jobs = append(w.jobs, storedJob{job, attempts.Attempts})
 	}

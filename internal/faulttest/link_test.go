@@ -31,7 +31,7 @@ func (*link) SetDriver(model.SiteName, driver.Driver) {}
 func (*link) Hindrance(model.SiteName) string         { return "" }
 
 func (*link) SetHeartbeat(model.SiteName, model.Duration) {}
-func (*link) Carry(*model.Attempt, files.Plan)            {}
+func (*link) TrackFiles(*model.Attempt, files.Plan)       {}
 func (*link) Close()                                      {}
 func (l *link) Ready() <-chan struct{}                    { return l.ready }
 

@@ -7,11 +7,11 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // mostSteps ends a daemon that spins. A whole calm of naps takes a tenth of it.
@@ -39,7 +39,7 @@ func (w *world) boot() {
 	p := &process{world: w, store: db, stop: stop}
 	p.link, w.process = newLink(p), p
 	config := daemon.Config{
-		Home: w.home, Drivers: map[input.SiteKind]daemon.OpenDriver{input.KindLocal: p.openDriver},
+		Home: w.home, Drivers: map[spec.SiteKind]daemon.OpenDriver{spec.KindLocal: p.openDriver},
 		Log: slog.New(slog.NewTextHandler(p, &slog.HandlerOptions{Level: slog.LevelError})),
 	}
 	defer w.namePanic()
@@ -65,7 +65,7 @@ func (w *world) namePanic() {
 	}
 }
 
-func (p *process) openDriver(entry input.Site) (driver.Driver, error) {
+func (p *process) openDriver(entry spec.Site) (driver.Driver, error) {
 	return p.link.contact(entry.Name).driver(), nil
 }
 

@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // planWork has users submit a few jobs during the storm.
@@ -27,7 +27,7 @@ func (w *world) newProgram(name string) *program {
 	if w.chance(0.15) {
 		tasks, longest = 12, 200*model.Millisecond
 	}
-	if p.Spec.SaveCue = pick[model.SaveCue](w, "", "", "", "USR1"); p.Spec.SaveCue != "" {
+	if p.Spec.SaveCue = pick[model.SaveTrigger](w, "", "", "", "USR1"); p.Spec.SaveCue != "" {
 		p.Spec.SaveEvery, p.deaf = pick(w, 0, 45*model.Second), w.chance(0.25)
 		if !p.deaf && tasks <= 3 {
 			longest = 2 * timeLimit
@@ -35,7 +35,7 @@ func (w *world) newProgram(name string) *program {
 	}
 	if tasks > 1 {
 		p.Command = append(p.Command, "{i}")
-		p.Sweep.Array = []input.Span{{First: 1, Last: int64(tasks), Step: 1}}
+		p.Sweep.Array = []spec.Span{{First: 1, Last: int64(tasks), Step: 1}}
 	}
 	for range tasks {
 		p.lengths, p.failures = append(p.lengths, w.upTo(longest)), append(p.failures, pick(w, 0, 0, 0, 0, 0, 0, 1, 2))
@@ -83,14 +83,14 @@ func (w *world) submit(p *program) {
 		var at model.Duration
 		for range w.dice.IntN(4) {
 			if at += w.upTo(pick(w, model.Second, model.Minute)); job.ID != 0 {
-				w.after(at, func() { w.meddle(p, input.Ref{ID: job.ID}) })
+				w.after(at, func() { w.meddle(p, spec.Ref{ID: job.ID}) })
 			}
 		}
 	})
 }
 
 // meddle has a job cancelled, retried, changed or looked at.
-func (w *world) meddle(p *program, ref input.Ref) {
+func (w *world) meddle(p *program, ref spec.Ref) {
 	if !w.stormy {
 		return
 	}

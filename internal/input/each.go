@@ -13,6 +13,8 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/input/table"
 	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/spec"
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 // MaxEachFile is the largest file of parameters, in bytes of text.
@@ -26,38 +28,38 @@ var (
 // ReadEach reads a plain list, or a CSV or TSV with a header, and checks it
 // against command. The names that command uses tell which it is, and where the
 // header lies; failing that, the file's name does. Errors call the file name.
-func ReadEach(name string, r io.Reader, command []string) (Sweep, error) {
+func ReadEach(name string, r io.Reader, command []string) (spec.Sweep, error) {
 	lines := text.NewReader(name, r, MaxEachFile)
-	header, err := findEachHeader(lines, mentions(command))
+	header, err := findEachHeader(lines, spec.Mentions(command))
 	if err != nil {
-		return Sweep{}, err
+		return spec.Sweep{}, err
 	}
-	sweep, next := Sweep{Columns: []string{listParam}}, listRows(lines)
+	sweep, next := spec.Sweep{Columns: []string{spec.ListParam}}, listRows(lines)
 	if header.Line > 0 {
 		if err := header.Check(lines); err != nil {
-			return Sweep{}, err
+			return spec.Sweep{}, err
 		}
-		if err := checkColumns(header.Columns); err != nil {
-			return Sweep{}, lines.Errorf(header.Line, "%w", err)
+		if err := spec.CheckColumns(header.Columns); err != nil {
+			return spec.Sweep{}, lines.Errorf(header.Line, "%w", err)
 		}
 		sweep.Columns, next = header.Columns, table.NewReader(lines, header).Next
 	}
-	if err := sweep.template(command).check(); err != nil {
-		return Sweep{}, fmt.Errorf("%s: %w", name, err)
+	if err := sweep.Template(command).Check(); err != nil {
+		return spec.Sweep{}, fmt.Errorf("%s: %w", name, err)
 	}
-	if err := sweep.readRows(lines, next); err != nil {
-		return Sweep{}, err
+	if err := readRows(&sweep, lines, next); err != nil {
+		return spec.Sweep{}, err
 	}
 	return sweep, nil
 }
 
-func (s *Sweep) readRows(lines *text.Reader, next func() (table.Row, error)) error {
+func readRows(s *spec.Sweep, lines *text.Reader, next func() (table.Row, error)) error {
 	var firstLine, lastLine int
 	for row, err := next(); !errors.Is(err, io.EOF); row, err = next() {
 		if err != nil {
 			return err
 		}
-		if err := s.checkRow(len(s.Rows)+1, row.Cells); err != nil {
+		if err := s.CheckRow(len(s.Rows)+1, row.Cells); err != nil {
 			return lines.Errorf(row.Line, "%w", err)
 		}
 		s.Rows = append(s.Rows, slices.Clone(row.Cells))
@@ -92,7 +94,7 @@ func listRows(lines *text.Reader) func() (table.Row, error) {
 			case line.Ending == "", blank && line.Ending != text.CR:
 			case first.Ending == "" && line.Ending == text.CRLF && exists(line.Text+"\r"):
 				return table.Row{}, lines.Errorf(line.Number, "the CR at the end of this line may be part of the name of the file %s; "+
-					"rename that file, or save the list with LF line ends if you mean the name without it", text.Quote(line.Text+"\r"))
+					"rename that file, or save the list with LF line ends if you mean the name without it", wording.Quote(line.Text+"\r"))
 			case first.Ending == "":
 				first = line
 			case line.Ending != first.Ending:
@@ -119,9 +121,9 @@ func findEachHeader(lines *text.Reader, names []string) (table.Header, error) {
 	}
 	first := slices.IndexFunc(head, func(line text.Line) bool { return strings.TrimSpace(line.Text) != "" })
 	asks := func(key string) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return table.Key(name) == key })
+		return slices.ContainsFunc(names, func(name string) bool { return wording.Key(name) == key })
 	}
-	asksForList := asks("") || asks(listParam) || asks(lineAlias)
+	asksForList := asks("") || asks(spec.ListParam) || asks(spec.LineAlias)
 	spreadsheet := slices.Contains([]string{".csv", ".tsv"}, strings.ToLower(filepath.Ext(lines.Name())))
 	list := table.Header{}
 
@@ -138,11 +140,11 @@ func findEachHeader(lines *text.Reader, names []string) (table.Header, error) {
 			return list, nil
 		}
 		return header, nil
-	case asks(lineAlias), !spreadsheet && (asksForList || !wide):
+	case asks(spec.LineAlias), !spreadsheet && (asksForList || !wide):
 		return list, nil
 	case asksForList && !wide:
 		return list, lines.Errorf(header.Line, "%s may be a header or a value; write {%s} if it is a header, and {line} if not",
-			text.Quote(header.Columns[0]), header.Columns[0])
+			wording.Quote(header.Columns[0]), header.Columns[0])
 	case len(names) > 0:
 		return header, nil
 	}
@@ -156,7 +158,7 @@ func checkUnnamedHeader(lines *text.Reader, header table.Header, spreadsheet boo
 		len(header.Columns) == 1 && !oneWord.MatchString(header.Columns[0])
 	if doubtful {
 		return lines.Errorf(header.Line, "cannot tell whether %s is a header; "+
-			"name a column in the command, as {column}, or take each line whole with {line}", text.Quote(strings.Join(header.Columns, ", ")))
+			"name a column in the command, as {column}, or take each line whole with {line}", wording.Quote(strings.Join(header.Columns, ", ")))
 	}
 	return nil
 }

@@ -14,7 +14,10 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/input/value"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 func seed(f *testing.F, inputs ...string) {
@@ -40,14 +43,14 @@ func FuzzTime(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, s string, minute uint32) {
 		now := fuzzNow(t, minute)
-		got, err := ParseTime(s, now)
+		got, err := value.ParseTime(s, now)
 		if err != nil {
 			return
 		}
-		if ahead := got.Sub(now); ahead <= 0 || ahead.Milliseconds() > int64(MaxDuration) {
+		if ahead := got.Sub(now); ahead <= 0 || ahead.Milliseconds() > int64(value.MaxDuration) {
 			t.Fatalf("%q at %v is %v", s, now, got)
 		}
-		if again, err := ParseTime(got.Format(time.RFC3339Nano), now); err != nil || !again.Equal(got) {
+		if again, err := value.ParseTime(got.Format(time.RFC3339Nano), now); err != nil || !again.Equal(got) {
 			t.Fatalf("%q is %v, which reads back as %v, %v", s, got, again, err)
 		}
 	})
@@ -57,14 +60,14 @@ func FuzzTime(f *testing.F) {
 func FuzzDuration(f *testing.F) {
 	seed(f, "90m", "2h30m", "1.5 days", "1-02:00:00", "01:30:00", "20m..40m", "1 hour, and 5 min", "0.4ms")
 	f.Fuzz(func(t *testing.T, s string) {
-		got, err := ParseEstimate(s)
+		got, err := value.ParseEstimate(s)
 		if err != nil {
 			return
 		}
-		if got.Low <= 0 || got.Low > got.High || got.High > MaxDuration {
+		if got.Low <= 0 || got.Low > got.High || got.High > value.MaxDuration {
 			t.Fatalf("%q is %+v", s, got)
 		}
-		if again, err := ParseEstimate(fmt.Sprintf("%dms..%dms", int64(got.Low), int64(got.High))); err != nil || again != got {
+		if again, err := value.ParseEstimate(fmt.Sprintf("%dms..%dms", int64(got.Low), int64(got.High))); err != nil || again != got {
 			t.Fatalf("%q is %+v, which reads back as %+v, %v", s, got, again, err)
 		}
 	})
@@ -74,20 +77,20 @@ func FuzzDuration(f *testing.F) {
 func FuzzSize(f *testing.F) {
 	seed(f, "4G", "512MiB", "1.5 gb", ".1k", "0", "3p")
 	f.Fuzz(func(t *testing.T, s string) {
-		got, err := ParseSize(s)
+		got, err := value.ParseSize(s)
 		if err != nil {
 			return
 		}
-		if again, err := ParseSize(fmt.Sprintf("%db", int64(got))); got < 0 || got >= model.AnyMemory || err != nil || again != got {
+		if again, err := value.ParseSize(fmt.Sprintf("%db", int64(got))); got < 0 || got >= model.AnyMemory || err != nil || again != got {
 			t.Fatalf("%q is %d, which reads back as %d, %v", s, got, again, err)
 		}
 	})
 }
 
 // checkStored holds a sweep to what the daemon asks of it, and to arriving there unchanged.
-func checkStored(t *testing.T, sweep Sweep, command []string) {
+func checkStored(t *testing.T, sweep spec.Sweep, command []string) {
 	t.Helper()
-	var arrived Sweep
+	var arrived spec.Sweep
 	sent, err := json.Marshal(sweep)
 	if err := errors.Join(err, json.Unmarshal(sent, &arrived), sweep.Check(command)); err != nil || !reflect.DeepEqual(arrived, sweep) {
 		t.Fatalf("%+v arrives as %+v, %v", sweep, arrived, err)
@@ -98,12 +101,12 @@ func checkStored(t *testing.T, sweep Sweep, command []string) {
 func FuzzArray(f *testing.F) {
 	seed(f, "1-500", "0-100:5", "1,3,7-9", "001..100", "1-10:4,10", "999999999999999")
 	f.Fuzz(func(t *testing.T, s string) {
-		sweep, err := ParseArray(s)
+		sweep, err := spec.ParseArray(s)
 		if err != nil {
 			return
 		}
 		checkStored(t, sweep, nil)
-		if sweep.Len() < 1 || sweep.Len() > MaxTasks {
+		if sweep.Len() < 1 || sweep.Len() > spec.MaxTasks {
 			t.Fatalf("%q has %d tasks", s, sweep.Len())
 		}
 		seen := map[int64]bool{}
@@ -123,7 +126,7 @@ func FuzzSplit(f *testing.F) {
 	f.Add("0..999999999999999", uint8(200), uint8(1), uint16(0))
 	f.Add("5-6", uint8(0), uint8(0), uint16(60000))
 	f.Fuzz(func(t *testing.T, s string, some, others uint8, percent uint16) {
-		sweep, err := ParseSplit(s)
+		sweep, err := spec.ParseSplit(s)
 		shares := []model.Share{{Tasks: 1 + int(some), Speed: 1}, {Tasks: 1 + int(others), Speed: (1 + float64(percent)) / 100}}
 		tasks := shares[0].Tasks + shares[1].Tasks
 		if err != nil || sweep.Split.Items() < int64(tasks) {
@@ -144,7 +147,7 @@ func FuzzPlaceholders(f *testing.F) {
 	f.Add("{{{name}}}$DULY_PARAM_NAME{ }", "{")
 	f.Fuzz(func(t *testing.T, arg, value string) {
 		const stand = "\x00" // which no argument holds
-		sweep := Sweep{Columns: []string{"name", "size"}, Rows: [][]string{{value, "1"}}}
+		sweep := spec.Sweep{Columns: []string{"name", "size"}, Rows: [][]string{{value, "1"}}}
 		if strings.Contains(arg, stand) || sweep.Check([]string{arg}) != nil {
 			return
 		}
@@ -170,7 +173,7 @@ func FuzzEach(f *testing.F) {
 			return
 		}
 		checkStored(t, sweep, command)
-		if text.Check(content) != nil || strings.Contains(content, "\r") {
+		if wording.CheckText(content) != nil || strings.Contains(content, "\r") {
 			return
 		}
 		again, err := ReadEach(name, strings.NewReader(strings.ReplaceAll(content, "\n", "\r\n")), command)
@@ -198,7 +201,7 @@ func FuzzTOML(f *testing.F) {
 		f.Add(s, uint8(253))
 	}
 	f.Fuzz(func(t *testing.T, content string, padding uint8) {
-		if text.Check(content) != nil || strings.Contains(content, "\r") || strings.Contains(content, "nan") {
+		if wording.CheckText(content) != nil || strings.Contains(content, "\r") || strings.Contains(content, "nan") {
 			return
 		}
 		var document strings.Builder
@@ -229,7 +232,7 @@ func FuzzSites(f *testing.F) {
 			checkNames(t, err, "sites.toml")
 			return
 		}
-		edited, err := AddSite("sites.toml", []byte(content), SiteDraft{Name: "added", Kind: KindLocal})
+		edited, err := AddSite("sites.toml", []byte(content), SiteDraft{Name: "added", Kind: spec.KindLocal})
 		if err != nil {
 			checkNames(t, err, "sites.toml")
 			return
@@ -267,7 +270,7 @@ func FuzzCron(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, line, by string, minute uint32) {
 		at := fuzzNow(t, minute)
-		tt, err := Recurrence{Cron: line, Zone: at.Location().String(), By: by}.Timetable()
+		tt, err := value.ParseTimetable(spec.Recurrence{Cron: line, Zone: at.Location().String(), By: by})
 		if err != nil {
 			return
 		}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 var gpuName = regexp.MustCompile(`^(0|[1-9]\d*|(GPU|MIG)-[\w/-]+)$`)
@@ -26,7 +26,7 @@ func VisibleGPUs(list string) (devices []string) {
 }
 
 // gpuDevices reads a list of indexes and UUIDs, or one text with commas.
-func (v value) gpuDevices() ([]string, error) {
+func (v tomlValue) gpuDevices() ([]string, error) {
 	entries, isList := v.raw.([]any)
 	if !isList {
 		entries = []any{v.raw}
@@ -35,10 +35,10 @@ func (v value) gpuDevices() ([]string, error) {
 	for _, entry := range entries {
 		for device := range strings.FieldsSeq(strings.ReplaceAll(fmt.Sprint(entry), ",", " ")) {
 			if !gpuName.MatchString(device) {
-				return nil, fmt.Errorf("%s names no GPU; give indexes or UUIDs as `nvidia-smi -L` lists them, such as [2, 3]", text.Quote(device))
+				return nil, fmt.Errorf("%s names no GPU; give indexes or UUIDs as `nvidia-smi -L` lists them, such as [2, 3]", wording.Quote(device))
 			}
 			if slices.Contains(devices, device) {
-				return nil, fmt.Errorf("%s is listed twice; list each GPU once", text.Quote(device))
+				return nil, fmt.Errorf("%s is listed twice; list each GPU once", wording.Quote(device))
 			}
 			devices = append(devices, device)
 		}

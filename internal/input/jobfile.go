@@ -10,8 +10,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/duly-scheduler/duly/internal/input/table"
 	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 // The limits of a job file.
@@ -57,21 +57,21 @@ func ReadJobFile(name string, r io.Reader, flags map[string]bool) (JobFile, erro
 		return JobFile{}, err
 	}
 	reader := jobReader{lines: lines, setters: map[string]setter{}}
-	reader.accept(CommandKey, value.command)
+	reader.accept(CommandKey, tomlValue.command)
 	for flag, listed := range flags {
 		switch {
 		case flag == "env":
-			reader.accept(flag, value.variables)
+			reader.accept(flag, tomlValue.variables)
 		case listed:
-			reader.accept(flag, value.words)
+			reader.accept(flag, tomlValue.words)
 		default:
-			reader.accept(flag, value.oneWord)
+			reader.accept(flag, tomlValue.oneWord)
 		}
 	}
 
 	var file JobFile
 	var steps []*node
-	if i := slices.IndexFunc(root.children, func(n *node) bool { return table.Key(n.key) == stepsKey }); i >= 0 {
+	if i := slices.IndexFunc(root.children, func(n *node) bool { return wording.Key(n.key) == stepsKey }); i >= 0 {
 		if steps = root.children[i].children; !root.children[i].isTable() {
 			return file, lines.Errorf(root.children[i].line, "give each step a table with its name, such as [steps.fetch]")
 		}
@@ -79,7 +79,7 @@ func ReadJobFile(name string, r io.Reader, flags map[string]bool) (JobFile, erro
 	if len(steps) > MaxSteps {
 		return file, lines.Errorf(steps[MaxSteps].line, "this is past the limit of %d steps; make those that are alike one step, with array or each", MaxSteps)
 	}
-	reader.setters[stepsKey] = func(value) error { return nil }
+	reader.setters[stepsKey] = func(tomlValue) error { return nil }
 	if file.Settings, err = reader.settings(root, ""); err != nil {
 		return file, err
 	}
@@ -101,8 +101,8 @@ type jobReader struct {
 	found   []Setting // in the table at hand
 }
 
-func (r *jobReader) accept(flag string, read func(value) ([]string, error)) {
-	r.setters[table.Key(flag)] = func(v value) error {
+func (r *jobReader) accept(flag string, read func(tomlValue) ([]string, error)) {
+	r.setters[wording.Key(flag)] = func(v tomlValue) error {
 		values, err := read(v)
 		r.found = append(r.found, Setting{Key: flag, Values: values})
 		return err
@@ -113,14 +113,14 @@ func (r *jobReader) settings(n *node, prefix string) ([]Setting, error) {
 	r.found = nil
 	given, err := n.decode(r.lines, prefix, r.setters)
 	for i := range r.found {
-		r.found[i].Line = given[table.Key(r.found[i].Key)]
+		r.found[i].Line = given[wording.Key(r.found[i].Key)]
 	}
 	return r.found, err
 }
 
 func (r *jobReader) step(n *node) (step Step, err error) {
 	if !n.isTable() {
-		return step, r.lines.Errorf(n.line, "%s is not a step; put it under a step's table, such as [steps.fetch], or at the top of the file", text.Quote(n.key))
+		return step, r.lines.Errorf(n.line, "%s is not a step; put it under a step's table, such as [steps.fetch], or at the top of the file", wording.Quote(n.key))
 	}
 	step = Step{Name: n.key, Line: n.line}
 	step.Settings, err = r.settings(n, "step "+n.key+": ")
@@ -128,7 +128,7 @@ func (r *jobReader) step(n *node) (step Step, err error) {
 }
 
 // word returns a value as it would be typed after a flag.
-func (v value) word() (string, error) {
+func (v tomlValue) word() (string, error) {
 	switch raw := v.raw.(type) {
 	case bool:
 		return strconv.FormatBool(raw), nil
@@ -144,13 +144,13 @@ func (v value) word() (string, error) {
 	return v.text()
 }
 
-func (v value) oneWord() ([]string, error) {
+func (v tomlValue) oneWord() ([]string, error) {
 	word, err := v.word()
 	return []string{word}, err
 }
 
 // words reads a list, or a value that stands for a list of one.
-func (v value) words() ([]string, error) {
+func (v tomlValue) words() ([]string, error) {
 	if _, listed := v.raw.([]any); !listed {
 		return v.oneWord()
 	}
@@ -158,7 +158,7 @@ func (v value) words() ([]string, error) {
 }
 
 // command takes no number with a point, which would reach the program spelled another way.
-func (v value) command() ([]string, error) {
+func (v tomlValue) command() ([]string, error) {
 	args, err := v.arguments()
 	if _, plain := v.raw.(string); plain && err != nil {
 		return nil, v.want(`["sh", "-c", "..."] for what needs a shell`)
@@ -167,14 +167,14 @@ func (v value) command() ([]string, error) {
 }
 
 // variables reads NAME=VALUE and NAME, or a table of names and values.
-func (v value) variables() ([]string, error) {
+func (v tomlValue) variables() ([]string, error) {
 	pairs, ok := v.raw.(map[string]any)
 	if !ok {
 		return v.words()
 	}
 	var variables []string
 	for _, name := range slices.Sorted(maps.Keys(pairs)) {
-		word, err := value{pairs[name]}.text()
+		word, err := tomlValue{pairs[name]}.text()
 		if err != nil {
 			return nil, err
 		}

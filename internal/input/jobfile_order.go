@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 // orderSteps turns the names in after into places, and puts each step behind
@@ -75,10 +76,10 @@ func (o *stepOrder) find(name string) (int, error) {
 		for _, step := range o.steps {
 			names = append(names, step.Name)
 		}
-		if len(names) > mostShown && Suggest(name, names) == "" {
+		if len(names) > mostShown && wording.Suggest(name, names) == "" {
 			names = append(names[:mostShown], "...")
 		}
-		return 0, fmt.Errorf("there is no step %s; %s", text.Quote(name), choices(name, names))
+		return 0, fmt.Errorf("there is no step %s; %s", wording.Quote(name), wording.Choices(name, names))
 	}
 	if o.places[i] != onPath {
 		return i, nil

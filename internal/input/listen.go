@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 // Listen says where the API is served over TCP. The zero value is nowhere.
@@ -25,7 +25,7 @@ func IsLoopback(host string) bool {
 }
 
 // address reads HOST:PORT, or a port alone, which is on loopback.
-func (v value) address() (string, error) {
+func (v tomlValue) address() (string, error) {
 	address, err := v.text()
 	if !strings.Contains(address, ":") {
 		address = "127.0.0.1:" + address
@@ -44,7 +44,7 @@ func (l Listen) check() error {
 	case (l.Cert == "") != (l.Key == ""):
 		return errors.New("tls_cert and tls_key go together; set both")
 	case l.Address != "" && l.Cert == "" && !IsLoopback(host):
-		return fmt.Errorf("listen: other machines can reach %s, so it needs TLS; set tls_cert and tls_key, or listen on 127.0.0.1", text.Quote(l.Address))
+		return fmt.Errorf("listen: other machines can reach %s, so it needs TLS; set tls_cert and tls_key, or listen on 127.0.0.1", wording.Quote(l.Address))
 	}
 	return nil
 }

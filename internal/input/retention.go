@@ -1,6 +1,9 @@
 package input
 
-import "github.com/duly-scheduler/duly/internal/sched/model"
+import (
+	"github.com/duly-scheduler/duly/internal/input/value"
+	"github.com/duly-scheduler/duly/internal/sched/model"
+)
 
 // Retention says how long each kind of leftover is kept. Nil is for ever.
 type Retention struct {
@@ -11,10 +14,10 @@ type Retention struct {
 }
 
 // ParseAge reads a length of time, which may be 0.
-func ParseAge(s string) (model.Duration, error) { return parseDurationOrZero(s) }
+func ParseAge(s string) (model.Duration, error) { return value.ParseDurationOrZero(s) }
 
 // retention refuses 0, which elsewhere so often means for ever.
-func (v value) retention() (*model.Duration, error) {
+func (v tomlValue) retention() (*model.Duration, error) {
 	d, err := v.duration()
 	return &d, err
 }

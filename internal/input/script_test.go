@@ -8,11 +8,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/value"
+	"github.com/duly-scheduler/duly/internal/spec"
+	"github.com/duly-scheduler/duly/internal/spec/spectest"
 )
 
-func listOf(values ...string) input.Sweep {
-	sweep := input.Sweep{Columns: []string{"item"}}
+func listOf(values ...string) spec.Sweep {
+	sweep := spec.Sweep{Columns: []string{"item"}}
 	for _, value := range values {
 		sweep.Rows = append(sweep.Rows, []string{value})
 	}
@@ -81,20 +83,20 @@ func TestRealShellsReadValuesAsText(t *testing.T) {
 }
 
 // withValue reads its argument as a command line, and gives the last word that a task with this value gets.
-func withValue(value string) func(string) (string, error) {
+func withValue(item string) func(string) (string, error) {
 	return func(line string) (string, error) {
-		command, err := input.SplitCommand(line)
+		command, err := value.SplitCommand(line)
 		if err != nil {
 			return "", err
 		}
-		argv, _ := listOf(value).ExpandCommand(command, nil, 1)
-		return argv[len(argv)-1], listOf(value).Check(command)
+		argv, _ := listOf(item).ExpandCommand(command, nil, 1)
+		return argv[len(argv)-1], listOf(item).Check(command)
 	}
 }
 
 func TestScriptsAreFoundInCommands(t *testing.T) {
 	const quoted, refused = "echo 'a; b'", `!could take the value "a; b" for code`
-	examples{
+	spectest.Examples{
 		"sh -c 'echo {}'":                             quoted,
 		"/usr/bin/bash -ec 'echo {}'":                 quoted,
 		"bash --norc -l -c -- 'echo {}'":              quoted,
@@ -131,8 +133,8 @@ func TestScriptsAreFoundInCommands(t *testing.T) {
 		`Rscript -e 'a <- 1' -e 'print("{}")'`:        refused,
 		`awk -F , '$1 == "{}"'`:                       refused,
 		`sqlite3 lab.db "select * from t where '{}'"`: refused,
-	}.check(t, withValue("a; b"))
-	examples{`python3 -c 'print("{}")'`: `print("a b")`, `perl -e 'unlink {}'`: "!for code"}.check(t, withValue("a b"))
+	}.Check(t, withValue("a; b"))
+	spectest.Examples{`python3 -c 'print("{}")'`: `print("a b")`, `perl -e 'unlink {}'`: "!for code"}.Check(t, withValue("a b"))
 }
 
 func TestOnlyPlainValuesGoWhereQuotingCannotWork(t *testing.T) {

@@ -3,15 +3,16 @@ package input
 import (
 	"github.com/duly-scheduler/duly/internal/input/text"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Settings is duly.toml, with defaults filled in.
 type Settings struct {
-	Policy     string         // "duly" unless set
-	Confidence float64        // 0.95 unless set
-	SaveWithin model.Duration // how long a task has to make a checkpoint; a minute unless set
-	Notify     Recipient      // of notices about sites, and about jobs that name none
-	NotifyOn   []NoticeKind   // that it gets; all unless set
+	Policy     string            // "duly" unless set
+	Confidence float64           // 0.95 unless set
+	SaveWithin model.Duration    // how long a task has to make a checkpoint; a minute unless set
+	Notify     spec.Recipient    // of notices about sites, and about jobs that name none
+	NotifyOn   []spec.NoticeKind // that it gets; all unless set
 	Keep       Retention
 	Listen     Listen
 }
@@ -29,21 +30,21 @@ func LoadSettings(path string, policies []string) (Settings, error) {
 	if err != nil {
 		return Settings{}, err
 	}
-	settings := Settings{Policy: "duly", Confidence: 0.95, SaveWithin: model.Minute, NotifyOn: allNoticeKinds()}
+	settings := Settings{Policy: "duly", Confidence: 0.95, SaveWithin: model.Minute, NotifyOn: spec.AllNoticeKinds()}
 	given, err := root.decode(lines, "", map[string]setter{
 		"policy":      into(&settings.Policy, oneOf[string](policies)),
-		"confidence":  into(&settings.Confidence, value.confidence),
-		"save_within": into(&settings.SaveWithin, value.duration),
-		"notify":      into(&settings.Notify, value.recipient),
-		"notify_on":   into(&settings.NotifyOn, value.noticeKinds),
+		"confidence":  into(&settings.Confidence, tomlValue.confidence),
+		"save_within": into(&settings.SaveWithin, tomlValue.duration),
+		"notify":      into(&settings.Notify, tomlValue.recipient),
+		"notify_on":   into(&settings.NotifyOn, tomlValue.noticeKinds),
 
-		"keep_jobs":        into(&settings.Keep.Jobs, value.retention),
-		"keep_logs":        into(&settings.Keep.Logs, value.retention),
-		"keep_checkpoints": into(&settings.Keep.Checkpoints, value.retention),
-		"keep_remote":      into(&settings.Keep.Remote, value.retention),
-		"listen":           into(&settings.Listen.Address, value.address),
-		"tls_cert":         into(&settings.Listen.Cert, value.text),
-		"tls_key":          into(&settings.Listen.Key, value.text),
+		"keep_jobs":        into(&settings.Keep.Jobs, tomlValue.retention),
+		"keep_logs":        into(&settings.Keep.Logs, tomlValue.retention),
+		"keep_checkpoints": into(&settings.Keep.Checkpoints, tomlValue.retention),
+		"keep_remote":      into(&settings.Keep.Remote, tomlValue.retention),
+		"listen":           into(&settings.Listen.Address, tomlValue.address),
+		"tls_cert":         into(&settings.Listen.Cert, tomlValue.text),
+		"tls_key":          into(&settings.Listen.Key, tomlValue.text),
 	})
 	if err != nil {
 		return Settings{}, err

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // AddSite returns a sites.toml with one more site, and every byte that it had.
@@ -29,10 +30,10 @@ func AddSite(name string, file []byte, draft SiteDraft) ([]byte, error) {
 	}
 	drafts := []SiteDraft{draft}
 	if unwritten := !slices.ContainsFunc(doc.parts(), func(p part) bool { return p.site != "" }); unwritten {
-		if site.Name == defaultSite && site.Kind == KindLocal {
+		if site.Name == defaultSite && site.Kind == spec.KindLocal {
 			sites = nil
 		} else {
-			drafts = []SiteDraft{{Name: defaultSite, Kind: KindLocal}, draft}
+			drafts = []SiteDraft{{Name: defaultSite, Kind: spec.KindLocal}, draft}
 		}
 	}
 	for _, other := range sites {
@@ -55,7 +56,7 @@ func RemoveSite(name string, file []byte, site model.SiteName) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if sites = slices.DeleteFunc(sites, func(s Site) bool { return s.Name == site }); len(sites) == 0 {
+	if sites = slices.DeleteFunc(sites, func(s spec.Site) bool { return s.Name == site }); len(sites) == 0 {
 		return nil, fmt.Errorf("%s is the only site; add another first, or keep tasks from it with `duly site drain %[1]s`", site)
 	}
 	for _, p := range slices.Backward(doc.parts()) {
@@ -73,7 +74,7 @@ type sitesText struct {
 	encoding encoding.Encoding
 }
 
-func openSites(name string, file []byte) (*sitesText, []Site, error) {
+func openSites(name string, file []byte) (*sitesText, []spec.Site, error) {
 	sites, err := ReadSites(name, bytes.NewReader(file))
 	if err != nil {
 		return nil, nil, err
@@ -93,7 +94,7 @@ func openSites(name string, file []byte) (*sitesText, []Site, error) {
 }
 
 // close returns the file, if it reads as just the sites wanted.
-func (t *sitesText) close(wanted []Site) ([]byte, error) {
+func (t *sitesText) close(wanted []spec.Site) ([]byte, error) {
 	file, err := t.encoding.NewEncoder().Bytes([]byte(t.text))
 	if err != nil {
 		return nil, err

@@ -6,11 +6,13 @@ import (
 	"testing"
 
 	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/spec"
+	"github.com/duly-scheduler/duly/internal/spec/spectest"
 )
 
 func TestAddingASiteKeepsTheFile(t *testing.T) {
 	const b = "[sites.b]\nkind = 'ssh'\ncpus = 2\n"
-	examples{
+	spectest.Examples{
 		"":                                "[sites.local]\nkind = 'local'\n\n" + b,
 		"# soon":                          "# soon\n\n[sites.local]\nkind = 'local'\n\n" + b,
 		"[sites.a] # mine\n  cpus=1\n":    "[sites.a] # mine\n  cpus=1\n\n" + b,
@@ -22,7 +24,7 @@ func TestAddingASiteKeepsTheFile(t *testing.T) {
 		utf16("\ufeff[sites.a]\n"):        utf16("\ufeff[sites.a]\n\n" + b),
 		"[sites.B]\n":                     "!there is already a site B",
 		"[sites.a]\ncpus = 1\ncpus = 2\n": "!sites.toml, line 3",
-	}.check(t, func(file string) (string, error) {
+	}.Check(t, func(file string) (string, error) {
 		edited, err := input.AddSite("sites.toml", []byte(file), input.SiteDraft{Name: "b", Kind: "SSH", Keys: map[string]string{"cpus": "2"}})
 		return string(edited), err
 	})
@@ -37,7 +39,7 @@ func utf16(s string) string {
 }
 
 func TestRemovingASiteKeepsTheRest(t *testing.T) {
-	examples{
+	spectest.Examples{
 		"[sites.a]\n\n[sites.b]\ncpus = 1\n":                                "[sites.a]\n",
 		"[sites.b]\ncpus = 1\n\n[sites.a]":                                  "[sites.a]",
 		"# top\n[ sites.'b' ] # goes\ncpus = 1 # too\n\n# a's\n[sites.a]\n": "# top\n\n# a's\n[sites.a]\n",
@@ -50,7 +52,7 @@ func TestRemovingASiteKeepsTheRest(t *testing.T) {
 		"[sites]\na = {cpus = 1}\nb = {cpus = 2}\n":                         "[sites]\na = {cpus = 1}\n",
 		"sites = { b.cpus = 1, a = {}, b.gpus = 0 } # all":                  "sites = { a = {} } # all",
 		"[sites.b]\n": "!b is the only site",
-	}.check(t, func(file string) (string, error) {
+	}.Check(t, func(file string) (string, error) {
 		edited, err := input.RemoveSite("sites.toml", []byte(file), "b")
 		return string(edited), err
 	})
@@ -58,7 +60,7 @@ func TestRemovingASiteKeepsTheRest(t *testing.T) {
 
 func TestTypedValuesStayText(t *testing.T) {
 	for _, typed := range []string{`echo "it's" \ $HOME # no`, "a\r\n[sites.evil]\n'''", "\x7f\t\x1b", "007", "true"} {
-		draft := input.SiteDraft{Name: "é.org", Kind: input.KindSlurm, Keys: map[string]string{"setup": typed, "account": typed}}
+		draft := input.SiteDraft{Name: "é.org", Kind: spec.KindSlurm, Keys: map[string]string{"setup": typed, "account": typed}}
 		file, err := input.AddSite("sites.toml", nil, draft)
 		if err != nil {
 			t.Fatal(err)

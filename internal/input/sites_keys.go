@@ -12,8 +12,9 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/duly-scheduler/duly/internal/input/text"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 // SiteKey describes a key of a site in sites.toml.
@@ -76,22 +77,22 @@ func SiteKeys() []SiteKey {
 // SiteDraft is a site that is not in sites.toml yet, with its values as they were typed.
 type SiteDraft struct {
 	Name model.SiteName
-	Kind SiteKind
+	Kind spec.SiteKind
 	Keys map[string]string
 }
 
 // Site returns what sites.toml would say with the draft in it, or what is wrong with the draft.
-func (d SiteDraft) Site() (Site, error) {
+func (d SiteDraft) Site() (spec.Site, error) {
 	if err := checkSiteName(string(d.Name)); err != nil {
-		return Site{}, err
+		return spec.Site{}, err
 	}
 	pairs, err := d.pairs()
 	if err != nil {
-		return Site{}, err
+		return spec.Site{}, err
 	}
 	sites, err := ReadSites("the site", strings.NewReader(d.table(pairs, "\n")))
 	if err != nil {
-		return Site{}, cmp.Or(errors.Unwrap(err), err) // without the line, which nobody has seen
+		return spec.Site{}, cmp.Or(errors.Unwrap(err), err) // without the line, which nobody has seen
 	}
 	return sites[0], nil
 }
@@ -102,7 +103,7 @@ func (d SiteDraft) pairs() ([]string, error) {
 	values := map[string]string{"kind": strings.ToLower(string(d.Kind))}
 	for _, name := range slices.Sorted(maps.Keys(d.Keys)) {
 		if !slices.ContainsFunc(keys[1:], func(key SiteKey) bool { return key.Name == name }) {
-			return nil, fmt.Errorf("site %s: unknown key %s", d.Name, text.Quote(name))
+			return nil, fmt.Errorf("site %s: unknown key %s", d.Name, wording.Quote(name))
 		}
 		values[name] = d.Keys[name]
 	}
@@ -131,7 +132,7 @@ func (k SiteKey) spell(typed string) (string, error) {
 	if strings.TrimSpace(typed) == "" {
 		return "", errors.New("the value is empty; give one, or leave the key out")
 	}
-	if err := text.Check(typed); err != nil {
+	if err := wording.CheckText(typed); err != nil {
 		return "", err
 	}
 	pair, err := toml.Marshal(map[string]string{k.Name: typed})

@@ -10,11 +10,13 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
+	"github.com/duly-scheduler/duly/internal/spec/spectest"
 )
 
 func TestSitesAsPeopleWriteThem(t *testing.T) {
 	const clean = "b: 2 CPUs, 4G, [x y]; a: 8 CPUs, 16G, []; "
-	examples{
+	spectest.Examples{
 		"[sites.b]\ncpus = 2\nmemory = '4G'\nlabels = ['x', 'y']\n[sites.a]\n":                   clean,
 		"\ufeff[Sites.b]\r\nCPUs = \"2\"\r\nmemory = \"4 GB\"\r\nlabels = \"x, y\"\r\n[sites.a]": clean,
 		"[sites]\nb = {cpus = 2, memory = '4G', labels = ['x', 'y']}\na.kind = 'LOCAL'\n":        clean,
@@ -38,7 +40,7 @@ func TestSitesAsPeopleWriteThem(t *testing.T) {
 		"[sites.'../a']":                    "!cannot name a site",
 		"[[sites]]\nname = 'a'":             "!is out of place",
 		"cpus = 2":                          "!is out of place",
-	}.check(t, func(file string) (summary string, err error) {
+	}.Check(t, func(file string) (summary string, err error) {
 		sites, err := input.ReadSites("sites.toml", strings.NewReader(file))
 		for _, site := range sites {
 			spec := site.Complete(model.Supply{Resources: model.Resources{CPUs: 8, Memory: 16 << 30}})
@@ -61,28 +63,28 @@ sbatch_args = "--exclusive --comment='a b'"`))
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := input.Site{
+	want := spec.Site{
 		SiteSpec: model.SiteSpec{
 			Name: "hpc", Capacity: model.Resources{CPUs: 64}, Speed: 1, Bandwidth: 125e6, LostAfter: 2 * model.Minute,
 			Batch: &model.Batch{Node: model.Resources{CPUs: 16}, TimeLimit: model.Day},
 		},
-		Kind: input.KindSlurm, Given: input.Given{CPUs: true}, Host: "login", Heartbeat: 5 * model.Second,
-		Slurm: input.Slurm{Account: "1234", SbatchArgs: []string{"--exclusive", "--comment=a b"}},
+		Kind: spec.KindSlurm, Given: spec.Given{CPUs: true}, Host: "login", Heartbeat: 5 * model.Second,
+		Slurm: spec.Slurm{Account: "1234", SbatchArgs: []string{"--exclusive", "--comment=a b"}},
 	}
-	if !reflect.DeepEqual(sites, []input.Site{want}) {
+	if !reflect.DeepEqual(sites, []spec.Site{want}) {
 		t.Errorf("got %+v\nwant %+v", sites, want)
 	}
 }
 
 func TestSettings(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "duly.toml")
-	examples{
+	spectest.Examples{
 		"":                                       "duly 0.95",
 		"Policy = 'EDF'\r\nconfidence = '99%'\r": "edf 0.99",
 		"policy = 'efd'":                         `!line 1: policy: "efd" is unknown; did you mean "edf"?`,
 		"\nconfidence = 95":                      "!line 2: confidence",
 		"polcy = 'edf'":                          `!did you mean "policy"?`,
-	}.check(t, func(file string) (string, error) {
+	}.Check(t, func(file string) (string, error) {
 		if err := os.WriteFile(path, []byte(file), 0o600); err != nil {
 			t.Fatal(err)
 		}

@@ -10,8 +10,9 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/input/value"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 // maxJobScript is in bytes. A script names all its job's inputs, and a merge may have many.
@@ -73,35 +74,35 @@ func parseProperties(line string) (SnakemakeJob, error) {
 // pythonNumbers matches what Python writes for a rule's params, and JSON does not allow.
 var pythonNumbers = regexp.MustCompile(`([ [])(?:NaN|-?Infinity)\b`)
 
-// first returns the first of the names that has a value, and that without quotes.
-func (r resources) first(names ...string) (name, value string) {
+// first returns the first of the names that has a written, and that without quotes.
+func (r resources) first(names ...string) (name, written string) {
 	for _, name := range names {
 		var quoted string
-		if value = string(r[name]); json.Unmarshal(r[name], &quoted) == nil {
-			value = quoted
+		if written = string(r[name]); json.Unmarshal(r[name], &quoted) == nil {
+			written = quoted
 		}
 		// Snakemake writes <TBD> for what depends on an input that does not exist yet.
-		if value != "" && value != "<TBD>" {
-			return name, value
+		if written != "" && written != "<TBD>" {
+			return name, written
 		}
 	}
 	return "", "0"
 }
 
 func (r resources) count(names ...string) (int, error) {
-	name, value := r.first(names...)
-	if !bareNumber.MatchString(value) || digits(value) > maxCount {
-		return 0, fmt.Errorf("the rule's %s is %s; make it a number from 0 to %d", name, text.Quote(value), maxCount)
+	name, written := r.first(names...)
+	if !value.BareNumber.MatchString(written) || wording.Digits(written) > maxCount {
+		return 0, fmt.Errorf("the rule's %s is %s; make it a number from 0 to %d", name, wording.Quote(written), maxCount)
 	}
-	return int(math.Ceil(digits(value))), nil
+	return int(math.Ceil(wording.Digits(written))), nil
 }
 
 func (r resources) runtime() (model.Duration, error) {
-	name, value := r.first("runtime", "time_min")
-	if bareNumber.MatchString(value) {
-		value += "m"
+	name, written := r.first("runtime", "time_min")
+	if value.BareNumber.MatchString(written) {
+		written += "m"
 	}
-	runtime, err := parseDurationOrZero(value)
+	runtime, err := value.ParseDurationOrZero(written)
 	if err != nil {
 		return 0, fmt.Errorf("the rule's %s: %w", name, err)
 	}

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 // A spreadsheet often has a row of units below its header, or of totals at its
@@ -52,4 +54,4 @@ func endsWithTotals(rows [][]string) bool {
 }
 
 // amount returns the number in a cell, with either decimal mark, or 0.
-func amount(cell string) float64 { return digits(strings.Replace(cell, ",", ".", 1)) }
+func amount(cell string) float64 { return wording.Digits(strings.Replace(cell, ",", ".", 1)) }

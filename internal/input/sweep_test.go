@@ -8,10 +8,12 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
+	"github.com/duly-scheduler/duly/internal/spec/spectest"
 )
 
 // commands spells out what each task of a sweep runs.
-func commands(sweep input.Sweep, command ...string) (string, error) {
+func commands(sweep spec.Sweep, command ...string) (string, error) {
 	if err := sweep.Check(command); err != nil {
 		return "", err
 	}
@@ -34,12 +36,12 @@ func each(name string, command ...string) func(string) (string, error) {
 }
 
 func TestArrays(t *testing.T) {
-	examples{
+	spectest.Examples{
 		"1-3": "1 / 2 / 3", "0-11:5": "0 / 5 / 10", "9, 1..2": "9 / 1 / 2", "08-10": "08 / 09 / 10",
 		"3-1": "!write 1-3", "1-5:0": "!at least 1", "1-5,5": "!overlap at 5", "1-9%2": "!leave out the % part",
 		"1-10000001": "!limit of 10000000 tasks", "1-99999999999999999999": "!more than 15 digits", "1,": "!is not a range",
-	}.check(t, func(s string) (string, error) {
-		sweep, err := input.ParseArray(s)
+	}.Check(t, func(s string) (string, error) {
+		sweep, err := spec.ParseArray(s)
 		if err != nil {
 			return "", err
 		}
@@ -48,8 +50,8 @@ func TestArrays(t *testing.T) {
 }
 
 func TestPlaceholders(t *testing.T) {
-	sweep := input.Sweep{Columns: []string{"sample", "Read length"}, Rows: [][]string{{"a $b;", "{sample}"}}}
-	examples{
+	sweep := spec.Sweep{Columns: []string{"sample", "Read length"}, Rows: [][]string{{"a $b;", "{sample}"}}}
+	spectest.Examples{
 		"{SAMPLE}.{sample}": "a $b;.a $b;",
 		"{read_length}":     "{sample}",
 		"${sample}":         "${sample}",
@@ -61,12 +63,12 @@ func TestPlaceholders(t *testing.T) {
 		"{sampel}":          "!you may mean {sample}",
 		"{}":                "!the columns are {sample}, {Read length}",
 		"$DULY_PARAM_LANE":  "!DULY_PARAM_SAMPLE, DULY_PARAM_READ_LENGTH",
-	}.check(t, func(arg string) (string, error) { return commands(sweep, arg) })
-	examples{"{i}": "{i}"}.check(t, func(arg string) (string, error) { return commands(input.Sweep{}, arg) })
+	}.Check(t, func(arg string) (string, error) { return commands(sweep, arg) })
+	spectest.Examples{"{i}": "{i}"}.Check(t, func(arg string) (string, error) { return commands(spec.Sweep{}, arg) })
 }
 
 func TestParametersGetNamesThatAShellAccepts(t *testing.T) {
-	sweep := input.Sweep{Columns: []string{"Size (MB)", "größe"}, Rows: [][]string{{"1", "x=y"}}}
+	sweep := spec.Sweep{Columns: []string{"Size (MB)", "größe"}, Rows: [][]string{{"1", "x=y"}}}
 	if got, want := sweep.Env(1), []string{"DULY_PARAM_SIZE_MB=1", "DULY_PARAM_GRU00D6U00DFE=x=y"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -74,7 +76,7 @@ func TestParametersGetNamesThatAShellAccepts(t *testing.T) {
 
 func TestTablesAsPeopleSaveThem(t *testing.T) {
 	const clean = "a|1 / b c|2"
-	examples{
+	spectest.Examples{
 		"name,n\na,1\nb c,2\n":                         clean,
 		"\ufeffName;N\r\na;1\r\nb c;2":                 clean,
 		"n\tname\n1\ta\n\t\n\n2\t\"b c\"\n":            clean,
@@ -92,22 +94,22 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 		"name,n\n":                                     "!has no rows",
 		"\n":                                           "!is empty",
 		"name,n\na," + strings.Repeat("1", 100_001):    "!longer than the limit",
-	}.check(t, each("runs.csv", "{name}", "{n}"))
+	}.Check(t, each("runs.csv", "{name}", "{n}"))
 }
 
 func TestListsAndTablesAreToldApart(t *testing.T) {
-	examples{
+	spectest.Examples{
 		"\ufeffa.txt\r\n\r\n b, c.txt \r\n": "a.txt /  b, c.txt ",
 		"a\nitem\nTotal\n":                  "a / item / Total",
-	}.check(t, each("files.txt", "{}"))
-	examples{"file\na\n": "!write {file} if it is a header, and {line} if not"}.check(t, each("files.csv", "{}"))
-	examples{"a,1\nb,2\n": "a,1 / b,2"}.check(t, each("files.csv", "{line}"))
-	examples{"file\na\nb\n": "a / b"}.check(t, each("stdin", "{file}"))
-	examples{"x,y\n1,2\n": "./fit", "1,2\n3,4\n": "!cannot tell whether"}.check(t, each("grid.csv", "./fit"))
+	}.Check(t, each("files.txt", "{}"))
+	spectest.Examples{"file\na\n": "!write {file} if it is a header, and {line} if not"}.Check(t, each("files.csv", "{}"))
+	spectest.Examples{"a,1\nb,2\n": "a,1 / b,2"}.Check(t, each("files.csv", "{line}"))
+	spectest.Examples{"file\na\nb\n": "a / b"}.Check(t, each("stdin", "{file}"))
+	spectest.Examples{"x,y\n1,2\n": "./fit", "1,2\n3,4\n": "!cannot tell whether"}.Check(t, each("grid.csv", "./fit"))
 }
 
 func TestLinesArriveByteForByte(t *testing.T) {
-	examples{
+	spectest.Examples{
 		"a \n a\n#a\n\"a\"\n'a\na,b\n\ta\t\na\\\na\u00a0\n": "a  /  a / #a / \"a\" / 'a / a,b / \ta\t / a\\ / a\u00a0",
 
 		"\ufeffa \r\n\r\n \r\nb": "a  / b",
@@ -116,7 +118,7 @@ func TestLinesArriveByteForByte(t *testing.T) {
 		"a\rb\n":                 "!a CR may be part of a value",
 		"\rb\n":                  "!a CR may be part of a value",
 		"a\ncaf\xe9\n":           "!line 2: \"caf\\xe9\" is not valid UTF-8",
-	}.check(t, each("stdin", "{}"))
+	}.Check(t, each("stdin", "{}"))
 }
 
 func TestANameThatEndsInCRIsNotTakenForAWindowsLine(t *testing.T) {
@@ -124,5 +126,5 @@ func TestANameThatEndsInCRIsNotTakenForAWindowsLine(t *testing.T) {
 	if err := os.WriteFile("Icon\r", nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	examples{"./Icon\r\n": "!may be part of the name", "./Icon\n": "./Icon", "./Other\r\n": "./Other"}.check(t, each("stdin", "{}"))
+	spectest.Examples{"./Icon\r\n": "!may be part of the name", "./Icon\n": "./Icon", "./Other\r\n": "./Other"}.Check(t, each("stdin", "{}"))
 }

@@ -12,8 +12,9 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
-	"github.com/duly-scheduler/duly/internal/input/table"
 	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/spec"
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 // MaxConfigFile is the largest sites.toml or duly.toml, in bytes of text.
@@ -24,7 +25,7 @@ const MaxConfigFile = 1 << 20
 type node struct {
 	key      string
 	line     int
-	value    value
+	value    tomlValue
 	made     making
 	children []*node // of a table, in file order
 	byKey    map[string]*node
@@ -64,7 +65,7 @@ func readTOML(lines *text.Reader) (*node, error) {
 		mergeTables(values, some)
 	}
 
-	root := &node{value: value{values}}
+	root := &node{value: tomlValue{values}}
 	o := outliner{document: document, line: 1}
 	var parser unstable.Parser
 	parser.Reset(document)
@@ -77,7 +78,7 @@ func readTOML(lines *text.Reader) (*node, error) {
 			section, listed = o.add(root, expression), listed || expression.Kind == unstable.ArrayTable
 		}
 		if n := o.clash; n != nil && !listed {
-			return nil, lines.Errorf(o.line, "%s is also on line %d; remove or rename one of the two", text.Quote(n.key), n.line)
+			return nil, lines.Errorf(o.line, "%s is also on line %d; remove or rename one of the two", wording.Quote(n.key), n.line)
 		}
 	}
 	return root, nil
@@ -103,7 +104,7 @@ func syntaxError(lines *text.Reader, in piece, err error) error {
 	case strings.Contains(line, `\`):
 		fix = "put text that holds a backslash in single quotes"
 	}
-	return lines.Errorf(in.above+number, "cannot read %s: %s; %s", text.Quote(withoutURLs(line)), strings.TrimPrefix(err.Error(), "toml: "), fix)
+	return lines.Errorf(in.above+number, "cannot read %s: %s; %s", wording.Quote(spec.WithoutURLs(line)), strings.TrimPrefix(err.Error(), "toml: "), fix)
 }
 
 // outliner builds the nodes of a valid document from its expressions, in order.
@@ -153,7 +154,7 @@ func (n *node) child(key string, line int) *node {
 	}
 	if n.byKey[key] == nil {
 		values, _ := n.value.raw.(map[string]any)
-		n.byKey[key] = &node{key: key, line: line, value: value{values[key]}}
+		n.byKey[key] = &node{key: key, line: line, value: tomlValue{values[key]}}
 		n.children = append(n.children, n.byKey[key])
 	}
 	return n.byKey[key]
@@ -165,11 +166,11 @@ func (n *node) isTable() bool {
 }
 
 // setter stores the value of one key.
-type setter func(value) error
+type setter func(tomlValue) error
 
 // into returns a setter that stores what read makes of a value.
-func into[T any](field *T, read func(value) (T, error)) setter {
-	return func(v value) (err error) {
+func into[T any](field *T, read func(tomlValue) (T, error)) setter {
+	return func(v tomlValue) (err error) {
 		*field, err = read(v)
 		return err
 	}
@@ -180,9 +181,9 @@ func into[T any](field *T, read func(value) (T, error)) setter {
 func (n *node) decode(lines *text.Reader, prefix string, setters map[string]setter) (map[string]int, error) {
 	given := map[string]int{}
 	for _, child := range n.children {
-		key := table.Key(child.key)
+		key := wording.Key(child.key)
 		if setters[key] == nil {
-			return nil, lines.Errorf(child.line, "%sunknown key %s; %s", prefix, text.Quote(child.key), choices(key, slices.Sorted(maps.Keys(setters))))
+			return nil, lines.Errorf(child.line, "%sunknown key %s; %s", prefix, wording.Quote(child.key), wording.Choices(key, slices.Sorted(maps.Keys(setters))))
 		}
 		if given[key] > 0 {
 			return nil, lines.Errorf(child.line, "%s%s is also set on line %d; remove one of the two", prefix, key, given[key])

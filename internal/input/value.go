@@ -7,22 +7,23 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/input/value"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 // maxCount bounds CPUs and GPUs, so that sums of them cannot overflow.
 const maxCount = 100_000_000
 
-// value is what a TOML key is set to. Its methods read it as one type each.
-type value struct{ raw any }
+// tomlValue is what a TOML key is set to. Its methods read it as one type each.
+type tomlValue struct{ raw any }
 
 // want returns the error for a value that is not what its key takes.
-func (v value) want(what string) error {
+func (v tomlValue) want(what string) error {
 	var found string
 	switch raw := v.raw.(type) {
 	case string:
-		found = text.Quote(raw)
+		found = wording.Quote(raw)
 	case []any:
 		found = "this list"
 	case map[string]any:
@@ -34,17 +35,17 @@ func (v value) want(what string) error {
 }
 
 // text takes a whole number too, since an account or a partition may be named by one.
-func (v value) text() (string, error) {
+func (v tomlValue) text() (string, error) {
 	switch raw := v.raw.(type) {
 	case string:
-		return raw, text.Check(raw)
+		return raw, wording.CheckText(raw)
 	case int64:
 		return strconv.FormatInt(raw, 10), nil
 	}
 	return "", v.want("text in quotes")
 }
 
-func (v value) boolean() (bool, error) {
+func (v tomlValue) boolean() (bool, error) {
 	if b, ok := v.raw.(bool); ok {
 		return b, nil
 	}
@@ -52,7 +53,7 @@ func (v value) boolean() (bool, error) {
 }
 
 // number returns a finite number that is not negative, whether in quotes or not.
-func (v value) number() (float64, bool) {
+func (v tomlValue) number() (float64, bool) {
 	n := math.NaN()
 	switch raw := v.raw.(type) {
 	case int64:
@@ -60,15 +61,15 @@ func (v value) number() (float64, bool) {
 	case float64:
 		n = raw
 	case string:
-		if bareNumber.MatchString(raw) {
-			n = digits(raw)
+		if value.BareNumber.MatchString(raw) {
+			n = wording.Digits(raw)
 		}
 	}
 	return n, n >= 0 && !math.IsInf(n, 0)
 }
 
-func count(least int) func(value) (int, error) {
-	return func(v value) (int, error) {
+func count(least int) func(tomlValue) (int, error) {
+	return func(v tomlValue) (int, error) {
 		if n, ok := v.number(); ok && n == math.Trunc(n) && n >= float64(least) && n <= maxCount {
 			return int(n), nil
 		}
@@ -76,14 +77,14 @@ func count(least int) func(value) (int, error) {
 	}
 }
 
-func (v value) speed() (float64, error) {
+func (v tomlValue) speed() (float64, error) {
 	if n, ok := v.number(); ok && n > 0 {
 		return n, nil
 	}
 	return 0, v.want("a number above 0, such as 1.5")
 }
 
-func (v value) price() (float64, error) {
+func (v tomlValue) price() (float64, error) {
 	if n, ok := v.number(); ok {
 		return n, nil
 	}
@@ -91,39 +92,39 @@ func (v value) price() (float64, error) {
 }
 
 // memory takes a number as bytes, unless it is so small that another unit must have been meant.
-func (v value) memory() (model.Bytes, error) {
+func (v tomlValue) memory() (model.Bytes, error) {
 	if n, ok := v.number(); ok && n >= 1<<24 && n < float64(model.AnyMemory) {
 		return model.Bytes(n), nil
 	}
 	if s, ok := v.raw.(string); ok {
-		if size, err := ParseSize(s); err != nil || size > 0 {
+		if size, err := value.ParseSize(s); err != nil || size > 0 {
 			return size, err
 		}
 	}
 	return 0, v.want(`a size with its unit, such as "64G"`)
 }
 
-func (v value) bandwidth() (float64, error) {
+func (v tomlValue) bandwidth() (float64, error) {
 	if n, ok := v.number(); ok {
 		return n, nil
 	}
 	if s, ok := v.raw.(string); ok {
-		return parseBandwidth(s)
+		return value.ParseBandwidth(s)
 	}
 	return 0, v.want(`bytes a second, or a rate such as "100MB/s"`)
 }
 
-func (v value) durationOrZero() (model.Duration, error) {
+func (v tomlValue) durationOrZero() (model.Duration, error) {
 	if s, ok := v.raw.(string); ok {
-		return parseDurationOrZero(s)
+		return value.ParseDurationOrZero(s)
 	}
-	if n, ok := v.number(); ok && n <= MaxDuration.Seconds() {
+	if n, ok := v.number(); ok && n <= value.MaxDuration.Seconds() {
 		return model.Seconds(n), nil
 	}
 	return 0, v.want(`seconds, or a length of time in quotes, such as "2m"`)
 }
 
-func (v value) duration() (model.Duration, error) {
+func (v tomlValue) duration() (model.Duration, error) {
 	d, err := v.durationOrZero()
 	if err == nil && d == 0 {
 		return 0, v.want("a length of time above 0")
@@ -131,29 +132,29 @@ func (v value) duration() (model.Duration, error) {
 	return d, err
 }
 
-func (v value) confidence() (float64, error) {
+func (v tomlValue) confidence() (float64, error) {
 	switch v.raw.(type) {
 	case string, int64, float64:
-		return ParseConfidence(fmt.Sprint(v.raw))
+		return value.ParseConfidence(fmt.Sprint(v.raw))
 	}
 	return 0, v.want(`a chance such as 0.95 or "95%"`)
 }
 
-func oneOf[T ~string](names []string) func(value) (T, error) {
-	return func(v value) (T, error) {
+func oneOf[T ~string](names []string) func(tomlValue) (T, error) {
+	return func(v tomlValue) (T, error) {
 		s, err := v.text()
 		if err != nil {
 			return "", err
 		}
-		if name := normalize(s); slices.Contains(names, name) {
+		if name := value.Normalize(s); slices.Contains(names, name) {
 			return T(name), nil
 		}
-		return "", fmt.Errorf("%s is unknown; %s", text.Quote(s), choices(s, names))
+		return "", fmt.Errorf("%s is unknown; %s", wording.Quote(s), wording.Choices(s, names))
 	}
 }
 
 // labels reads a list, or one text with commas, as --needs takes them.
-func (v value) labels() ([]string, error) {
+func (v tomlValue) labels() ([]string, error) {
 	parts, err := v.list()
 	if s, ok := v.raw.(string); ok {
 		parts, err = []string{s}, nil
@@ -168,19 +169,19 @@ func (v value) labels() ([]string, error) {
 }
 
 // arguments reads a list, or one text that is split as a shell would, with nothing expanded.
-func (v value) arguments() ([]string, error) {
+func (v tomlValue) arguments() ([]string, error) {
 	s, ok := v.raw.(string)
 	if !ok {
 		return v.list()
 	}
-	args, err := SplitCommand(s)
+	args, err := value.SplitCommand(s)
 	if err != nil {
 		return nil, v.want(`a list such as ["--constraint=a|b", "--exclusive"]`)
 	}
 	return args, nil
 }
 
-func (v value) list() ([]string, error) {
+func (v tomlValue) list() ([]string, error) {
 	items, ok := v.raw.([]any)
 	if !ok {
 		return nil, v.want(`a list such as ["a", "b"]`)
@@ -188,7 +189,7 @@ func (v value) list() ([]string, error) {
 	list := make([]string, len(items))
 	for i, item := range items {
 		var err error
-		if list[i], err = (value{item}).text(); err != nil {
+		if list[i], err = (tomlValue{item}).text(); err != nil {
 			return nil, err
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
 
@@ -62,7 +62,7 @@ func TestAWebhookIsWarnedWhileNobodyLooks(t *testing.T) {
 	u.until("it tells of the end", func() bool { return len(c.heard()) > 1 })
 
 	heard := c.heard()
-	if !job.Verdict.Promised || heard[0].Kind != input.NoticeAtRisk || heard[1].Kind != input.NoticeDone {
+	if !job.Verdict.Promised || heard[0].Kind != spec.NoticeAtRisk || heard[1].Kind != spec.NoticeDone {
 		t.Errorf("the verdict is %+v, and the notices %+v", job.Verdict, heard)
 	}
 	u.matches(heard[0].Text, "^Job 1 &lt;!channel&gt; R&amp;D is at risk: its chance of ending by .* is .*%, since .* `duly why 1`")

@@ -21,6 +21,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/runner"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/cli"
 )
 
@@ -31,7 +32,7 @@ func hostsOf(tb testing.TB, h home.Home) *ssh.Hosts {
 	return ssh.NewHosts(ctx, h, remote.Program{Path: program, Version: "(devel)", Role: cli.FarEndCommand})
 }
 
-func siteOf(tb testing.TB, entry string) input.Site {
+func siteOf(tb testing.TB, entry string) spec.Site {
 	sites, err := input.ReadSites("sites.toml", strings.NewReader(entry))
 	must(tb, err)
 	return sites[0]

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
 
@@ -58,7 +58,7 @@ func newFleet(t *testing.T) *fleet {
 func (l *laptop) awaitSites() {
 	until(l, "all sites are up", func() bool {
 		return !slices.ContainsFunc(asked[[]api.Site](l, "site", "ls"), func(s api.Site) bool {
-			unmeasured := s.Memory == nil && s.Kind != input.KindKubernetes // a namespace need not have a limit
+			unmeasured := s.Memory == nil && s.Kind != spec.KindKubernetes // a namespace need not have a limit
 			return s.State != model.SiteUp || s.Trouble != nil || unmeasured
 		})
 	})

@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/spec"
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 const (
-	// MaxColumns is the most columns that a table may have.
-	MaxColumns = 1000
 	// HeadLines is how far down a file the header is looked for.
 	HeadLines = 50
 )
@@ -36,21 +36,21 @@ type Header struct {
 
 // Index returns the place of the named column in Columns, or -1.
 func (h Header) Index(name string) int {
-	key := Key(name)
-	return slices.IndexFunc(h.Columns, func(column string) bool { return Key(column) == key })
+	key := wording.Key(name)
+	return slices.IndexFunc(h.Columns, func(column string) bool { return wording.Key(column) == key })
 }
 
 // Check refuses a header by which the table could be misread.
 func (h Header) Check(lines *text.Reader) error {
-	if len(h.Columns) > MaxColumns {
-		return lines.Errorf(h.Line, "%d columns are more than the limit of %d", len(h.Columns), MaxColumns)
+	if len(h.Columns) > spec.MaxColumns {
+		return lines.Errorf(h.Line, "%d columns are more than the limit of %d", len(h.Columns), spec.MaxColumns)
 	}
 	seen := map[string]string{}
 	for _, column := range h.Columns {
-		if first, ok := seen[Key(column)]; ok {
-			return lines.Errorf(h.Line, "the columns %s and %s have the same name; rename one", text.Quote(first), text.Quote(column))
+		if first, ok := seen[wording.Key(column)]; ok {
+			return lines.Errorf(h.Line, "the columns %s and %s have the same name; rename one", wording.Quote(first), wording.Quote(column))
 		}
-		seen[Key(column)] = column
+		seen[wording.Key(column)] = column
 	}
 	return h.checkTitle(lines)
 }
@@ -91,7 +91,7 @@ func FindHeader(lines *text.Reader, known []string) (Header, error) {
 	}
 	keys := map[string]bool{}
 	for _, name := range known {
-		keys[Key(name)] = true
+		keys[wording.Key(name)] = true
 	}
 	var best candidate
 	// One column comes first, so that a separator has to earn its place.
@@ -166,7 +166,7 @@ func pick(rows []candidate, known map[string]bool) candidate {
 func countKnown(cells []string, known map[string]bool) int {
 	found := map[string]bool{}
 	for _, cell := range cells {
-		if key := Key(columnName(cell)); known[key] {
+		if key := wording.Key(columnName(cell)); known[key] {
 			found[key] = true
 		}
 	}

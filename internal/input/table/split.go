@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 var errQuote = errors.New(`a value that starts with a quote must end with one, and any quote inside it be doubled ("")`)
@@ -30,7 +31,7 @@ func split(cells []string, line string, separator byte, more func() (text.Line, 
 			}
 			var stray string
 			if stray, rest, another = cut(rest, separator); strings.TrimSpace(stray) != "" {
-				return nil, fmt.Errorf("found %s after a closing quote: %w", text.Quote(stray), errQuote)
+				return nil, fmt.Errorf("found %s after a closing quote: %w", wording.Quote(stray), errQuote)
 			}
 		}
 		cells = append(cells, cell)

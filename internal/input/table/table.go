@@ -7,10 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 // ErrRagged marks a row that does not fit the header. Reading may go on after it.
@@ -73,18 +72,7 @@ func (r *Reader) ragged(line text.Line, width int) error {
 		fix = "fill in the row or remove it"
 	}
 	return r.lines.Errorf(line.Number, "%w: line %d has %d columns, and %s has %d; %s",
-		ErrRagged, r.Line, width, text.Quote(line.Text), len(r.raw), fix)
-}
-
-// Key returns the form in which names are compared: letter case does not
-// count, and spaces, hyphens and underscores are all alike.
-func Key(name string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '-' || unicode.IsSpace(r) {
-			return '_'
-		}
-		return unicode.ToLower(r)
-	}, name)
+		ErrRagged, r.Line, width, wording.Quote(line.Text), len(r.raw), fix)
 }
 
 // filled counts the cells that are not empty.

@@ -9,9 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
-	"unicode/utf8"
 
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -71,7 +70,7 @@ func (r *Reader) Next() (Line, error) {
 		return Line{}, err
 	}
 	line := Line{number, string(raw), r.ending}
-	if err := Check(line.Text); err != nil {
+	if err := wording.CheckText(line.Text); err != nil {
 		return Line{}, r.Errorf(line.Number, "%w; save the file as UTF-8 text (in a spreadsheet, as CSV UTF-8)", err)
 	}
 	return line, nil
@@ -137,25 +136,4 @@ func (r *Reader) split(data []byte, atEOF bool) (advance int, line []byte, err e
 	}
 	r.read += int64(advance)
 	return advance, data[:end], nil
-}
-
-// Check refuses what cannot reach a command intact: NUL, invalid UTF-8, and
-// the replacement character, which is what an earlier misreading leaves behind.
-func Check(s string) error {
-	if strings.IndexByte(s, 0) >= 0 {
-		return errors.New("found a NUL byte, which is not text")
-	}
-	if !utf8.ValidString(s) || strings.Contains(s, string(utf8.RuneError)) {
-		return fmt.Errorf("%s is not valid UTF-8", Quote(s))
-	}
-	return nil
-}
-
-// Quote returns s as a message shows it: in quotes, and cut short if it is long.
-func Quote(s string) string {
-	const most = 60
-	if utf8.RuneCountInString(s) > most {
-		return fmt.Sprintf("%.*q...", most, s)
-	}
-	return fmt.Sprintf("%q", s)
 }

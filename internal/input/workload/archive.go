@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/input/value"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
@@ -105,7 +105,7 @@ func (f *fields) splitTabs(line []byte) (enough bool) {
 }
 
 func (f *fields) addTo(c *collector, line int) {
-	longest := input.MaxDuration.Seconds()
+	longest := value.MaxDuration.Seconds()
 	submit, runtime, limit := f.number(fieldSubmit, maxSeconds), f.number(fieldRuntime, longest), f.number(fieldTimeRequested, math.MaxFloat64)
 	cpus := f.number(fieldCPUsRequested, maxCount)
 	if cpus <= 0 {
@@ -126,7 +126,7 @@ func (f *fields) addTo(c *collector, line int) {
 // setLimit makes a time limit the row's estimate. The job was killed there, so
 // what it ran beyond was not its work. One of over ten years stands for none.
 func (r *Row) setLimit(limit model.Duration) {
-	if limit > 0 && limit <= input.MaxDuration {
+	if limit > 0 && limit <= value.MaxDuration {
 		r.Estimate, r.Runtime = limit, min(r.Runtime, limit)
 	}
 }

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/duly-scheduler/duly/internal/input/text"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 // jobs gathers rows that may be the tasks of one job, or come after other jobs.
@@ -59,7 +59,7 @@ func (j *jobs) errorf(line int, format string, args ...any) error {
 // add takes a row and its cell of the after column.
 func (j *jobs) add(line int, row Row, after string) error {
 	if earlier, ok := j.byID[row.ID]; ok && row.ID != "" {
-		return j.errorf(line, "the id %s is also on %s %d; give each row its own", text.Quote(row.ID), j.unit, earlier.line)
+		return j.errorf(line, "the id %s is also on %s %d; give each row its own", wording.Quote(row.ID), j.unit, earlier.line)
 	}
 	name := row.Extra().Job
 	owner := j.byName[name]
@@ -131,7 +131,7 @@ func (j *jobs) resolve(child *job) error {
 		}
 		for _, name := range names {
 			if l.parent = j.find(name); l.parent == nil {
-				return j.errorf(l.line, "after: no row has the id or job %s; name jobs of this file, with ; between them", text.Quote(name))
+				return j.errorf(l.line, "after: no row has the id or job %s; name jobs of this file, with ; between them", wording.Quote(name))
 			}
 			links = append(links, l)
 		}
@@ -157,7 +157,7 @@ func (j *jobs) place(child *job, order []int) ([]int, error) {
 	for _, l := range child.after {
 		if !l.parent.skipped && l.parent.submit > child.submit {
 			return nil, j.errorf(l.line, "after: %s is submitted later than %s, which waits for it; correct one of the two submit times",
-				text.Quote(l.parent.name), text.Quote(child.name))
+				wording.Quote(l.parent.name), wording.Quote(child.name))
 		}
 		child.skipped, after = child.skipped || l.parent.skipped, append(after, l.parent.first)
 	}
@@ -182,10 +182,10 @@ func (j *jobs) place(child *job, order []int) ([]int, error) {
 func (j *jobs) cycle(path []walk, last link) error {
 	path = path[slices.IndexFunc(path, func(w walk) bool { return w.job == last.parent }):]
 	const most = 8
-	names := []string{text.Quote(path[len(path)-1].name)}
+	names := []string{wording.Quote(path[len(path)-1].name)}
 	for i, w := range path {
 		if i < most || i == len(path)-1 {
-			names = append(names, text.Quote(w.name))
+			names = append(names, wording.Quote(w.name))
 		} else if i == most {
 			names = append(names, "...")
 		}

@@ -6,9 +6,9 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/duly-scheduler/duly/internal/input"
-	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/input/value"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 var slurmState = regexp.MustCompile(`^[A-Za-z_]+\+?(?i: by \d+)?$`)
@@ -69,7 +69,7 @@ func slurmSize(s string) (model.Bytes, error) {
 	if _, ok := number(s); ok {
 		s += "M"
 	}
-	return input.ParseSize(s)
+	return value.ParseSize(s)
 }
 
 // reqMem reads a job's memory, which Slurm before 21.08 gives for each CPU (2Gc) or node (2Gn).
@@ -97,7 +97,7 @@ func tres(s string) (r model.Resources, err error) {
 		var n int
 		switch name, value, found := strings.Cut(part, "="); {
 		case !found:
-			err = errors.New(text.Quote(s) + " is not a list such as cpu=4,mem=32G")
+			err = errors.New(wording.Quote(s) + " is not a list such as cpu=4,mem=32G")
 		case name == "cpu":
 			r.CPUs, err = slurmCount(value)
 		case name == "mem":

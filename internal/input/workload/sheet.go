@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/input/table"
 	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 // sheet reads a table's cells by the place of their column in a list of names.
@@ -33,13 +33,13 @@ func openSheet(lines *text.Reader, names []string, required int) (*sheet, error)
 	s := newSheet(lines, header, names)
 	if i := slices.Index(s.places[:required], -1); i >= 0 {
 		return nil, lines.Errorf(header.Line, "there is no column %q in %s; the header must name %s",
-			names[i], text.Quote(strings.Join(header.Columns, ",")), strings.Join(names[:required], ", "))
+			names[i], wording.Quote(strings.Join(header.Columns, ",")), strings.Join(names[:required], ", "))
 	}
 	// Other columns are passed over, but a misspelt one would change the results unseen.
 	for place, column := range header.Columns {
-		near := input.Suggest(column, names)
+		near := wording.Suggest(column, names)
 		if near != "" && len(near) > len("cpus") && !slices.Contains(s.places, place) && s.places[slices.Index(names, near)] < 0 {
-			return nil, lines.Errorf(header.Line, "the column %s is unknown; rename it to %q, or to something unlike that", text.Quote(column), near)
+			return nil, lines.Errorf(header.Line, "the column %s is unknown; rename it to %q, or to something unlike that", wording.Quote(column), near)
 		}
 	}
 	return s, header.Check(lines)
@@ -67,7 +67,9 @@ func locate(names, columns []string) (places []int) {
 }
 
 // bare returns a column's name such that "Run Time" is runtime.
-func bare(name string) string { return strings.ReplaceAll(table.Key(strings.TrimSpace(name)), "_", "") }
+func bare(name string) string {
+	return strings.ReplaceAll(wording.Key(strings.TrimSpace(name)), "_", "")
+}
 
 // next moves to the next row. When it returns false, err tells whether all were read.
 func (s *sheet) next() bool {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/value"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
@@ -57,7 +57,7 @@ func (l *slurmLog) add(place int, s slurmJob) error {
 		l.skip(place, notEnded)
 	case s.id == "":
 		l.skip(place, noID)
-	case s.elapsed > input.MaxDuration:
+	case s.elapsed > value.MaxDuration:
 		l.skip(place, notNumbers)
 	case l.seen[submission{s.id, s.submit}]:
 		l.skip(place, repeated)

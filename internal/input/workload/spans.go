@@ -9,6 +9,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/input/text"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 // The columns of a file of spans.
@@ -65,7 +66,7 @@ func readSpan(s *sheet, sites []model.SiteName) Load {
 	}
 	span := Load{Site: site, Start: needed(s, colStart, instant), End: needed(s, colEnd, instant)}
 	if span.End < span.Start {
-		s.fail(colEnd, fmt.Errorf("%s is before the start, %s", text.Quote(s.cell(colEnd)), text.Quote(s.cell(colStart))))
+		s.fail(colEnd, fmt.Errorf("%s is before the start, %s", wording.Quote(s.cell(colEnd)), wording.Quote(s.cell(colStart))))
 	}
 	if len(s.names) > colLoad {
 		span.Share = needed(s, colLoad, share)
@@ -91,7 +92,7 @@ func findSite(name string, sites []model.SiteName) (model.SiteName, error) {
 	if len(names) > most {
 		names = append(names[:most], fmt.Sprintf("and %d more", len(names)-most))
 	}
-	return "", fmt.Errorf("%s is unknown; the sites are %s", text.Quote(name), strings.Join(names, ", "))
+	return "", fmt.Errorf("%s is unknown; the sites are %s", wording.Quote(name), strings.Join(names, ", "))
 }
 
 // share reads 0.25 or 25%.

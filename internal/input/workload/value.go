@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/duly-scheduler/duly/internal/input"
-	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/input/value"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 const (
@@ -39,7 +39,7 @@ func number(s string) (float64, bool) {
 }
 
 func errGrouped(s string) error {
-	return fmt.Errorf("%s may have a thousands separator; save numbers without one, like 1500 or 1.5", text.Quote(s))
+	return fmt.Errorf("%s may have a thousands separator; save numbers without one, like 1500 or 1.5", wording.Quote(s))
 }
 
 // notA returns the error for a cell that is not what its column takes.
@@ -47,7 +47,7 @@ func notA(s, what string) error {
 	if _, ok := number(s); !ok && grouped.MatchString(s) {
 		return errGrouped(s)
 	}
-	return fmt.Errorf("%s is not %s", text.Quote(s), what)
+	return fmt.Errorf("%s is not %s", wording.Quote(s), what)
 }
 
 // instant reads seconds on the workload's clock, or a date, as seconds since 1970.
@@ -57,7 +57,7 @@ func instant(s string) (model.Time, error) {
 	} else if ok || grouped.MatchString(s) {
 		return 0, notA(s, fmt.Sprintf("a time in seconds, which is at most %.0f", maxSeconds))
 	}
-	t, err := input.ParseRecorded(s)
+	t, err := value.ParseRecorded(s)
 	if err != nil {
 		return 0, fmt.Errorf("%w, or give seconds", err)
 	}
@@ -67,15 +67,15 @@ func instant(s string) (model.Time, error) {
 // length reads seconds, or a length of time such as 2h or 1-02:00:00. It is
 // negative where a log means that it does not know.
 func length(s string) (model.Duration, error) {
-	if n, ok := number(s); ok && n <= input.MaxDuration.Seconds() {
+	if n, ok := number(s); ok && n <= value.MaxDuration.Seconds() {
 		return model.Seconds(max(n, -1)), nil
 	} else if ok || grouped.MatchString(s) {
-		return 0, notA(s, fmt.Sprintf("a number of seconds within the limit of %d days", input.MaxDuration/model.Day))
+		return 0, notA(s, fmt.Sprintf("a number of seconds within the limit of %d days", value.MaxDuration/model.Day))
 	}
 	if strings.Trim(s, "0:") == "" || s == "0s" {
 		return 0, nil
 	}
-	return input.ParseDuration(s)
+	return value.ParseDuration(s)
 }
 
 // count reads a whole number. It is negative where a log means that it does not know.
@@ -93,7 +93,7 @@ func size(s string) (model.Bytes, error) {
 	} else if ok || grouped.MatchString(s) {
 		return 0, notA(s, fmt.Sprintf("a number of bytes under %dP", model.AnyMemory>>50))
 	}
-	return input.ParseSize(s)
+	return value.ParseSize(s)
 }
 
 func boolean(s string) (bool, error) {

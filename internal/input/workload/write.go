@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/duly-scheduler/duly/internal/input/text"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 // WriteCSV writes rows, ordered as in a Workload, as a CSV that reads back the
@@ -57,7 +57,7 @@ var notText = strings.NewReplacer("\x00", "?", "\uFFFD", "?")
 // Text returns a cell that a spreadsheet shows as text. What it would take for
 // a formula gets an apostrophe, which reading a workload takes off again.
 func Text(s string) string {
-	if text.Check(s) != nil {
+	if wording.CheckText(s) != nil {
 		s = notText.Replace(strings.ToValidUTF8(s, "?"))
 	}
 	if strings.ContainsAny(s, breaks) {

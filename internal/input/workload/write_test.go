@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/duly-scheduler/duly/internal/input/text"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 // No cell starts a formula, wherever a spreadsheet splits the lines, and the words read back.
@@ -28,7 +28,7 @@ func FuzzWrittenText(f *testing.F) {
 		if err != nil || starts.MatchString(records[1][colName]) || inner.MatchString(written) {
 			t.Fatalf("%q is written as %q, %v", word, written, err)
 		}
-		if text.Check(word) != nil || strings.Contains(word, "\r") {
+		if wording.CheckText(word) != nil || strings.Contains(word, "\r") {
 			return
 		}
 		if again, err := parse(written); err != nil || strings.TrimSpace(again.Rows[0].Name) != strings.TrimSpace(word) {

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
-// findParents adds the jobs that a submission names in After to its spec.
+// findParents adds the jobs that a submission names in After to its jobSpec.
 func (d *Daemon) findParents(ctx context.Context, s *Submission) error {
 	if len(s.After) == 0 {
 		return nil
@@ -21,7 +21,7 @@ func (d *Daemon) findParents(ctx context.Context, s *Submission) error {
 	}
 	after := slices.Clone(s.Spec.After)
 	for _, name := range s.After {
-		ref, err := input.ParseRef(name)
+		ref, err := spec.ParseRef(name)
 		if err == nil && ref.Task != 0 {
 			err = fmt.Errorf("%s is one task, and a job waits for whole jobs", ref)
 		}
@@ -42,14 +42,14 @@ func (d *Daemon) findParents(ctx context.Context, s *Submission) error {
 // checkParents refuses a job that waits for one that will not be done. The
 // core cannot tell: after a restart it takes any job that has ended to be done.
 // The steps of one pipeline are retried together, and need no check.
-func (d *Daemon) checkParents(ctx context.Context, spec *model.JobSpec) error {
-	for _, id := range spec.After {
-		if spec.Pipeline != 0 && id > spec.Pipeline {
+func (d *Daemon) checkParents(ctx context.Context, jobSpec *model.JobSpec) error {
+	for _, id := range jobSpec.After {
+		if jobSpec.Pipeline != 0 && id > jobSpec.Pipeline {
 			continue
 		}
-		switch parent, err := d.store.Job(ctx, input.Ref{ID: id}); {
+		switch parent, err := d.store.Job(ctx, spec.Ref{ID: id}); {
 		case errors.Is(err, store.ErrNotFound):
-			if stub, err := d.store.Stub(ctx, id); err != nil || stub.State != model.JobDone {
+			if stub, err := d.store.RemovedJob(ctx, id); err != nil || stub.State != model.JobDone {
 				return refuse(ErrConflict, "it comes after job %d, which is no longer kept; submit it again", id)
 			}
 		case err != nil:

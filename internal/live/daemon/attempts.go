@@ -5,15 +5,15 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Attempts lists the attempts of a job, or of one task if ref names one. Given
 // a limit above 0, it prefers open attempts, then the newest.
-func (d *Daemon) Attempts(ctx context.Context, ref input.Ref, limit int) (AttemptList, error) {
+func (d *Daemon) Attempts(ctx context.Context, ref spec.Ref, limit int) (AttemptList, error) {
 	job, sweep, err := d.findSweep(ctx, ref)
 	if err != nil {
 		return AttemptList{}, err
@@ -32,11 +32,11 @@ func (d *Daemon) Attempts(ctx context.Context, ref input.Ref, limit int) (Attemp
 }
 
 // attemptViews gives their parameters to the attempts of a job, or of its steps.
-func (d *Daemon) attemptViews(ctx context.Context, job store.Job, sweep input.Sweep, stored []store.Attempt) (_ []Attempt, err error) {
+func (d *Daemon) attemptViews(ctx context.Context, job store.Job, sweep spec.Sweep, stored []store.Attempt) (_ []Attempt, err error) {
 	attempts := make([]Attempt, len(stored))
 	for i, owner := 0, job; i < len(stored); i++ {
 		if stored[i].Job != owner.ID {
-			if owner, sweep, err = d.findSweep(ctx, input.Ref{ID: stored[i].Job}); err != nil {
+			if owner, sweep, err = d.findSweep(ctx, spec.Ref{ID: stored[i].Job}); err != nil {
 				return nil, err
 			}
 		}
@@ -47,15 +47,15 @@ func (d *Daemon) attemptViews(ctx context.Context, job store.Job, sweep input.Sw
 
 // findSweep returns a job and the parameters of its tasks. Those of an
 // unfinished job, which is asked about again and again, are not decoded anew.
-func (d *Daemon) findSweep(ctx context.Context, ref input.Ref) (store.Job, input.Sweep, error) {
+func (d *Daemon) findSweep(ctx context.Context, ref spec.Ref) (store.Job, spec.Sweep, error) {
 	job, err := d.find(ctx, ref)
 	if err != nil {
-		return job, input.Sweep{}, err
+		return job, spec.Sweep{}, err
 	}
 	live, err := read(ctx, d, func() (*liveJob, error) { return d.jobs[job.ID], nil })
 	switch {
 	case err != nil:
-		return job, input.Sweep{}, err
+		return job, spec.Sweep{}, err
 	case live != nil:
 		return job, live.sweep, nil
 	}
@@ -66,7 +66,7 @@ func (d *Daemon) findSweep(ctx context.Context, ref input.Ref) (store.Job, input
 	return job, sweep, nil
 }
 
-func attemptView(a store.Attempt, sweep input.Sweep) Attempt {
+func attemptView(a store.Attempt, sweep spec.Sweep) Attempt {
 	return Attempt{
 		ID: a.ID, Job: a.Job, Task: a.Task, Params: sweep.Params(a.Task), Try: a.Try,
 		Site: a.Site, Start: a.Start, End: a.End, Outcome: a.Outcome, Exit: a.Exit, SaveLog: a.SaveLog,

@@ -9,23 +9,23 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/files"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // slowSave times its usual cost is always granted to a job's save.
 const slowSave = 4
 
 // checkCue spells a submission's cue in the one way that runners know.
-func checkCue(spec *model.JobSpec) (err error) {
-	if spec.Checkpoints = spec.SaveCue != ""; spec.Checkpoints {
-		spec.SaveCue, err = input.ParseSaveCue(string(spec.SaveCue))
+func checkCue(jobSpec *model.JobSpec) (err error) {
+	if jobSpec.Checkpoints = jobSpec.SaveCue != ""; jobSpec.Checkpoints {
+		jobSpec.SaveCue, err = spec.ParseSaveTrigger(string(jobSpec.SaveCue))
 	}
-	if err == nil && spec.SaveEvery != 0 && (!spec.Checkpoints || spec.SaveCue == model.SavesItself) {
+	if err == nil && jobSpec.SaveEvery != 0 && (!jobSpec.Checkpoints || jobSpec.SaveCue == model.SavesItself) {
 		return errors.New("--checkpoint-every needs a signal to send; add one, as in --checkpoint USR1")
 	}
 	return err
@@ -43,8 +43,8 @@ func (d *Daemon) jobVault(job model.JobID) string {
 	return filepath.Join(d.config.Home.Checkpoints(), fmt.Sprint(job))
 }
 
-func (d *Daemon) vault(job model.JobID, task model.TaskNumber) files.Vault {
-	return files.Vault(filepath.Join(d.jobVault(job), fmt.Sprint(task)))
+func (d *Daemon) vault(job model.JobID, task model.TaskNumber) files.CheckpointStore {
+	return files.CheckpointStore(filepath.Join(d.jobVault(job), fmt.Sprint(task)))
 }
 
 // eraseCheckpoints removes those of the tasks and jobs that are committed as done. A retry resumes from the others.
@@ -53,7 +53,7 @@ func (d *Daemon) eraseCheckpoints(events []model.Event) {
 		switch job, task := event.Job, event.Task; {
 		case job == nil || !job.Checkpoints:
 		case event.Kind == model.JobEnded && job.State == model.JobDone:
-			d.erase(files.Vault(d.jobVault(job.ID)))
+			d.erase(files.CheckpointStore(d.jobVault(job.ID)))
 		case event.Kind == model.AttemptEnded && task.State == model.TaskDone:
 			d.erase(d.vault(job.ID, task.Number))
 		}
@@ -83,12 +83,12 @@ func (d *Daemon) readyCheckpoints(retry core.Retry, startOver bool) error {
 }
 
 // trashCheckpoints renames a job's or a task's folder, so that no task can resume from one that is half deleted.
-func (d *Daemon) trashCheckpoints(folder string) (files.Vault, error) {
+func (d *Daemon) trashCheckpoints(folder string) (files.CheckpointStore, error) {
 	trash := filepath.Join(d.config.Home.Checkpoints(), trashPrefix+rand.Text())
-	return files.Vault(trash), publish(folder, trash)
+	return files.CheckpointStore(trash), publish(folder, trash)
 }
 
-func (d *Daemon) erase(vault files.Vault) {
+func (d *Daemon) erase(vault files.CheckpointStore) {
 	if err := vault.Erase(); err != nil {
 		d.config.Log.Error("cannot remove checkpoints", "error", err)
 	}
@@ -104,7 +104,7 @@ const (
 func unsaved(attempts []store.Attempt) (picked []Attempt) {
 	for _, a := range slices.Backward(attempts) {
 		if a.SaveLog.Trouble() != "" && len(picked) < mostUnsaved {
-			picked = append(picked, attemptView(a, input.Sweep{}))
+			picked = append(picked, attemptView(a, spec.Sweep{}))
 		}
 	}
 	return picked

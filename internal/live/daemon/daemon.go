@@ -24,19 +24,20 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Config is what Open needs.
 type Config struct {
 	Home    home.Home
-	Drivers map[input.SiteKind]OpenDriver
+	Drivers map[spec.SiteKind]OpenDriver
 	Version string
 	Deliver Deliver      // without it, notices are only stored
 	Log     *slog.Logger // slog.Default if nil
 }
 
 // OpenDriver returns the driver for a site of one kind.
-type OpenDriver func(input.Site) (driver.Driver, error)
+type OpenDriver func(spec.Site) (driver.Driver, error)
 
 // Daemon serves one home. Its methods may be called from any goroutine; they
 // are answered while Run runs, and return ErrStopped afterwards.
@@ -98,7 +99,7 @@ type WorkerLink interface {
 	Durable([]core.Input)
 	GetWorker(*model.Worker)
 	ReleaseWorker(*model.Worker)
-	Carry(*model.Attempt, files.Plan)
+	TrackFiles(*model.Attempt, files.Plan)
 	Start(*model.Worker, spool.Order)
 	Withdraw(*model.Worker, model.AttemptID)
 	Stop(*model.Worker, model.AttemptID)

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/sched/policy"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 func (r *rig) expectRuns(want map[string]int) {
@@ -29,13 +29,13 @@ func (r *rig) workday() {
 	r.await(2, model.JobFailed)
 	r.do(r.cancel(1))
 	r.do(func(d *Daemon) error {
-		_, err := d.Amend(ctx, input.Ref{ID: 3}, Amendment{NotBefore: new(r.now)})
+		_, err := d.Amend(ctx, spec.Ref{ID: 3}, Amendment{NotBefore: new(r.now)})
 		return err
 	})
 	tries := 0
 	r.do(func(d *Daemon) error {
 		tries++
-		if _, err := d.Retry(ctx, input.Ref{ID: 2}, Rerun{FreshEnv: true}); tries == 1 || !errors.Is(err, ErrConflict) {
+		if _, err := d.Retry(ctx, spec.Ref{ID: 2}, Rerun{FreshEnv: true}); tries == 1 || !errors.Is(err, ErrConflict) {
 			return err
 		}
 		return nil // the first try took effect, and its answer was lost
@@ -158,7 +158,7 @@ func TestFailuresThatDifferOnlyByTaskShareAGroup(t *testing.T) {
 	}{
 		{1, "a", "cannot read a.txt at 0x1f"}, {1, "b", "cannot read b.txt at 0x2e"}, {2, "c", "cannot read c.txt at 0x1f"}, {1, "d", "no memory"},
 	} {
-		g.add(Attempt{Exit: model.Exit{Code: &f.code}, Params: []input.Param{{Name: "sample", Value: f.sample}}}, f.line)
+		g.add(Attempt{Exit: model.Exit{Code: &f.code}, Params: []spec.Param{{Name: "sample", Value: f.sample}}}, f.line)
 	}
 	if len(g.Groups) != 3 || g.Total != 4 || g.Groups[0].Count != 2 || len(g.Groups[0].Attempts) != 1 {
 		t.Errorf("got %+v", g.Failures)

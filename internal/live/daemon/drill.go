@@ -7,14 +7,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Drill is how far a task got in saving, stopping and resuming.
 type Drill struct {
-	Task    input.Ref
+	Task    spec.Ref
 	Before  Attempt  // the one that was asked to save and stop
 	After   *Attempt // the one that resumed, if any has
 	Trouble string   // what went wrong, worded for the user; empty if it passed
@@ -23,7 +23,7 @@ type Drill struct {
 // Drill has a running task save, stop and resume, at another site if one has
 // room. It passes once the resumed attempt has saved again or is done, which
 // must be within patience of the stop. A drill that fails is no error.
-func (d *Daemon) Drill(ctx context.Context, ref input.Ref, patience time.Duration) (Drill, error) {
+func (d *Daemon) Drill(ctx context.Context, ref spec.Ref, patience time.Duration) (Drill, error) {
 	drill, err := d.beginDrill(ctx, ref)
 	if err != nil {
 		return drill, err
@@ -42,7 +42,7 @@ func (d *Daemon) Drill(ctx context.Context, ref input.Ref, patience time.Duratio
 	return drill, nil
 }
 
-func (d *Daemon) beginDrill(ctx context.Context, ref input.Ref) (drill Drill, _ error) {
+func (d *Daemon) beginDrill(ctx context.Context, ref spec.Ref) (drill Drill, _ error) {
 	return ask(ctx, d, func() error {
 		job, err := d.unfinishedJob(ctx, ref)
 		if err != nil {
@@ -57,13 +57,13 @@ func (d *Daemon) beginDrill(ctx context.Context, ref input.Ref) (drill Drill, _ 
 		})
 		if len(attempts) == 0 {
 			return refuse(ErrConflict, "nothing of %s is running just now, except as a backup or on its way out; `duly why %d` says more",
-				input.Ref{ID: job.ID, Task: ref.Task}, job.ID)
+				spec.Ref{ID: job.ID, Task: ref.Task}, job.ID)
 		}
 		a := attempts[0]
 		if to := d.core.DrillSite(a); !to.Up() {
 			return refuse(ErrConflict, "job %d would have nowhere to resume, since site %s takes no tasks; see `duly site ls`", job.ID, to.Name)
 		}
-		drill = Drill{Task: input.Ref{ID: job.ID, Task: a.Task.Number}, Before: Attempt{ID: a.ID}}
+		drill = Drill{Task: spec.Ref{ID: job.ID, Task: a.Task.Number}, Before: Attempt{ID: a.ID}}
 		d.step(core.Drill{Attempt: a.ID})
 		return nil
 	}, func() (Drill, error) { return drill, nil })

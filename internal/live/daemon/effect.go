@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/process"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 func (d *Daemon) perform(effect core.Effect) {
@@ -37,7 +37,7 @@ func (d *Daemon) perform(effect core.Effect) {
 
 // order spells out one of the job's attempts for a runner, which adds the
 // variables that depend on where it runs.
-func (j *liveJob) order(a *model.Attempt, at input.Site) spool.Order {
+func (j *liveJob) order(a *model.Attempt, at spec.Site) spool.Order {
 	job, task := a.Job, a.Task.Number
 	vars := append(j.sweep.Env(task),
 		fmt.Sprint("DULY_JOB=", job.ID), fmt.Sprint("DULY_TASK=", task), fmt.Sprint("DULY_ATTEMPT=", a.Try))
@@ -49,16 +49,16 @@ func (j *liveJob) order(a *model.Attempt, at input.Site) spool.Order {
 		Attempt: a.ID, Job: job.ID, Needs: job.Needs, Timeout: job.Timeout, Once: job.Once,
 		Argv: argv, Dir: j.Dir, Env: j.env.here, Process: j.env.process, Vars: append(variables, vars...), Out: plan.Out,
 	}
-	if order.Away = at.Kind != input.KindLocal; order.Away {
+	if order.Away = at.Kind != spec.KindLocal; order.Away {
 		order.Env, order.Process = j.env.away, process.Settings{Umask: j.env.process.Umask}
 	}
-	if at.Kind == input.KindSlurm && at.Host == "" {
+	if at.Kind == spec.KindSlurm && at.Host == "" {
 		order.Inherited = j.env.here // as sbatch would pass it on
 	}
-	if order.Held = !at.Shared && j.hasFiles(); order.Held || !at.Shared && (at.Host != "" || at.Kind == input.KindKubernetes) {
+	if order.Held = !at.Shared && j.hasFiles(); order.Held || !at.Shared && (at.Host != "" || at.Kind == spec.KindKubernetes) {
 		order.Dir = ""
 	}
-	order.Transient = at.Kind == input.KindKubernetes && !at.Shared && !order.Held
+	order.Transient = at.Kind == spec.KindKubernetes && !at.Shared && !order.Held
 	return order
 }
 

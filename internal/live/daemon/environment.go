@@ -11,10 +11,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/home"
 	"github.com/duly-scheduler/duly/internal/live/process"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // inheritance is all that a job's tasks get from its submitter.
@@ -92,7 +92,7 @@ func (e environments) keepOnly(wanted func(model.JobID) bool) error {
 // variable, without those that describe a submitter that is itself a task.
 // Those that export names bear exportMark.
 func inheritable(env, export []string) ([]string, error) {
-	if err := input.CheckEnvironment(env); err != nil {
+	if err := spec.CheckEnvironment(env); err != nil {
 		return nil, badInput(err)
 	}
 	var kept []string

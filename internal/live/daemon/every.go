@@ -8,11 +8,12 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/value"
 	"github.com/duly-scheduler/duly/internal/live/process"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Series is a recurring job at one moment.
@@ -23,8 +24,8 @@ type Series struct {
 
 // AddSeries starts a series, and answers with its first run, whose id the series
 // takes. If that run is not queued, there is no series.
-func (d *Daemon) AddSeries(ctx context.Context, when input.Recurrence, s Submission) (Receipt, error) {
-	table, err := when.Timetable()
+func (d *Daemon) AddSeries(ctx context.Context, when spec.Recurrence, s Submission) (Receipt, error) {
+	table, err := value.ParseTimetable(when)
 	if err := cmp.Or(err, s.checkRecurs()); err != nil {
 		return Receipt{}, badInput(err)
 	}
@@ -47,7 +48,7 @@ func (d *Daemon) addSeries(ctx context.Context, fresh series, first Submission, 
 	if id, err := d.jobWithKey(ctx, first.Key); err != nil || id != 0 {
 		return Receipt{Job: Job{ID: id}, Repeated: id != 0}, err
 	}
-	if _, err := d.findSeries(input.Ref{Name: fresh.Name}); err == nil {
+	if _, err := d.findSeries(spec.Ref{Name: fresh.Name}); err == nil {
 		return Receipt{}, refuse(ErrConflict, "a series is already called %q; remove it with `duly every rm`, or give another --name", fresh.Name)
 	}
 	if err := d.checkToken(first.Token); err != nil {
@@ -110,7 +111,7 @@ func (d *Daemon) AllSeries(ctx context.Context) ([]Series, error) {
 }
 
 // PauseSeries books no more runs, and cancels one that has not started.
-func (d *Daemon) PauseSeries(ctx context.Context, ref input.Ref) (Series, error) {
+func (d *Daemon) PauseSeries(ctx context.Context, ref spec.Ref) (Series, error) {
 	return d.changeSeries(ctx, ref, func(s *series) error {
 		d.pause(s)
 		return nil
@@ -119,7 +120,7 @@ func (d *Daemon) PauseSeries(ctx context.Context, ref input.Ref) (Series, error)
 
 // ResumeSeries undoes PauseSeries. The times that have passed meanwhile get no run.
 // A series whose token was revoked passes to the caller's, which is empty for the daemon's owner.
-func (d *Daemon) ResumeSeries(ctx context.Context, ref input.Ref, token string) (Series, error) {
+func (d *Daemon) ResumeSeries(ctx context.Context, ref spec.Ref, token string) (Series, error) {
 	return d.changeSeries(ctx, ref, func(s *series) error {
 		if err := d.checkToken(token); err != nil {
 			return err
@@ -139,7 +140,7 @@ func (d *Daemon) ResumeSeries(ctx context.Context, ref input.Ref, token string) 
 }
 
 // RemoveSeries is PauseSeries for good.
-func (d *Daemon) RemoveSeries(ctx context.Context, ref input.Ref) (Series, error) {
+func (d *Daemon) RemoveSeries(ctx context.Context, ref spec.Ref) (Series, error) {
 	return d.changeSeries(ctx, ref, func(s *series) error {
 		s.Revoked = false // nobody can take it over any more
 		booked := s.Open
@@ -165,7 +166,7 @@ func (d *Daemon) pause(s *series) {
 	d.keep(s)
 }
 
-func (d *Daemon) changeSeries(ctx context.Context, ref input.Ref, decide func(*series) error) (Series, error) {
+func (d *Daemon) changeSeries(ctx context.Context, ref spec.Ref, decide func(*series) error) (Series, error) {
 	var s *series
 	return ask(ctx, d,
 		func() (err error) {
@@ -180,9 +181,9 @@ func (d *Daemon) changeSeries(ctx context.Context, ref input.Ref, decide func(*s
 		func() (Series, error) { return d.seriesView(s), nil })
 }
 
-func (d *Daemon) findSeries(ref input.Ref) (*series, error) {
+func (d *Daemon) findSeries(ref spec.Ref) (*series, error) {
 	for _, s := range d.calendar.series {
-		if ref == (input.Ref{ID: s.ID}) || s.Name != "" && ref == (input.Ref{Name: s.Name}) {
+		if ref == (spec.Ref{ID: s.ID}) || s.Name != "" && ref == (spec.Ref{Name: s.Name}) {
 			return s, nil
 		}
 	}

@@ -7,10 +7,11 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/value"
 	"github.com/duly-scheduler/duly/internal/live/notice"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // A series has one run at a time: an ordinary job, booked the moment the last
@@ -34,7 +35,7 @@ type calendar struct {
 
 type series struct {
 	store.Series
-	table input.Timetable
+	table value.Timetable
 	retry model.Time // before which it is not booked
 }
 
@@ -46,7 +47,7 @@ func (d *Daemon) recallSeries(ctx context.Context) error {
 	}
 	d.calendar.envs = environments(d.config.Home.SeriesEnvironments())
 	for _, s := range stored {
-		table, err := s.Timetable()
+		table, err := value.ParseTimetable(s.Recurrence)
 		if err != nil {
 			return fmt.Errorf("read series %d: %w", s.ID, err)
 		}
@@ -56,7 +57,7 @@ func (d *Daemon) recallSeries(ctx context.Context) error {
 		return err
 	}
 	return d.calendar.envs.keepOnly(func(id model.JobID) bool {
-		_, err := d.findSeries(input.Ref{ID: id})
+		_, err := d.findSeries(spec.Ref{ID: id})
 		return err == nil
 	})
 }

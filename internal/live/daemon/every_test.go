@@ -11,16 +11,16 @@ import (
 	"testing"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/notice"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 var (
 	berlin, _ = time.LoadLocation("Europe/Berlin")
-	nightly   = input.Recurrence{Cron: "0 22 * * *", Zone: berlin.String(), By: "06:00"}
-	first     = input.Ref{ID: 1}
+	nightly   = spec.Recurrence{Cron: "0 22 * * *", Zone: berlin.String(), By: "06:00"}
+	first     = spec.Ref{ID: 1}
 )
 
 const dayAndTime = "Jan 2 15:04"
@@ -37,7 +37,7 @@ func in2027(text string) model.Time {
 func spellTime(t model.Time) string { return time.UnixMilli(int64(t)).In(berlin).Format(dayAndTime) }
 
 // withSeries returns a rig that was given a series at a time.
-func withSeries(t *testing.T, at string, when input.Recurrence, s Submission) *rig {
+func withSeries(t *testing.T, at string, when spec.Recurrence, s Submission) *rig {
 	r := newRig(t)
 	r.now = in2027(at)
 	r.do(func(d *Daemon) error {
@@ -104,7 +104,7 @@ func (r *rig) series() (s Series) {
 	return s
 }
 
-func (r *rig) changeSeries(change func(*Daemon, context.Context, input.Ref) (Series, error)) {
+func (r *rig) changeSeries(change func(*Daemon, context.Context, spec.Ref) (Series, error)) {
 	r.do(func(d *Daemon) error {
 		_, err := change(d, r.t.Context(), first)
 		return err
@@ -113,7 +113,7 @@ func (r *rig) changeSeries(change func(*Daemon, context.Context, input.Ref) (Ser
 
 func TestSeriesRunsOnceANightAcrossClockChanges(t *testing.T) {
 	t.Parallel()
-	when := input.Recurrence{Cron: "30 2 * * *", Zone: berlin.String(), By: "06:00"}
+	when := spec.Recurrence{Cron: "30 2 * * *", Zone: berlin.String(), By: "06:00"}
 	for _, c := range []struct {
 		from, to string
 		want     []string
@@ -131,7 +131,7 @@ func TestSeriesRunsOnceANightAcrossClockChanges(t *testing.T) {
 func TestSeriesRunsOnceWhereverTheDaemonDies(t *testing.T) {
 	t.Parallel()
 	for step := 1; !t.Failed(); step++ {
-		r := withSeries(t, "Oct 30 12:00", input.Recurrence{Cron: "30 2 * * *", Zone: berlin.String()}, array("report", 1))
+		r := withSeries(t, "Oct 30 12:00", spec.Recurrence{Cron: "30 2 * * *", Zone: berlin.String()}, array("report", 1))
 		r.crashAt = r.steps + step
 		r.liveUntil("Oct 31 12:00")
 		r.wantRuns("Oct 31 02:30 done", "Nov 1 02:30 waiting")
@@ -249,7 +249,7 @@ func TestSeriesOutlivesARunThatCannotBeBooked(t *testing.T) {
 
 func TestSeriesWarnsOnceOfARunThatCannotBeBooked(t *testing.T) {
 	t.Parallel()
-	for own, want := range map[input.Recipient][]input.Recipient{"tell": {"tell"}, input.DefaultRecipient: {"default"}, "None": nil} {
+	for own, want := range map[spec.Recipient][]spec.Recipient{"tell": {"tell"}, spec.DefaultRecipient: {"default"}, "None": nil} {
 		s := array("report", 1)
 		s.Notify = own
 		r := withSeries(t, "Jan 4 12:00", nightly, s)
@@ -263,9 +263,9 @@ func TestSeriesWarnsOnceOfARunThatCannotBeBooked(t *testing.T) {
 		r.liveUntil("Jan 4 12:20")
 		r.wantNotices()
 
-		var got []input.Recipient
+		var got []spec.Recipient
 		r.d.config.Deliver = func(_ context.Context, address notice.Address, n notice.Notice) error {
-			if got = append(got, address.To); n.Kind != input.NoticeAtRisk || n.Series.ID != 1 || !strings.Contains(n.Series.Trouble, "sites.toml") {
+			if got = append(got, address.To); n.Kind != spec.NoticeAtRisk || n.Series.ID != 1 || !strings.Contains(n.Series.Trouble, "sites.toml") {
 				t.Errorf("the notice is %+v, of %+v", n, n.Series)
 			}
 			return nil
@@ -312,8 +312,8 @@ func TestSeriesLosesNoComingRunToARestoreAndRepeatsNone(t *testing.T) {
 	}
 }
 
-func resumeAs(token string) func(*Daemon, context.Context, input.Ref) (Series, error) {
-	return func(d *Daemon, ctx context.Context, ref input.Ref) (Series, error) {
+func resumeAs(token string) func(*Daemon, context.Context, spec.Ref) (Series, error) {
+	return func(d *Daemon, ctx context.Context, ref spec.Ref) (Series, error) {
 		return d.ResumeSeries(ctx, ref, token)
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // A series runs on the authority of the token that added it, or of the daemon's
@@ -30,7 +30,7 @@ func (d *Daemon) readSeriesTokens(ctx context.Context) error {
 // booked. The one that added the series has then been revoked, and this one has its name.
 func (d *Daemon) tokenIsYounger(ctx context.Context, name string, s *series) bool {
 	hash, known := d.tokenNamed(name)
-	first, err := d.store.Job(ctx, input.Ref{ID: s.ID})
+	first, err := d.store.Job(ctx, spec.Ref{ID: s.ID})
 	return known && err == nil && d.keyring.keys[hash].Created > first.Submitted
 }
 

@@ -11,9 +11,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 
 // Failures groups a job's failed tasks by error. Given a limit above 0, each
 // group lists at most that many.
-func (d *Daemon) Failures(ctx context.Context, ref input.Ref, limit int) (Failures, error) {
+func (d *Daemon) Failures(ctx context.Context, ref spec.Ref, limit int) (Failures, error) {
 	job, err := d.find(ctx, ref)
 	if err != nil {
 		return Failures{}, err
@@ -34,7 +34,7 @@ func (d *Daemon) Failures(ctx context.Context, ref input.Ref, limit int) (Failur
 	}
 	g := grouping{limit: limit, places: map[string]int{}}
 	for _, id := range owners {
-		if err := d.groupFailures(ctx, &g, job, input.Ref{ID: id, Task: ref.Task}); err != nil {
+		if err := d.groupFailures(ctx, &g, job, spec.Ref{ID: id, Task: ref.Task}); err != nil {
 			return Failures{}, err
 		}
 	}
@@ -47,7 +47,7 @@ func (d *Daemon) Failures(ctx context.Context, ref input.Ref, limit int) (Failur
 }
 
 // groupFailures adds the failures of ref, which is the job that was asked about or one of its steps.
-func (d *Daemon) groupFailures(ctx context.Context, g *grouping, asked store.Job, ref input.Ref) error {
+func (d *Daemon) groupFailures(ctx context.Context, g *grouping, asked store.Job, ref spec.Ref) error {
 	job, sweep, err := d.findSweep(ctx, ref)
 	if err != nil {
 		return err
@@ -122,9 +122,9 @@ var number = regexp.MustCompile(`(?i)[-+]?(0x[0-9a-f]+|\d+(\.\d+)?(e[-+]?\d+)?)`
 
 // generalize blanks what differs from task to task in one and the same error:
 // the task's own parameters, and numbers.
-func generalize(text string, params []input.Param) string {
+func generalize(text string, params []spec.Param) string {
 	const blank = "\x00"
-	longestFirst := slices.SortedFunc(slices.Values(params), func(a, b input.Param) int {
+	longestFirst := slices.SortedFunc(slices.Values(params), func(a, b spec.Param) int {
 		return cmp.Compare(len(b.Value), len(a.Value))
 	})
 	for _, param := range longestFirst {

@@ -9,12 +9,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/files"
 	"github.com/duly-scheduler/duly/internal/live/kept"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 const (
@@ -37,7 +37,7 @@ type KeptAttempt struct {
 }
 
 // Kept lists what the attempts of a job, of its steps or of one task have left at their sites.
-func (d *Daemon) Kept(ctx context.Context, ref input.Ref) (KeptList, error) {
+func (d *Daemon) Kept(ctx context.Context, ref spec.Ref) (KeptList, error) {
 	job, sweep, err := d.findSweep(ctx, ref)
 	if err != nil {
 		return KeptList{}, err
@@ -124,7 +124,7 @@ func (d *Daemon) fetchFromSite(ctx context.Context, folder kept.Folder) (TarWrit
 		defer cancel()
 		return at.Files(ctx, request)
 	}
-	courier := files.NewCourier(func(float64) {}) // the reader's pace says nothing of the site's bandwidth
+	courier := files.NewTransfer(func(float64) {}) // the reader's pace says nothing of the site's bandwidth
 	archive, err := courier.OpenArchive(ctx, &files.Trip{Worker: folder.Worker, Attempt: folder.Attempt, Line: line})
 	if errors.Is(err, files.ErrLost) {
 		return nil, refuse(ErrNotFound, "its files have been removed from site %s", folder.Site)

@@ -77,9 +77,9 @@ func (d *Daemon) carry(a *model.Attempt) {
 			plan.Guard, plan.Umask = d.guard(job, a), job.env.process.Umask
 		}
 		if a.Job.Checkpoints {
-			plan.Vault = d.vault(a.Job.ID, a.Task.Number)
+			plan.Checkpoints = d.vault(a.Job.ID, a.Task.Number)
 		}
-		d.link.Carry(a, plan)
+		d.link.TrackFiles(a, plan)
 	}
 }
 

@@ -44,8 +44,8 @@ type Collected struct {
 	Ages        input.Retention
 	Jobs, Tasks int // a pipeline is one job
 	Needed      int // jobs that are old enough, but that a job or a notice still needs
-	Logs        files.Haul
-	Checkpoints files.Haul
+	Logs        files.Freed
+	Checkpoints files.Freed
 	Sites       []SweptSite
 }
 

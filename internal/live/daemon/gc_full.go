@@ -18,13 +18,13 @@ func (c *collector) makeRoom(ctx context.Context) error {
 	if c.dryRun || c.config.Home.CheckRoom(roomToGoOn) == nil {
 		return nil
 	}
-	var broom files.Broom
+	var broom files.Cleaner
 	preview := &collector{Daemon: c.Daemon, Collected: Collected{Ages: c.Ages}, dryRun: true}
-	err := preview.eachPage(ctx, func(spans []store.Span) error {
+	err := preview.eachPage(ctx, func(spans []store.JobRange) error {
 		preview.doomed = nil
 		err := preview.removeAmong(spans)
 		for _, job := range preview.doomed {
-			err = errors.Join(err, broom.TakeFrom(c.jobLogs(job), nil))
+			err = errors.Join(err, broom.RemoveFrom(c.jobLogs(job), nil))
 		}
 		return err
 	})
@@ -38,7 +38,7 @@ func (c *collector) makeRoom(ctx context.Context) error {
 // removeLogsOfUnfinished is the last resort of a gc whose user has named an age. A
 // job whose own logs fill the disk can neither end nor be cancelled, so if the disk
 // is still full, this removes the logs of the ended attempts of unfinished jobs.
-func (d *Daemon) removeLogsOfUnfinished(ctx context.Context, age model.Duration, haul *files.Haul) error {
+func (d *Daemon) removeLogsOfUnfinished(ctx context.Context, age model.Duration, haul *files.Freed) error {
 	if d.config.Home.CheckRoom(roomToGoOn) == nil {
 		return nil
 	}
@@ -49,8 +49,8 @@ func (d *Daemon) removeLogsOfUnfinished(ctx context.Context, age model.Duration,
 			for _, a := range job.Attempts {
 				open[fmt.Sprint(a.ID)] = true
 			}
-			broom := files.Broom{Age: time.Duration(age) * time.Millisecond}
-			err = errors.Join(err, broom.TakeFrom(d.jobLogs(job.ID), func(name string) bool {
+			broom := files.Cleaner{Age: time.Duration(age) * time.Millisecond}
+			err = errors.Join(err, broom.RemoveFrom(d.jobLogs(job.ID), func(name string) bool {
 				attempt, _, _ := strings.Cut(name, ".")
 				return !open[attempt]
 			}))

@@ -10,10 +10,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/files"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 const (
@@ -28,11 +28,11 @@ func (c *collector) removeJobs(ctx context.Context) error { return c.eachPage(ct
 
 // eachPage goes through the history. Each page is judged and removed within
 // one turn of the loop, so that no retry or --after can come between.
-func (c *collector) eachPage(ctx context.Context, remove func([]store.Span) error) (err error) {
+func (c *collector) eachPage(ctx context.Context, remove func([]store.JobRange) error) (err error) {
 	var after model.JobID
 	for more := c.Ages.Jobs != nil || c.Ages.Logs != nil; more && err == nil; {
 		err = c.onLoop(ctx, func() error {
-			spans, err := c.store.Spans(ctx, after, jobsPerTurn)
+			spans, err := c.store.JobRanges(ctx, after, jobsPerTurn)
 			if more = len(spans) > 0; !more || err != nil {
 				return err
 			}
@@ -43,8 +43,8 @@ func (c *collector) eachPage(ctx context.Context, remove func([]store.Span) erro
 	return err
 }
 
-func (c *collector) removeAmong(spans []store.Span) error {
-	var whole []store.Span
+func (c *collector) removeAmong(spans []store.JobRange) error {
+	var whole []store.JobRange
 	var logs []model.JobID
 	parents := c.parents()
 	for _, span := range spans {
@@ -94,7 +94,7 @@ func (d *Daemon) jobLogs(job model.JobID) string {
 	return filepath.Join(d.config.Home.Logs(), fmt.Sprint(job))
 }
 
-func (d *Daemon) withLogs(span store.Span) (jobs []model.JobID) {
+func (d *Daemon) withLogs(span store.JobRange) (jobs []model.JobID) {
 	for job := span.First; job <= span.Last; job++ {
 		if _, err := os.Lstat(d.jobLogs(job)); err == nil {
 			jobs = append(jobs, job)
@@ -109,24 +109,24 @@ func (c *collector) removeLogs(ctx context.Context) error {
 	if err := c.CheckHome(); err != nil {
 		return err
 	}
-	broom := files.Broom{DryRun: c.dryRun, Haul: c.Logs}
-	err := broom.TakeFrom(c.config.Home.Logs(), func(name string) bool {
+	broom := files.Cleaner{DryRun: c.dryRun, Freed: c.Logs}
+	err := broom.RemoveFrom(c.config.Home.Logs(), func(name string) bool {
 		id, err := strconv.ParseInt(name, 10, 64)
 		if err != nil {
 			return strings.HasPrefix(name, trashPrefix)
 		}
 		_, doomed := slices.BinarySearch(c.doomed, model.JobID(id))
-		_, err = c.store.Stub(ctx, model.JobID(id))
+		_, err = c.store.RemovedJob(ctx, model.JobID(id))
 		return doomed || err == nil
 	})
-	c.Logs = broom.Haul
+	c.Logs = broom.Freed
 	return err
 }
 
 func (c *collector) clearLitter(ctx context.Context) (err error) {
 	for more := !c.dryRun; more && err == nil; {
 		err = c.onLoop(ctx, func() (err error) {
-			more, err = c.store.ClearLitter(ctx)
+			more, err = c.store.DeleteOrphanRows(ctx)
 			return err
 		})
 	}
@@ -134,16 +134,16 @@ func (c *collector) clearLitter(ctx context.Context) (err error) {
 }
 
 // missing explains why the store has no job with an id or a name.
-func (d *Daemon) missing(ctx context.Context, ref input.Ref) error {
-	if stub, err := d.store.Stub(ctx, ref.ID); err == nil {
+func (d *Daemon) missing(ctx context.Context, ref spec.Ref) error {
+	if stub, err := d.store.RemovedJob(ctx, ref.ID); err == nil {
 		return refuse(ErrNotFound, "job %d ended (%s), and gc has removed it", stub.ID, stub.State)
 	}
-	return refuse(ErrNotFound, "there is no job %s; `duly ls` lists the jobs", input.Ref{ID: ref.ID, Name: ref.Name})
+	return refuse(ErrNotFound, "there is no job %s; `duly ls` lists the jobs", spec.Ref{ID: ref.ID, Name: ref.Name})
 }
 
 // checkKeyUnspent keeps a job that was removed from running a second time.
 func (d *Daemon) checkKeyUnspent(ctx context.Context, key string) error {
-	stub, err := d.store.StubByKey(ctx, key)
+	stub, err := d.store.RemovedJobByKey(ctx, key)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil
 	}

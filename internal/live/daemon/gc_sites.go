@@ -8,10 +8,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/files"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // sweepPatience is how long a site has to be swept.
@@ -20,7 +20,7 @@ const sweepPatience = 2 * time.Minute
 // SweptSite is what gc removed at a site.
 type SweptSite struct {
 	Name model.SiteName
-	files.Haul
+	files.Freed
 	Trouble error // why something may be left
 }
 
@@ -44,14 +44,14 @@ func (c *collector) sweepSites(ctx context.Context) error {
 	}
 	var hosts sync.WaitGroup
 	for host, places := range byHost {
-		sweeping := files.Sweeping{
+		sweeping := files.Cleanup{
 			Age: time.Duration(*c.Ages.Remote) * time.Millisecond, DryRun: c.dryRun,
 			Live: slices.Collect(maps.Keys(workers)), Last: last, Idle: !busy[host],
 		}
 		hosts.Go(func() {
 			for _, i := range places {
 				if swept := &c.Collected.Sites[i]; swept.Trouble == nil {
-					swept.Haul, swept.Trouble = c.sweepSite(ctx, sites[i].driver, sweeping)
+					swept.Freed, swept.Trouble = c.sweepSite(ctx, sites[i].driver, sweeping)
 				}
 			}
 		})
@@ -63,9 +63,9 @@ func (c *collector) sweepSites(ctx context.Context) error {
 // sitesToSweep also begins their entries in the result. A pod takes its files with it, and needs no sweeping.
 func (c *collector) sitesToSweep() (sites []site, _ error) {
 	c.Collected.Sites = nil
-	for _, spec := range c.setup.specs {
-		if s := c.setup.sites[spec.Name]; s.entry.Kind != input.KindKubernetes {
-			swept := SweptSite{Name: spec.Name}
+	for _, siteSpec := range c.setup.specs {
+		if s := c.setup.sites[siteSpec.Name]; s.entry.Kind != spec.KindKubernetes {
+			swept := SweptSite{Name: siteSpec.Name}
 			if s.contact != nil && !errors.Is(s.contact.Trouble, errConnecting) {
 				swept.Trouble = s.contact.Trouble
 			}
@@ -75,13 +75,13 @@ func (c *collector) sitesToSweep() (sites []site, _ error) {
 	return sites, nil
 }
 
-func (c *collector) sweepSite(ctx context.Context, at driver.Driver, sweeping files.Sweeping) (files.Haul, error) {
+func (c *collector) sweepSite(ctx context.Context, at driver.Driver, sweeping files.Cleanup) (files.Freed, error) {
 	ctx, cancel := context.WithTimeout(ctx, sweepPatience)
 	defer cancel()
 	if _, err := at.Capacity(ctx); err != nil { // Files would wait for a site that is out of reach
-		return files.Haul{}, err
+		return files.Freed{}, err
 	}
-	answer, err := askDepot(ctx, at, files.Request{Op: files.Sweep, Sweeping: sweeping})
+	answer, err := askDepot(ctx, at, files.Request{Op: files.Clean, Cleanup: sweeping})
 	err = errors.Join(err, c.link.Kept().Remove(answer.Attempts))
 	for _, stray := range answer.Strays {
 		// One that still runs is left to end by itself.

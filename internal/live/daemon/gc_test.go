@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // gc turns the loop until a gc of the jobs is over, and starts one again if the daemon dies.
@@ -40,7 +40,7 @@ func (r *rig) collect(age *model.Duration) Collected {
 }
 
 func (r *rig) kept(id model.JobID) bool {
-	_, err := r.d.store.Job(r.t.Context(), input.Ref{ID: id})
+	_, err := r.d.store.Job(r.t.Context(), spec.Ref{ID: id})
 	return !errors.Is(err, store.ErrNotFound)
 }
 
@@ -112,7 +112,7 @@ func TestAJobCanBeRetriedAfterGCRemovedItsParent(t *testing.T) {
 		t.Error("the parent is still kept")
 	}
 	r.do(func(d *Daemon) error {
-		_, err := d.Retry(t.Context(), input.Ref{ID: 2}, Rerun{})
+		_, err := d.Retry(t.Context(), spec.Ref{ID: 2}, Rerun{})
 		return err
 	})
 	r.await(2, model.JobRunning)

@@ -3,9 +3,9 @@ package daemon
 import (
 	"context"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/files"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // runSlack widens the time for which an attempt ran, since a file's times lag behind the clock.
@@ -14,7 +14,7 @@ const runSlack = model.Second / 10
 // guard says which files at home an attempt's outputs may replace. Where the store
 // cannot be read it protects more files, and never fewer.
 func (d *Daemon) guard(job *liveJob, a *model.Attempt) files.Guard {
-	guard := files.Guard{Task: input.Ref{ID: a.Job.ID, Task: a.Task.Number}.String(), Ordered: a.Placed}
+	guard := files.Guard{Task: spec.Ref{ID: a.Job.ID, Task: a.Task.Number}.String(), Ordered: a.Placed}
 	if a.Job.Tasks > 1 || job.sweep.Split != nil {
 		guard.SweepBegan = a.Job.Submitted
 		if first, err := d.store.FirstOrder(context.Background(), a.Job.ID); err == nil {

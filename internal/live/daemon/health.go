@@ -32,7 +32,7 @@ func benching(s *model.Site) string {
 // awaiting says which tasks wait for a site that is down, since they are to run only once, or nothing.
 func awaiting(s *model.Site) string {
 	var jobs []model.JobID
-	for _, a := range s.Seated {
+	for _, a := range s.Holders {
 		if s.State == model.SiteDown && !slices.Contains(jobs, a.Job.ID) {
 			jobs = append(jobs, a.Job.ID)
 		}

@@ -5,13 +5,13 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Job returns the job that ref names.
-func (d *Daemon) Job(ctx context.Context, ref input.Ref) (Job, error) {
+func (d *Daemon) Job(ctx context.Context, ref spec.Ref) (Job, error) {
 	return read(ctx, d, func() (Job, error) { return d.view(ctx, ref) })
 }
 
@@ -69,7 +69,7 @@ func (d *Daemon) unfinished(ctx context.Context, l Listing) (list JobList, err e
 }
 
 // find reads a job as of the last commit. It may be called outside the loop.
-func (d *Daemon) find(ctx context.Context, ref input.Ref) (store.Job, error) {
+func (d *Daemon) find(ctx context.Context, ref spec.Ref) (store.Job, error) {
 	job, err := d.store.Job(ctx, ref)
 	switch {
 	case errors.Is(err, store.ErrNotFound):

@@ -4,15 +4,15 @@ import (
 	"context"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // liveJob is what the daemon holds of an unfinished job, beside the core's part.
 type liveJob struct {
 	store.Submission
-	sweep input.Sweep
+	sweep spec.Sweep
 	env   environment
 	gauge gauge
 
@@ -21,7 +21,7 @@ type liveJob struct {
 	over     chan struct{} // closed when the job ends
 }
 
-func (d *Daemon) hold(id model.JobID, submission store.Submission, sweep input.Sweep, env inheritance) {
+func (d *Daemon) hold(id model.JobID, submission store.Submission, sweep spec.Sweep, env inheritance) {
 	d.jobs[id] = &liveJob{Submission: submission, sweep: sweep, env: divideEnv(env), over: make(chan struct{})}
 }
 
@@ -68,7 +68,7 @@ const waitPace = 200 * time.Millisecond
 // or patience has run out. An end is reported at once, and other changes a few
 // times a second, so a caller may loop on it. With 0 for seen it does not wait.
 // It fails if the job stands still on a full disk, where no result can arrive.
-func (d *Daemon) Wait(ctx context.Context, ref input.Ref, seen Revision, patience time.Duration) (Job, error) {
+func (d *Daemon) Wait(ctx context.Context, ref spec.Ref, seen Revision, patience time.Duration) (Job, error) {
 	w, err := read(ctx, d, func() (watch, error) { return d.watch(ctx, ref, seen) })
 	if err != nil {
 		return Job{}, err
@@ -78,7 +78,7 @@ func (d *Daemon) Wait(ctx context.Context, ref input.Ref, seen Revision, patienc
 			return Job{}, err
 		}
 	}
-	job, err := d.Job(ctx, input.Ref{ID: w.job})
+	job, err := d.Job(ctx, spec.Ref{ID: w.job})
 	if err == nil && !job.State.Over() && job.Revision == seen {
 		err = d.config.Home.CheckRoom(w.room)
 	}
@@ -92,7 +92,7 @@ type watch struct {
 	room          int64 // on the disk, without which the job cannot end
 }
 
-func (d *Daemon) watch(ctx context.Context, ref input.Ref, seen Revision) (watch, error) {
+func (d *Daemon) watch(ctx context.Context, ref spec.Ref, seen Revision) (watch, error) {
 	stored, err := d.find(ctx, ref)
 	if err != nil {
 		return watch{}, err

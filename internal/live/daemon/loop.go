@@ -170,7 +170,7 @@ func (d *Daemon) commit() error {
 		d.noteNews()
 		d.noteDoneTasks()
 		d.noteEndedRuns()
-		d.pending.Lessons, d.failure = d.memory.Changes()
+		d.pending.MemoryRows, d.failure = d.memory.Changes()
 	}
 	if d.failure == nil && !d.pending.Empty() {
 		d.failure = d.store.Commit(d.pending.Batch)
@@ -183,7 +183,7 @@ func (d *Daemon) commit() error {
 	}
 	d.eraseCheckpoints(d.pending.Events)
 	d.announce(d.pending.Events)
-	d.eraseNoticeEnvs(d.pending.Mail.Tried)
+	d.eraseNoticeEnvs(d.pending.Notices.Tried)
 	d.pending = pending{}
 	return nil
 }

@@ -5,9 +5,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Migration is what has come of a move.
@@ -20,14 +20,14 @@ type Migration struct {
 
 // Move sends a job or task to a site, and returns once each attempt that runs
 // elsewhere has saved and stopped, or has failed to. The move holds even if ctx ends before that.
-func (d *Daemon) Move(ctx context.Context, ref input.Ref, to model.SiteName) (m Migration, _ error) {
+func (d *Daemon) Move(ctx context.Context, ref spec.Ref, to model.SiteName) (m Migration, _ error) {
 	var asked []model.AttemptID
 	err := d.act(ctx, func() error {
 		job, err := d.unfinishedJob(ctx, ref)
 		if err != nil {
 			return err
 		}
-		ref = input.Ref{ID: job.ID, Task: ref.Task}
+		ref = spec.Ref{ID: job.ID, Task: ref.Task}
 		if m.Waiting, asked, err = d.checkMove(ctx, job, ref.Task, to); err == nil {
 			d.step(core.Move{Job: job.ID, Task: ref.Task, To: to})
 		}
@@ -52,7 +52,7 @@ func (d *Daemon) Move(ctx context.Context, ref input.Ref, to model.SiteName) (m 
 }
 
 // unfinishedJob returns the core's job that ref names, or names a task of.
-func (d *Daemon) unfinishedJob(ctx context.Context, ref input.Ref) (*model.Job, error) {
+func (d *Daemon) unfinishedJob(ctx context.Context, ref spec.Ref) (*model.Job, error) {
 	if err := d.commit(); err != nil { // the job may have changed earlier in this turn
 		return nil, err
 	}
@@ -74,13 +74,13 @@ func (d *Daemon) checkMove(ctx context.Context, job *model.Job, task model.TaskN
 	if _, err := d.siteView(to); err != nil {
 		return 0, nil, err
 	}
-	name, there := input.Ref{ID: job.ID, Task: task}, 0
+	name, there := spec.Ref{ID: job.ID, Task: task}, 0
 	if err := d.core.CheckMove(job.ID, to); err != nil {
 		return 0, nil, refuse(ErrConflict, "cannot move %s: %w", name, err)
 	}
 	if task == model.AllTasks {
 		waiting = job.Waiting()
-	} else if slices.ContainsFunc(job.Again, func(t *model.Task) bool { return t.Number == task }) {
+	} else if slices.ContainsFunc(job.Requeued, func(t *model.Task) bool { return t.Number == task }) {
 		waiting = 1
 	}
 	for _, a := range attemptsOf(job, task) {
@@ -126,6 +126,6 @@ func (d *Daemon) awaitSuspension(ctx context.Context, job model.JobID, id model.
 	if err != nil {
 		return Attempt{}, d.storeError(err)
 	}
-	_, sweep, err := d.findSweep(ctx, input.Ref{ID: job})
+	_, sweep, err := d.findSweep(ctx, spec.Ref{ID: job})
 	return attemptView(stored, sweep), err
 }

@@ -5,26 +5,26 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/notice"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // A notice is committed with whatever caused it. The store drops one that it
 // has had before, so nothing here needs to remember what was said.
 
 // Letter is a notice with how far its delivery has got.
-type Letter = store.Letter
+type Letter = store.Notice
 
 // Letters returns the notices about a job, oldest first.
-func (d *Daemon) Letters(ctx context.Context, ref input.Ref) ([]Letter, error) {
+func (d *Daemon) Letters(ctx context.Context, ref spec.Ref) ([]Letter, error) {
 	job, err := d.find(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
-	letters, err := d.store.Letters(ctx, job.ID)
+	letters, err := d.store.Notices(ctx, job.ID)
 	if err != nil {
 		return nil, d.storeError(err)
 	}
@@ -32,23 +32,23 @@ func (d *Daemon) Letters(ctx context.Context, ref input.Ref) ([]Letter, error) {
 }
 
 func (s *Submission) checkNotify() (err error) {
-	if s.Notify != input.DefaultRecipient {
-		s.Notify, err = input.ParseRecipient(string(s.Notify))
+	if s.Notify != spec.DefaultRecipient {
+		s.Notify, err = spec.ParseRecipient(string(s.Notify))
 	}
 	return err
 }
 
 // wants reports whether anybody may be at an address to be told of a kind.
-func (d *Daemon) wants(to input.Recipient, kind input.NoticeKind) bool {
-	if to == input.DefaultRecipient {
+func (d *Daemon) wants(to spec.Recipient, kind spec.NoticeKind) bool {
+	if to == spec.DefaultRecipient {
 		return d.post.fallback.Unknown || slices.Contains(d.post.fallback.Kinds, kind)
 	}
-	return to != input.Nobody
+	return to != spec.Nobody
 }
 
 func (d *Daemon) tell(address notice.Address, occasion model.Time, n notice.Notice) {
 	if n.At = d.now; d.wants(address.To, n.Kind) {
-		d.pending.Mail.New = append(d.pending.Mail.New, Letter{Notice: n, Address: address, Occasion: occasion})
+		d.pending.Notices.New = append(d.pending.Notices.New, Letter{Notice: n, Address: address, Occasion: occasion})
 		d.post.next = d.now
 	}
 }
@@ -56,7 +56,7 @@ func (d *Daemon) tell(address notice.Address, occasion model.Time, n notice.Noti
 func (j *liveJob) address() notice.Address { return notice.Address{To: j.Notify, Dir: j.Dir} }
 
 // tellOf gives notice of a job. A warning comes once for each deadline, and news of an end once for each end.
-func (d *Daemon) tellOf(job *model.Job, kind input.NoticeKind, outlook model.Outlook) {
+func (d *Daemon) tellOf(job *model.Job, kind spec.NoticeKind, outlook model.Outlook) {
 	live := d.jobs[job.ID]
 	subject := &notice.Job{
 		ID: job.ID, Name: live.Name, State: job.State, Deadline: job.Deadline, Finished: model.Never, Outlook: outlook, Tasks: job.Counts(),
@@ -65,7 +65,7 @@ func (d *Daemon) tellOf(job *model.Job, kind input.NoticeKind, outlook model.Out
 		subject.Finished = job.Finished
 	}
 	occasion := job.Deadline
-	if kind == input.NoticeDone || kind == input.NoticeFailed {
+	if kind == spec.NoticeDone || kind == spec.NoticeFailed {
 		occasion = job.Finished
 	}
 	d.tell(live.address(), occasion, notice.Notice{Kind: kind, Job: subject})
@@ -90,36 +90,36 @@ func (d *Daemon) noteNews() {
 func (d *Daemon) tellEnd(job *model.Job) {
 	// The deadline may have passed while no daemon ran, or a moment ago.
 	if job.State == model.JobDropped || job.State != model.JobCancelled && job.State.Over() && job.Finished > job.Deadline {
-		d.tellOf(job, input.NoticeLate, model.NoOutlook())
+		d.tellOf(job, spec.NoticeLate, model.NoOutlook())
 	}
 	switch job.State {
 	case model.JobDone:
-		d.tellOf(job, input.NoticeDone, model.NoOutlook())
+		d.tellOf(job, spec.NoticeDone, model.NoOutlook())
 	case model.JobFailed:
-		d.tellOf(job, input.NoticeFailed, model.NoOutlook())
+		d.tellOf(job, spec.NoticeFailed, model.NoOutlook())
 	default:
 	}
 }
 
 // tellOfSeries warns that a series has no run booked, and so no job that could warn of its deadline.
 func (d *Daemon) tellOfSeries(s *series, address notice.Address) {
-	d.tell(address, d.now, notice.Notice{Kind: input.NoticeAtRisk, Series: &notice.Series{ID: s.ID, Name: s.Name, Trouble: s.Trouble}})
+	d.tell(address, d.now, notice.Notice{Kind: spec.NoticeAtRisk, Series: &notice.Series{ID: s.ID, Name: s.Name, Trouble: s.Trouble}})
 }
 
 // tellOfSite gives notice of a site that needs a person, once until it has been
 // reached again. It goes to the default, and to the jobs that could use the site.
 func (d *Daemon) tellOfSite(name model.SiteName, trouble error) {
 	if trouble == nil {
-		d.pending.Mail.Reached = append(d.pending.Mail.Reached, name)
+		d.pending.Notices.Reached = append(d.pending.Notices.Reached, name)
 	}
 	if !errors.Is(trouble, driver.ErrNeedsPerson) {
 		return
 	}
-	n := notice.Notice{Kind: input.NoticeSite, Site: &notice.Site{Name: name, Trouble: trouble.Error()}}
+	n := notice.Notice{Kind: spec.NoticeSite, Site: &notice.Site{Name: name, Trouble: trouble.Error()}}
 	d.tell(notice.Address{}, 0, n)
 	spec := &d.setup.specs[slices.IndexFunc(d.setup.specs, func(spec model.SiteSpec) bool { return spec.Name == name })]
 	for job := range d.core.Jobs() {
-		if live := d.jobs[job.Goal().ID]; live.Notify != d.post.fallback.To && !job.IsPipeline() && spec.Suits(&job.JobSpec) {
+		if live := d.jobs[job.DeadlineOwner().ID]; live.Notify != d.post.fallback.To && !job.IsPipeline() && spec.Suits(&job.JobSpec) {
 			d.tell(live.address(), 0, n)
 		}
 	}

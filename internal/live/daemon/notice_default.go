@@ -8,6 +8,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/store"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // The default recipient is kept in the store, so that it stays in force when
@@ -23,7 +24,7 @@ func (d *Daemon) recallDefault(ctx context.Context) (err error) {
 
 // takeDefault puts in force the default of a sound duly.toml.
 func (d *Daemon) takeDefault(settings input.Settings) {
-	if cmp.Or(settings.Notify, input.Nobody) == input.Nobody {
+	if cmp.Or(settings.Notify, spec.Nobody) == spec.Nobody {
 		d.setDefault(store.Default{})
 		return
 	}
@@ -42,5 +43,5 @@ func (d *Daemon) setDefault(fallback store.Default) {
 		return
 	}
 	d.post.fallback, d.post.next = fallback, d.now
-	d.pending.Mail.Default = &fallback
+	d.pending.Notices.Default = &fallback
 }

@@ -7,8 +7,8 @@ import (
 	"os"
 	"slices"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // A job's own --notify command runs in the environment that its tasks get on this
@@ -39,18 +39,18 @@ func (d *Daemon) loadNoticeEnv(letter Letter) (inheritance, error) {
 	return inheritance{}, fs.ErrNotExist
 }
 
-func isOwnCommand(to input.Recipient) bool {
-	return to != input.DefaultRecipient && to != input.Nobody && !to.IsWebhook()
+func isOwnCommand(to spec.Recipient) bool {
+	return to != spec.DefaultRecipient && to != spec.Nobody && !to.IsWebhook()
 }
 
 // owesNotice is hasCommandToRun for a job whose recipient is known, which spares most jobs the store.
-func (d *Daemon) owesNotice(job model.JobID, to input.Recipient) bool {
+func (d *Daemon) owesNotice(job model.JobID, to spec.Recipient) bool {
 	return isOwnCommand(to) && d.hasCommandToRun(context.Background(), job)
 }
 
 // hasCommandToRun reports whether a job's own command has a try to come. In doubt it has.
 func (d *Daemon) hasCommandToRun(ctx context.Context, job model.JobID) bool {
-	letters, err := d.store.Letters(ctx, job)
+	letters, err := d.store.Notices(ctx, job)
 	return err != nil || slices.ContainsFunc(letters, func(l Letter) bool { return l.Due != model.Never && isOwnCommand(l.To) })
 }
 

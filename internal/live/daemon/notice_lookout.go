@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 const (
@@ -47,8 +47,8 @@ func (d *Daemon) lookAfter(job *model.Job, in model.Duration) {
 	}
 }
 
-func (d *Daemon) wantsWarnings(to input.Recipient) bool {
-	return d.wants(to, input.NoticeAtRisk) || d.wants(to, input.NoticeLate)
+func (d *Daemon) wantsWarnings(to spec.Recipient) bool {
+	return d.wants(to, spec.NoticeAtRisk) || d.wants(to, spec.NoticeLate)
 }
 
 // catchUp returns how long a job that ended unseen may seem to be still running.
@@ -65,7 +65,7 @@ func (d *Daemon) catchUp(job *model.Job) model.Duration {
 // lookOut makes a round of the jobs whose glance is due.
 func (d *Daemon) lookOut() {
 	l := &d.lookout
-	if fallback := d.wantsWarnings(input.DefaultRecipient); fallback != l.fallback {
+	if fallback := d.wantsWarnings(spec.DefaultRecipient); fallback != l.fallback {
 		l.fallback = fallback
 		for job := range d.core.Jobs() {
 			d.lookAfter(job, d.catchUp(job))
@@ -89,7 +89,7 @@ func (d *Daemon) lookOut() {
 		case slept && !g.excused:
 			g.at, g.excused = d.now.Add(d.catchUp(job)), true
 		case d.now > job.Deadline:
-			d.tellOf(job, input.NoticeLate, d.core.Outlook(d.now, job.ID))
+			d.tellOf(job, spec.NoticeLate, d.core.Outlook(d.now, job.ID))
 			delete(l.glances, g.job)
 		case forecasts < mostForecasts:
 			forecasts++
@@ -106,7 +106,7 @@ func (d *Daemon) judgeRisk(job *model.Job, g *glance) {
 	// An end at the deadline's last moment is on time, and takes a moment to be heard of.
 	g.at, g.excused = job.Deadline.Add(shortestGlance), false
 	if outlook := d.core.Outlook(d.now, job.ID); outlook.AtRisk(job.Confidence) {
-		d.tellOf(job, input.NoticeAtRisk, outlook)
+		d.tellOf(job, spec.NoticeAtRisk, outlook)
 	} else {
 		g.at = min(g.at, d.now.Add(min(job.Deadline.Sub(d.now)/glancesLeft, longestGlance)))
 	}

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/notice"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 const (
@@ -34,7 +34,7 @@ var errNoDefault = errors.New("duly.toml names nobody to notify")
 type post struct {
 	fallback store.Default
 	next     model.Time // when a letter may be due
-	busy     []input.Recipient
+	busy     []spec.Recipient
 	results  chan tried    // has room for all that are under way
 	bell     chan struct{} // rings after each result
 	life     context.Context
@@ -60,7 +60,7 @@ func (d *Daemon) collectPost() {
 }
 
 func (d *Daemon) recordTry(t tried) {
-	d.post.busy = slices.DeleteFunc(d.post.busy, func(to input.Recipient) bool { return to == t.To })
+	d.post.busy = slices.DeleteFunc(d.post.busy, func(to spec.Recipient) bool { return to == t.To })
 	t.Delivery = store.Delivery{Due: model.Never, Tries: t.Tries + 1}
 	if t.err != nil {
 		if t.Trouble = t.err.Error(); t.Tries < mostTries {
@@ -69,7 +69,7 @@ func (d *Daemon) recordTry(t tried) {
 		d.config.Log.Warn("cannot deliver a notice", "notice", t.ID, "kind", t.Kind, "try", t.Tries, "error", t.err)
 	}
 	d.post.next = d.now
-	d.pending.Mail.Tried = append(d.pending.Mail.Tried, t.Letter)
+	d.pending.Notices.Tried = append(d.pending.Notices.Tried, t.Letter)
 }
 
 // sendPost starts the deliveries that are due. Nothing may be pending.
@@ -78,9 +78,9 @@ func (d *Daemon) sendPost() {
 	for p.next <= d.now {
 		passed := p.busy
 		if p.fallback.Unknown {
-			passed = append(slices.Clone(passed), input.DefaultRecipient)
+			passed = append(slices.Clone(passed), spec.DefaultRecipient)
 		}
-		letter, err := d.store.NextLetter(p.life, passed)
+		letter, err := d.store.NextNotice(p.life, passed)
 		switch {
 		case errors.Is(err, store.ErrNotFound) || len(p.busy) == mostDeliveries || d.config.Deliver == nil:
 			p.next = model.Never
@@ -98,15 +98,15 @@ func (d *Daemon) sendPost() {
 
 // addressOf looks the default up at each try, so that mending duly.toml mends what is waiting.
 func (d *Daemon) addressOf(letter Letter) notice.Address {
-	if letter.To != input.DefaultRecipient {
+	if letter.To != spec.DefaultRecipient {
 		return notice.Address{To: letter.To, Dir: letter.Dir, Env: d.noticeEnv(letter)}
 	}
-	return notice.Address{To: cmp.Or(d.post.fallback.To, input.Nobody), Dir: d.config.Home.Config}
+	return notice.Address{To: cmp.Or(d.post.fallback.To, spec.Nobody), Dir: d.config.Home.Config}
 }
 
 func (d *Daemon) deliver(letter Letter, address notice.Address) {
 	err := errNoDefault
-	if address.To != input.Nobody {
+	if address.To != spec.Nobody {
 		err = d.config.Deliver(d.post.life, address, letter.Notice)
 	}
 	d.post.results <- tried{letter, err}

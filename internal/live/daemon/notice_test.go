@@ -6,9 +6,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/notice"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // watched is a job of one task with a deadline and somebody to tell.
@@ -26,11 +26,11 @@ func (r *rig) sleepUntil(end model.Time) {
 }
 
 // wantNotices checks those about the first job.
-func (r *rig) wantNotices(want ...input.NoticeKind) []Letter {
+func (r *rig) wantNotices(want ...spec.NoticeKind) []Letter {
 	r.t.Helper()
-	letters, err := r.d.Letters(r.t.Context(), input.Ref{ID: 1})
+	letters, err := r.d.Letters(r.t.Context(), spec.Ref{ID: 1})
 	r.check(err)
-	if !slices.EqualFunc(letters, want, func(l Letter, kind input.NoticeKind) bool { return l.Kind == kind }) {
+	if !slices.EqualFunc(letters, want, func(l Letter, kind spec.NoticeKind) bool { return l.Kind == kind }) {
 		r.t.Fatalf("the notices are %+v, want %v", letters, want)
 	}
 	return letters
@@ -38,7 +38,7 @@ func (r *rig) wantNotices(want ...input.NoticeKind) []Letter {
 
 func (r *rig) amend(job model.JobID, a Amendment) (amended Job) {
 	r.do(func(d *Daemon) (err error) {
-		amended, err = d.Amend(r.t.Context(), input.Ref{ID: job}, a)
+		amended, err = d.Amend(r.t.Context(), spec.Ref{ID: job}, a)
 		return err
 	})
 	return amended
@@ -61,20 +61,20 @@ func TestOneWarningOfRiskAndOneAtTheDeadline(t *testing.T) {
 			t.Fatalf("the chance does not hover: it is %v for %d ms", *job.Outlook.Chance, takes)
 		}
 		r.sleepUntil(r.now.Add(2 * model.Second))
-		r.wantNotices(input.NoticeAtRisk)
+		r.wantNotices(spec.NoticeAtRisk)
 		r.restart()
 		r.sleepUntil(r.now.Add(5 * model.Second))
 	}
 
 	r.sleepUntil(s.Spec.Deadline)
-	r.wantNotices(input.NoticeAtRisk)
+	r.wantNotices(spec.NoticeAtRisk)
 	r.sleepUntil(s.Spec.Deadline.Add(model.Second))
-	r.wantNotices(input.NoticeAtRisk, input.NoticeLate)
+	r.wantNotices(spec.NoticeAtRisk, spec.NoticeLate)
 	r.restart()
 	r.sleepUntil(r.now.Add(model.Minute))
 	r.end(r.running[0].Attempt, model.Done)
 	r.await(1, model.JobDone)
-	r.wantNotices(input.NoticeAtRisk, input.NoticeLate, input.NoticeDone)
+	r.wantNotices(spec.NoticeAtRisk, spec.NoticeLate, spec.NoticeDone)
 }
 
 func TestANewDeadlineIsWatchedAnew(t *testing.T) {
@@ -85,7 +85,7 @@ func TestANewDeadlineIsWatchedAnew(t *testing.T) {
 	r.sleepUntil(r.now.Add(2 * model.Minute))
 	r.amend(1, Amendment{Deadline: new(r.now.Add(model.Minute))})
 	r.sleepUntil(r.now.Add(2 * model.Minute))
-	r.wantNotices(input.NoticeAtRisk, input.NoticeLate, input.NoticeAtRisk, input.NoticeLate)
+	r.wantNotices(spec.NoticeAtRisk, spec.NoticeLate, spec.NoticeAtRisk, spec.NoticeLate)
 }
 
 func TestAJobThatEndedInTimeUnseenIsNotCalledLate(t *testing.T) {
@@ -104,7 +104,7 @@ func TestAJobThatEndedInTimeUnseenIsNotCalledLate(t *testing.T) {
 			r.sleepUntil(r.now.Add(model.Second))
 			r.unread = append(r.unread, slow...)
 			r.await(1, model.JobDone)
-			r.wantNotices(input.NoticeDone)
+			r.wantNotices(spec.NoticeDone)
 		})
 	}
 }
@@ -134,7 +134,7 @@ func TestANoticeIsTriedWithBackoffAndThenTheDaemonRests(t *testing.T) {
 		}
 	}
 
-	if letter := r.wantNotices(input.NoticeDone)[0]; letter.Trouble != "nobody home" || letter.Due != model.Never || len(tries) != mostTries {
+	if letter := r.wantNotices(spec.NoticeDone)[0]; letter.Trouble != "nobody home" || letter.Due != model.Never || len(tries) != mostTries {
 		t.Fatalf("after %d tries the letter is %+v", len(tries), letter)
 	}
 	for i, want := range map[int]model.Duration{1: model.Second, 2: 2 * model.Second, 5: 16 * model.Second, mostTries - 1: model.Hour} {

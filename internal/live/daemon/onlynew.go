@@ -6,9 +6,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Skipped is what OnlyNew took out of a sweep.
@@ -56,7 +56,7 @@ func (d *Daemon) keepNew(ctx context.Context, s *Submission) (skipped Skipped, e
 		return skipped, err
 	}
 	leftTo := map[model.JobID]bool{}
-	rest, left := s.Sweep.Without(func(task input.Fingerprint) bool {
+	rest, left := s.Sweep.Without(func(task spec.Fingerprint) bool {
 		job, skip := known[task]
 		if job != 0 {
 			skipped.Pending, leftTo[job] = skipped.Pending+1, true
@@ -78,8 +78,8 @@ func (d *Daemon) keepNew(ctx context.Context, s *Submission) (skipped Skipped, e
 }
 
 // knownUnder maps the tasks of a name to the job that has yet to do each, or to 0 if it is done.
-func (d *Daemon) knownUnder(ctx context.Context, name string) (map[input.Fingerprint]model.JobID, error) {
-	known := map[input.Fingerprint]model.JobID{}
+func (d *Daemon) knownUnder(ctx context.Context, name string) (map[spec.Fingerprint]model.JobID, error) {
+	known := map[spec.Fingerprint]model.JobID{}
 	for job := range d.core.Jobs() {
 		live := d.jobs[job.ID]
 		if live.Name != name || !live.sweep.Repeatable() || job.Ending != "" {

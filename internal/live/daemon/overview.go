@@ -17,7 +17,7 @@ func (d *Daemon) Plan(ctx context.Context) (Plan, error) {
 		for job := range d.core.Jobs() {
 			ids = append(ids, job.ID)
 			for _, a := range job.Attempts {
-				if a.Seated {
+				if a.HoldsCapacity {
 					plan.Running = append(plan.Running, Run{
 						Job: job.ID, Task: a.Task.Number, Site: a.Site().Name, Needs: job.Needs, Start: a.Began(), Due: a.Due(),
 					})
@@ -53,7 +53,7 @@ func (d *Daemon) siteViews() []Site {
 	for _, s := range d.core.Sites() {
 		views = append(views, Site{
 			SiteSpec: s.SiteSpec, Kind: d.setup.sites[s.Name].entry.Kind, State: shownState(s), Since: s.Since,
-			Used: s.Capacity.Minus(s.Free), Running: len(s.Seated), Record: *s.Record, Opinion: d.core.Opinion(s),
+			Used: s.Capacity.Minus(s.Free), Running: len(s.Holders), Record: *s.Record, Opinion: d.core.PolicyStats(s),
 			Host: d.setup.sites[s.Name].entry.Host, SSHConfig: d.setup.sites[s.Name].entry.SSHConfig,
 			Trouble: d.troubles(s),
 		})

@@ -14,11 +14,11 @@ type (
 	// Window is a stretch of time, and how finely to see it.
 	Window = store.Window
 	// Shift is attempts that ran side by side.
-	Shift = store.Shift
+	Shift = store.PastRun
 	// Outage is a time in which a site was silent or down.
 	Outage = store.Outage
 	// Reading is a job's chance at one moment.
-	Reading = store.Reading
+	Reading = store.ChanceSample
 )
 
 // Past is what happened in a window.
@@ -32,7 +32,7 @@ const mostShifts = 20_000
 
 // Past returns the ended attempts and the outages in a window. It does not hold up the loop.
 func (d *Daemon) Past(ctx context.Context, w Window) (past Past, err error) {
-	if past.Shifts, err = d.store.Shifts(ctx, w, mostShifts); err == nil {
+	if past.Shifts, err = d.store.PastRuns(ctx, w, mostShifts); err == nil {
 		past.Outages, err = d.store.Outages(ctx, w)
 	}
 	if err != nil {
@@ -44,7 +44,7 @@ func (d *Daemon) Past(ctx context.Context, w Window) (past Past, err error) {
 
 // Readings returns how a job's chance has moved since its verdict, oldest first.
 func (d *Daemon) Readings(ctx context.Context, job model.JobID) ([]Reading, error) {
-	readings, err := d.store.Readings(ctx, job)
+	readings, err := d.store.ChanceSamples(ctx, job)
 	if err != nil {
 		return nil, d.storeError(err)
 	}
@@ -96,7 +96,7 @@ func (d *Daemon) readChances() {
 		}
 		if chance := d.core.Outlook(d.now, job.ID).Chance; chance != nil && (g.stored == nil || math.Abs(*chance-*g.stored) >= leastMove) {
 			g.stored = new(*chance)
-			d.pending.Readings = append(d.pending.Readings, Reading{Job: job.ID, At: d.now, Chance: *chance})
+			d.pending.ChanceSamples = append(d.pending.ChanceSamples, Reading{Job: job.ID, At: d.now, Chance: *chance})
 		}
 	}
 }

@@ -3,8 +3,8 @@ package daemon
 import (
 	"testing"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 func TestAChanceIsStoredOnlyWhenItMoves(t *testing.T) {
@@ -28,7 +28,7 @@ func TestAChanceIsStoredOnlyWhenItMoves(t *testing.T) {
 		t.Errorf("a steady chance is stored as %v", got)
 	}
 	r.do(func(d *Daemon) error {
-		_, err := d.Amend(t.Context(), input.Ref{ID: 1}, Amendment{Deadline: new(s.Spec.NotBefore.Add(model.Second))})
+		_, err := d.Amend(t.Context(), spec.Ref{ID: 1}, Amendment{Deadline: new(s.Spec.NotBefore.Add(model.Second))})
 		return err
 	})
 	if got := chances(); len(got) != 2 || got[1] > 0.5 {

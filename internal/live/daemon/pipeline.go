@@ -13,6 +13,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Step is one job of a pipeline, which is a Submission that has Steps.
@@ -31,7 +32,7 @@ type Step struct {
 // label names a pipeline's steps. One without a name goes by its file's.
 func (s *Submission) label() string {
 	file := filepath.Base(s.Command[len(s.Command)-1])
-	if stem := strings.TrimSuffix(file, filepath.Ext(file)); s.Name == "" && input.CheckJobName(stem+"/") == nil {
+	if stem := strings.TrimSuffix(file, filepath.Ext(file)); s.Name == "" && spec.CheckJobName(stem+"/") == nil {
 		return stem
 	}
 	return cmp.Or(s.Name, "pipeline")
@@ -57,7 +58,7 @@ func (s *Submission) prepareSteps() error {
 			return step.blame(errors.New("only-new skips the tasks that were done under the pipeline's name; give it one"))
 		}
 		names[step.Name] = true
-		step.Name, step.Key, step.Notify, step.Env = label+"/"+step.Name, "", input.Nobody, nil
+		step.Name, step.Key, step.Notify, step.Env = label+"/"+step.Name, "", spec.Nobody, nil
 		step.Spec.Deadline, step.inputsLater = s.Spec.Deadline, s.inputsLater || len(step.After) > 0
 		if len(step.Sweep.Variables) > 0 {
 			step.stepEnv = s.inheritance().withVars(step.Vars).Variables
@@ -109,7 +110,7 @@ func (d *Daemon) submitPipeline(ctx context.Context, s Submission) (receipt Rece
 	}
 	d.accept(whole, &s, s.inheritance(), nil)
 	for _, event := range events {
-		if job := event.Job; event.Kind == model.JobRestored && job.Whole == whole {
+		if job := event.Job; event.Kind == model.JobRestored && job.PipelineJob == whole {
 			step := &steps[job.ID-whole.ID-1]
 			step.Token = s.Token
 			d.accept(job, &step.Submission, s.inheritance().withVars(step.Vars), step.Vars)

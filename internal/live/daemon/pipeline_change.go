@@ -5,14 +5,14 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Steps lists a pipeline's steps, each after those it waits for. A limit of 0 is none.
-func (d *Daemon) Steps(ctx context.Context, ref input.Ref, limit int) (JobList, error) {
+func (d *Daemon) Steps(ctx context.Context, ref spec.Ref, limit int) (JobList, error) {
 	whole, err := d.find(ctx, ref)
 	if err != nil {
 		return JobList{}, err
@@ -26,7 +26,7 @@ func (d *Daemon) Steps(ctx context.Context, ref input.Ref, limit int) (JobList, 
 
 // retryPipeline carries on with all that is not done of the pipeline that a job is, or is a step of.
 func (d *Daemon) retryPipeline(ctx context.Context, job store.Job, rerun Rerun) error {
-	whole, err := d.find(ctx, input.Ref{ID: cmp.Or(job.Pipeline, job.ID)})
+	whole, err := d.find(ctx, spec.Ref{ID: cmp.Or(job.Pipeline, job.ID)})
 	if err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func (d *Daemon) retryPipeline(ctx context.Context, job store.Job, rerun Rerun) 
 	if err := d.envs.save(whole.ID, env); err != nil {
 		return err
 	}
-	d.holdAgain(whole, input.Sweep{}, env)
+	d.holdAgain(whole, spec.Sweep{}, env)
 	for _, step := range open {
 		d.holdAgain(step.Job, step.sweep, env.withVars(step.vars))
 	}
@@ -86,7 +86,7 @@ func (d *Daemon) retryPipeline(ctx context.Context, job store.Job, rerun Rerun) 
 type openStep struct {
 	store.Job
 	abandoned []*model.Task
-	sweep     input.Sweep
+	sweep     spec.Sweep
 	vars      []string
 }
 

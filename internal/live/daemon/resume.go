@@ -91,7 +91,7 @@ func (d *Daemon) rebuild(snapshot store.Snapshot, then ...core.Input) error {
 	if err != nil {
 		return err
 	}
-	d.memory = model.NewMemory(snapshot.Lessons)
+	d.memory = model.NewMemory(snapshot.MemoryRows)
 	d.core = core.New(chosen.Make, d.memory, d.seed)
 	restore := core.Restore{
 		Workers: snapshot.Workers, LastAttempt: max(snapshot.Last.Attempt, d.spent.Attempt), LastWorker: max(snapshot.Last.Worker, d.spent.Worker),

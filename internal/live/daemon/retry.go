@@ -8,14 +8,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Retry runs a job's failed and cancelled tasks again, as they ran before unless rerun says otherwise.
-func (d *Daemon) Retry(ctx context.Context, ref input.Ref, rerun Rerun) (_ Job, err error) {
+func (d *Daemon) Retry(ctx context.Context, ref spec.Ref, rerun Rerun) (_ Job, err error) {
 	if rerun.Env, err = inheritable(rerun.Env, rerun.Export); err != nil {
 		return Job{}, err
 	}
@@ -107,7 +107,7 @@ func withChanges(kept, changes []string) []string {
 
 // checkRetryPlaceholders checks a retry's environment against the job's sweep,
 // which has settled for good which variables hold placeholders.
-func checkRetryPlaceholders(job store.Job, sweep input.Sweep, env inheritance, rerun Rerun) error {
+func checkRetryPlaceholders(job store.Job, sweep spec.Sweep, env inheritance, rerun Rerun) error {
 	if sweep.IsZero() || len(rerun.Env) == 0 && !rerun.FreshEnv {
 		return nil
 	}
@@ -118,7 +118,7 @@ func checkRetryPlaceholders(job store.Job, sweep input.Sweep, env inheritance, r
 	others := slices.Concat(job.In, job.Out, templates)
 	submitted := sweep // Check takes a range only before it is cut
 	if sweep.Split != nil {
-		submitted.Split = &input.Split{First: sweep.Split.First, Last: sweep.Split.Last}
+		submitted.Split = &spec.Split{First: sweep.Split.First, Last: sweep.Split.Last}
 	}
 	if err := submitted.Check(job.Command, others...); err != nil {
 		return badInput(err)
@@ -136,7 +136,7 @@ func checkRetryPlaceholders(job store.Job, sweep input.Sweep, env inheritance, r
 }
 
 // holdAgain gives a job that is retried its environment.
-func (d *Daemon) holdAgain(job store.Job, sweep input.Sweep, env inheritance) {
+func (d *Daemon) holdAgain(job store.Job, sweep spec.Sweep, env inheritance) {
 	if live := d.jobs[job.ID]; live != nil {
 		live.env = divideEnv(env)
 	} else {

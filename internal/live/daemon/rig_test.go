@@ -8,11 +8,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/home"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // rig steps the real daemon and store by hand, against a fake machine.
@@ -53,9 +53,9 @@ func (r *rig) boot() {
 	for _, e := range r.journal {
 		r.unread = append(r.unread, e.input)
 	}
-	open := func(input.Site) (driver.Driver, error) { return r.driver, nil }
+	open := func(spec.Site) (driver.Driver, error) { return r.driver, nil }
 	r.d, err = OpenWith(
-		Config{Home: r.home, Drivers: map[input.SiteKind]OpenDriver{input.KindLocal: open}, Log: slog.New(slog.DiscardHandler)},
+		Config{Home: r.home, Drivers: map[spec.SiteKind]OpenDriver{spec.KindLocal: open}, Log: slog.New(slog.DiscardHandler)},
 		r.clock, db, fakeLink{rig: r}, 0)
 	r.check(err)
 }
@@ -135,7 +135,7 @@ func (r *rig) await(id model.JobID, state model.JobState) (job Job) {
 	r.t.Helper()
 	for range 50 {
 		r.do(func(d *Daemon) (err error) {
-			job, err = d.Job(r.t.Context(), input.Ref{ID: id})
+			job, err = d.Job(r.t.Context(), spec.Ref{ID: id})
 			return err
 		})
 		if job.State == state {
@@ -162,13 +162,13 @@ func (r *rig) submit(id model.JobID, s Submission) call {
 func array(program string, tasks int64, env ...string) Submission {
 	return Submission{
 		Key: program, Command: []string{program, "{i}"}, Dir: "/", Env: env,
-		Sweep: input.Sweep{Array: []input.Span{{First: 1, Last: tasks, Step: 1}}},
+		Sweep: spec.Sweep{Array: []spec.Span{{First: 1, Last: tasks, Step: 1}}},
 	}
 }
 
 func (r *rig) cancel(id model.JobID) call {
 	return func(d *Daemon) error {
-		_, err := d.Cancel(r.t.Context(), input.Ref{ID: id})
+		_, err := d.Cancel(r.t.Context(), spec.Ref{ID: id})
 		return err
 	}
 }

@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Page is a part of a long list.
@@ -36,7 +36,7 @@ func (d *Daemon) MatchEnded(ctx context.Context, words []string, page Page) (Job
 // AttemptPage lists a job's attempts, the open ones first and then the newest.
 // An outcome that is not empty picks among them.
 func (d *Daemon) AttemptPage(ctx context.Context, id model.JobID, outcome model.Outcome, page Page) (AttemptList, error) {
-	job, sweep, err := d.findSweep(ctx, input.Ref{ID: id})
+	job, sweep, err := d.findSweep(ctx, spec.Ref{ID: id})
 	if err != nil {
 		return AttemptList{}, err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/sched/policy"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // capacityTimeout bounds how long a site may hold up the loop to say what it has.
@@ -37,7 +38,7 @@ func newSetup() setup {
 
 // site is an entry of sites.toml with the driver that was opened for it.
 type site struct {
-	entry   input.Site
+	entry   spec.Site
 	driver  driver.Driver
 	contact *contact // nil unless the site is distant
 }
@@ -144,7 +145,7 @@ func (d *Daemon) loadConfig() error {
 	return nil
 }
 
-func (d *Daemon) openSite(entry input.Site) (site, error) {
+func (d *Daemon) openSite(entry spec.Site) (site, error) {
 	open := d.config.Drivers[entry.Kind]
 	if open == nil {
 		return site{}, fmt.Errorf("site %s is of kind %q, which this duly cannot run; the kinds it can run are %q",

@@ -11,6 +11,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // The states in which a site is shown that is up, but was drained.
@@ -25,7 +26,7 @@ func shownState(s *model.Site) model.SiteState {
 		return SiteBenched
 	case s.State != model.SiteUp || !s.Record.Drained:
 		return s.State
-	case len(s.Seated) > 0:
+	case len(s.Holders) > 0:
 		return SiteDraining
 	default:
 		return SiteDrained
@@ -67,9 +68,9 @@ func (d *Daemon) AddSite(ctx context.Context, draft input.SiteDraft, patience ti
 
 // CheckSite tries a site out. What is wrong with it is in the answer, and is no error.
 func (d *Daemon) CheckSite(ctx context.Context, name model.SiteName, patience time.Duration) (Checkup, error) {
-	entry, err := read(ctx, d, func() (input.Site, error) {
+	entry, err := read(ctx, d, func() (spec.Site, error) {
 		if d.setup.problem != nil {
-			return input.Site{}, d.setup.problem
+			return spec.Site{}, d.setup.problem
 		}
 		_, err := d.siteView(name)
 		return d.setup.sites[name].entry, err

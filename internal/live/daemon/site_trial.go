@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Trial is what came of trying a site out. It runs beside the core, on a worker
@@ -44,7 +44,7 @@ type trialRun struct {
 // try finds out what a site has, and runs a test task there. patience is how
 // long that may wait in a batch queue. It must be called outside the loop. An
 // error says that the trial was called off, which tells nothing of the site.
-func (d *Daemon) try(ctx context.Context, entry input.Site, patience time.Duration) (trial Trial, _ error) {
+func (d *Daemon) try(ctx context.Context, entry spec.Site, patience time.Duration) (trial Trial, _ error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	go func() {

@@ -8,15 +8,15 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // trialNote is kept in a file for as long as a trial may have a worker. The
 // store knows neither that worker nor, it may be, its site, so without the note
 // a daemon that dies would leave a job in a batch queue.
 type trialNote struct {
-	Site   input.Site     `json:"site"`
+	Site   spec.Site      `json:"site"`
 	Worker model.WorkerID `json:"worker"`
 }
 

@@ -1,10 +1,10 @@
 package daemon
 
 import (
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/process"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Submission is a job as a user asks for it. Command, Dir and Env are kept
@@ -13,7 +13,7 @@ type Submission struct {
 	Name    string
 	Key     string // a second submission with the same key gets the first one's job
 	Command []string
-	Sweep   input.Sweep
+	Sweep   spec.Sweep
 	Dir     string   // absolute
 	Env     []string // NAME=VALUE, all that the tasks inherit; of two with one name the later counts
 	Export  []string // the names in Env that go also to sites away from this machine
@@ -26,7 +26,7 @@ type Submission struct {
 	Spec model.JobSpec
 
 	Token   string // the name of the one that submits it, if one does
-	Notify  input.Recipient
+	Notify  spec.Recipient
 	OnlyNew bool // skip the tasks that were done under Name
 	DryRun  bool
 

@@ -11,10 +11,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 const (
@@ -42,7 +42,7 @@ func (d *Daemon) offer(ctx context.Context, decide func() (Receipt, error)) (Rec
 		},
 		func() (_ Receipt, err error) {
 			if id := receipt.Job.ID; id != 0 {
-				receipt.Job, err = d.view(ctx, input.Ref{ID: id})
+				receipt.Job, err = d.view(ctx, spec.Ref{ID: id})
 			}
 			return receipt, err
 		})
@@ -220,7 +220,7 @@ func (s *Submission) checkText() error {
 		}
 	}
 	if s.Name != "" {
-		return input.CheckJobName(s.Name)
+		return spec.CheckJobName(s.Name)
 	}
 	return nil
 }

@@ -1,9 +1,9 @@
 package daemon
 
 import (
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Job is a job at one moment. Like every view it shares nothing that the
@@ -49,7 +49,7 @@ type Attempt struct {
 	Job        model.JobID
 	Step       string // the name of that job, where it was asked for through its pipeline
 	Task       model.TaskNumber
-	Params     []input.Param
+	Params     []spec.Param
 	Try        int
 	Site       model.SiteName
 	Start, End model.Time
@@ -126,13 +126,13 @@ type Booking struct {
 // Site is a site at one moment.
 type Site struct {
 	model.SiteSpec
-	Kind    input.SiteKind
+	Kind    spec.SiteKind
 	State   model.SiteState
 	Since   model.Time
 	Used    model.Resources
 	Running int // attempts that hold capacity
 	Record  model.SiteRecord
-	Opinion model.Opinion
+	Opinion model.PolicyStats
 	Trouble string // why it is out of touch, if it is
 
 	Host, SSHConfig string // as in its entry

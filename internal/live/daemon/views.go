@@ -3,9 +3,9 @@ package daemon
 import (
 	"context"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // viewsInTurn bounds how long a reader holds up the loop. Each view is a
@@ -19,7 +19,7 @@ func (d *Daemon) views(ctx context.Context, pick func() []model.JobID) ([]Job, e
 	var jobs []Job
 	viewMore := func() error {
 		for _, id := range ids[len(jobs):min(len(ids), len(jobs)+viewsInTurn)] {
-			job, err := d.view(ctx, input.Ref{ID: id})
+			job, err := d.view(ctx, spec.Ref{ID: id})
 			if err != nil {
 				return err
 			}
@@ -38,7 +38,7 @@ func (d *Daemon) views(ctx context.Context, pick func() []model.JobID) ([]Job, e
 }
 
 // view returns a job as it is now. Nothing may be pending.
-func (d *Daemon) view(ctx context.Context, ref input.Ref) (Job, error) {
+func (d *Daemon) view(ctx context.Context, ref spec.Ref) (Job, error) {
 	if job := d.core.Job(ref.ID); job != nil && ref.Task == 0 {
 		return d.liveView(job), nil
 	}

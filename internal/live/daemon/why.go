@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Explanation says how a job stands, and how it came to.
@@ -38,7 +38,7 @@ type Waste struct {
 }
 
 // Why explains a job.
-func (d *Daemon) Why(ctx context.Context, ref input.Ref) (Explanation, error) {
+func (d *Daemon) Why(ctx context.Context, ref spec.Ref) (Explanation, error) {
 	why, err := read(ctx, d, func() (why Explanation, err error) {
 		if why.Job, err = d.view(ctx, ref); err != nil {
 			return why, err
@@ -56,7 +56,7 @@ func (d *Daemon) Why(ctx context.Context, ref input.Ref) (Explanation, error) {
 	}
 	// There may be a million attempts, so they are read outside the loop.
 	account := account{job: why.Job, end: min(why.Job.Finished, why.Now)}
-	if err := d.store.Stints(ctx, why.Job.ID, account.add); err != nil {
+	if err := d.store.AttemptSpans(ctx, why.Job.ID, account.add); err != nil {
 		return why, d.storeError(err)
 	}
 	why.Spent = account.close()
@@ -86,7 +86,7 @@ type account struct {
 	useful, unfailed, all cover // each takes in the one before
 }
 
-func (a *account) add(stint store.Stint) {
+func (a *account) add(stint store.AttemptSpan) {
 	// Another machine's clock may be a little off.
 	from := min(max(stint.Start, a.job.Submitted), a.end)
 	to := max(min(stint.End, a.end), from)

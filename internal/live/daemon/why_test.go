@@ -9,7 +9,7 @@ import (
 
 func TestEachInstantIsSpentOnce(t *testing.T) {
 	a := account{job: Job{Submitted: 100, Started: 130, Spec: model.JobSpec{NotBefore: 120}}, end: 300}
-	for _, stint := range []store.Stint{
+	for _, stint := range []store.AttemptSpan{
 		{Start: 130, End: 150, Outcome: model.Failed},
 		{Start: 140, End: 180, Outcome: model.Lost},
 		{Start: 170, End: 220, Outcome: model.Done},

@@ -12,13 +12,13 @@ import (
 
 // Archive is what an attempt has left at its site, listed and ready to be read.
 type Archive struct {
-	courier *Courier
+	courier *Transfer
 	trip    *Trip
 	listed  Answer
 }
 
 // OpenArchive lists what a trip's attempt has left. The error is ErrLost if the site no longer has it.
-func (c *Courier) OpenArchive(ctx context.Context, t *Trip) (*Archive, error) {
+func (c *Transfer) OpenArchive(ctx context.Context, t *Trip) (*Archive, error) {
 	listed, err := t.ask(ctx, Request{Op: ListKept})
 	if err != nil {
 		return nil, err

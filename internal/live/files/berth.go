@@ -16,7 +16,7 @@ import (
 // berth is an attempt's folder in a depot. It appears whole.
 type berth string
 
-func (d Depot) berth(r Request) berth {
+func (d SiteDir) berth(r Request) berth {
 	name := fmt.Sprint(r.Attempt)
 	if r.Shelf {
 		name += shelfSuffix
@@ -60,7 +60,7 @@ func (b berth) remove() error {
 }
 
 // lay gives an attempt copies of its own, so that it can spoil no other's.
-func (d Depot) lay(ctx context.Context, b berth, entries []Entry) (Answer, error) {
+func (d SiteDir) lay(ctx context.Context, b berth, entries []Entry) (Answer, error) {
 	if b.exists() {
 		return Answer{Dir: b.work()}, nil
 	}
@@ -86,7 +86,7 @@ func (d Depot) lay(ctx context.Context, b berth, entries []Entry) (Answer, error
 	return Answer{Dir: b.work()}, nil
 }
 
-func (d Depot) fill(ctx context.Context, b berth, entries []Entry) error {
+func (d SiteDir) fill(ctx context.Context, b berth, entries []Entry) error {
 	if err := os.Mkdir(b.work(), 0o700); err != nil {
 		return err
 	}
@@ -116,7 +116,7 @@ func (d Depot) fill(ctx context.Context, b berth, entries []Entry) error {
 }
 
 // copyInput shares blocks with the original where the file system can.
-func (d Depot) copyInput(work *os.Root, entry Entry) error {
+func (d SiteDir) copyInput(work *os.Root, entry Entry) error {
 	from, err := os.Open(d.input(entry.Version))
 	if err != nil {
 		return err

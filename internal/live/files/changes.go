@@ -82,7 +82,7 @@ func (b berth) copies() map[string]Version {
 // compareCopies stands in where there is no record. It vouches only for the
 // inputs that still have their mode and time, and the bytes of the site's original.
 func (b berth) compareCopies() map[string]Version {
-	depot := Depot(filepath.Dir(filepath.Dir(string(b))))
+	depot := SiteDir(filepath.Dir(filepath.Dir(string(b))))
 	given, _ := b.manifest() // without it, all counts as changed
 	versions := map[string]Version{}
 	for _, entry := range given {

@@ -22,8 +22,8 @@ const (
 // ErrLost says that an attempt's outputs are no longer at its site, which is no fault of the task's.
 var ErrLost = errors.New("its folder did not survive at the site")
 
-// Courier moves files to and from one site. It is safe for concurrent use.
-type Courier struct {
+// Transfer moves files to and from one site. It is safe for concurrent use.
+type Transfer struct {
 	measured func(bytesPerSecond float64)
 	loads    chan struct{}
 
@@ -32,9 +32,9 @@ type Courier struct {
 	sending  map[Version]chan struct{} // closed when that has arrived, or was given up
 }
 
-// NewCourier returns a courier that tells measured how fast its larger copies went.
-func NewCourier(measured func(bytesPerSecond float64)) *Courier {
-	return &Courier{measured: measured, loads: make(chan struct{}, mostLoads), loadSize: leastLoad, sending: map[Version]chan struct{}{}}
+// NewTransfer returns a courier that tells measured how fast its larger copies went.
+func NewTransfer(measured func(bytesPerSecond float64)) *Transfer {
+	return &Transfer{measured: measured, loads: make(chan struct{}, mostLoads), loadSize: leastLoad, sending: map[Version]chan struct{}{}}
 }
 
 // Trip is the files of one attempt, and the way to its depot.
@@ -67,7 +67,7 @@ func (t *Trip) ask(ctx context.Context, r Request) (Answer, error) {
 
 // haul has carry move what is left of some files, one load at a time. Copies
 // take turns by the load, so a large one holds up no small one.
-func (c *Courier) haul(ctx context.Context, left []Piece, carry func(load []Piece) error) error {
+func (c *Transfer) haul(ctx context.Context, left []Piece, carry func(load []Piece) error) error {
 	began, moved := time.Now(), int64(0)
 	for len(left) > 0 {
 		select {
@@ -99,13 +99,13 @@ func weigh(load []Piece) (size int64) {
 	return size
 }
 
-func (c *Courier) nextLoad() int64 {
+func (c *Transfer) nextLoad() int64 {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.loadSize
 }
 
-func (c *Courier) adapt(size int64, took time.Duration) {
+func (c *Transfer) adapt(size int64, took time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {

@@ -18,7 +18,7 @@ import (
 // KeepFor is how long an input stays at a site after the last task that used it.
 const KeepFor = time.Hour
 
-// Depot is the absolute path of a site's folder for files, which is made on first use:
+// SiteDir is the absolute path of a site's folder for files, which is made on first use:
 //
 //	inputs/VERSION           and VERSION.part while that arrives
 //	WORKER/ATTEMPT/manifest  what the attempt was given
@@ -26,11 +26,11 @@ const KeepFor = time.Hour
 //	WORKER/ATTEMPT/work      where it runs
 //	WORKER/ATTEMPT.saves     the same again, whose work is its Shelf
 //	kept/ATTEMPT/work        what an attempt wrote and did not come home
-type Depot string
+type SiteDir string
 
-// DepotAmong returns the depot of a site that keeps its spools in a folder.
-func DepotAmong(spools string, site model.SiteName) Depot {
-	return Depot(filepath.Join(spools, "files-"+string(site)))
+// SiteDirAmong returns the depot of a site that keeps its spools in a folder.
+func SiteDirAmong(spools string, site model.SiteName) SiteDir {
+	return SiteDir(filepath.Join(spools, "files-"+string(site)))
 }
 
 const (
@@ -38,14 +38,14 @@ const (
 	shelfSuffix = ".saves"
 )
 
-func (d Depot) berths(of model.WorkerID) string { return filepath.Join(string(d), fmt.Sprint(of)) }
+func (d SiteDir) berths(of model.WorkerID) string { return filepath.Join(string(d), fmt.Sprint(of)) }
 
-func (d Depot) inputs() string { return filepath.Join(string(d), "inputs") }
+func (d SiteDir) inputs() string { return filepath.Join(string(d), "inputs") }
 
-func (d Depot) input(version Version) string { return filepath.Join(d.inputs(), string(version)) }
+func (d SiteDir) input(version Version) string { return filepath.Join(d.inputs(), string(version)) }
 
 // Serve is the Line to a depot on this machine.
-func (d Depot) Serve(ctx context.Context, r Request) (Answer, error) {
+func (d SiteDir) Serve(ctx context.Context, r Request) (Answer, error) {
 	answer, err := d.serve(ctx, r)
 	if err != nil {
 		return Answer{Trouble: err.Error()}, ctx.Err()
@@ -53,7 +53,7 @@ func (d Depot) Serve(ctx context.Context, r Request) (Answer, error) {
 	return answer, nil
 }
 
-func (d Depot) serve(ctx context.Context, r Request) (Answer, error) {
+func (d SiteDir) serve(ctx context.Context, r Request) (Answer, error) {
 	switch r.Op {
 	case Lay:
 		if r.Shelf {
@@ -77,7 +77,7 @@ func (d Depot) serve(ctx context.Context, r Request) (Answer, error) {
 		return d.berth(r).pick(ctx, d.berth(Request{Worker: r.Worker, Attempt: r.Attempt}))
 	case Resume:
 		shelf := d.berth(Request{Worker: r.Worker, Attempt: r.Attempt, Shelf: true})
-		return Answer{}, d.berth(r).takePartial(Shelf(shelf.work()))
+		return Answer{}, d.berth(r).takePartial(SavedCheckpoints(shelf.work()))
 	case Confirm:
 		return Answer{}, d.berth(r).confirm(r.Count)
 	case Roll:
@@ -94,14 +94,14 @@ func (d Depot) serve(ctx context.Context, r Request) (Answer, error) {
 		return Answer{}, d.dropKept(r.Attempts)
 	case Tidy:
 		return d.tidy()
-	case Sweep:
-		return d.sweep(r.Sweeping)
+	case Clean:
+		return d.sweep(r.Cleanup)
 	}
 	return Answer{}, fmt.Errorf("the duly at the site cannot %q; it is of another version", r.Op)
 }
 
 // lacks counts asking as a use, so that nothing goes between this and the laying.
-func (d Depot) lacks(entries []Entry) (left []Piece) {
+func (d SiteDir) lacks(entries []Entry) (left []Piece) {
 	for _, entry := range entries {
 		if entry.Mode.IsDir() || d.touch(entry.Version) {
 			continue
@@ -116,14 +116,14 @@ func (d Depot) lacks(entries []Entry) (left []Piece) {
 }
 
 // touch notes that a version was used, and reports whether it is there.
-func (d Depot) touch(version Version) bool {
+func (d SiteDir) touch(version Version) bool {
 	now := time.Now()
 	return os.Chtimes(d.input(version), now, now) == nil
 }
 
 // put syncs, so that what a power cut leaves can be built on. A piece that
 // would leave a gap is ignored, and its file is then found lacking again.
-func (d Depot) put(piece Piece) error {
+func (d SiteDir) put(piece Piece) error {
 	if _, err := hex.DecodeString(string(piece.Version)); err != nil || piece.Version == "" {
 		return fs.ErrInvalid
 	}
@@ -163,7 +163,7 @@ func roll(berths string) (attempts []model.AttemptID) {
 	return attempts
 }
 
-func (d Depot) drop(r Request) (Answer, error) {
+func (d SiteDir) drop(r Request) (Answer, error) {
 	if r.Attempt != 0 {
 		d.touchInputs(string(d.berth(r)))
 		return Answer{}, errors.Join(d.berth(r).remove(), (d.berth(r) + shelfSuffix).remove())
@@ -176,7 +176,7 @@ func (d Depot) drop(r Request) (Answer, error) {
 	return d.tidy()
 }
 
-func (d Depot) touchInputs(folder string) {
+func (d SiteDir) touchInputs(folder string) {
 	given, _ := berth(folder).manifest() // one that is still being laid has just touched them
 	for _, entry := range given {
 		if !entry.Mode.IsDir() {
@@ -185,14 +185,14 @@ func (d Depot) touchInputs(folder string) {
 	}
 }
 
-func (d Depot) touchBerths(worker string) {
+func (d SiteDir) touchBerths(worker string) {
 	berths, _ := os.ReadDir(worker)
 	for _, b := range berths {
 		d.touchInputs(filepath.Join(worker, b.Name()))
 	}
 }
 
-func (d Depot) tidy() (answer Answer, err error) {
+func (d SiteDir) tidy() (answer Answer, err error) {
 	for _, worker := range workersIn(string(d)) {
 		d.touchBerths(d.berths(worker))
 	}

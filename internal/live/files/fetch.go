@@ -135,7 +135,7 @@ func (t *Trip) Discard() (err error) {
 
 // Fetch brings an attempt's outputs into drafts, which the caller discards in
 // the end. Its error is worded for the user.
-func (c *Courier) Fetch(ctx context.Context, t *Trip) (Delivery, error) {
+func (c *Transfer) Fetch(ctx context.Context, t *Trip) (Delivery, error) {
 	if err := errors.Join(t.Check(), t.Discard()); err != nil {
 		return Delivery{}, err
 	}
@@ -189,7 +189,7 @@ func (p *parcel) hasFolder(path string) bool {
 }
 
 // fetch fills a parcel's draft, and makes it durable.
-func (c *Courier) fetch(ctx context.Context, t *Trip, p *parcel) error {
+func (c *Transfer) fetch(ctx context.Context, t *Trip, p *parcel) error {
 	before := time.Now()
 	if err := errors.Join(makeFolders(filepath.Dir(p.draft), t.Umask), os.Mkdir(p.draft, 0o700)); err != nil {
 		return err
@@ -222,7 +222,7 @@ func (c *Courier) fetch(ctx context.Context, t *Trip, p *parcel) error {
 	})
 }
 
-func (c *Courier) fillDraft(ctx context.Context, t *Trip, p *parcel) error {
+func (c *Transfer) fillDraft(ctx context.Context, t *Trip, p *parcel) error {
 	draft, err := os.OpenRoot(p.draft)
 	if err != nil {
 		return err

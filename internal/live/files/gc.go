@@ -12,21 +12,21 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
-// Broom removes what has not changed for some time, and counts it.
-type Broom struct {
+// Cleaner removes what has not changed for some time, and counts it.
+type Cleaner struct {
 	Age    time.Duration
 	DryRun bool // it only counts
-	Haul
+	Freed
 }
 
-// Haul is how much a Broom has taken.
-type Haul struct {
+// Freed is how much a Broom has taken.
+type Freed struct {
 	Items int // files or whole folders
 	Bytes model.Bytes
 }
 
-// Take removes a file or folder, if it is there and all in it is old enough.
-func (b *Broom) Take(path string) error {
+// Remove removes a file or folder, if it is there and all in it is old enough.
+func (b *Cleaner) Remove(path string) error {
 	size, changed := measure(path)
 	if changed.IsZero() || b.Age > 0 && time.Since(changed) < b.Age {
 		return nil
@@ -40,15 +40,15 @@ func (b *Broom) Take(path string) error {
 	return nil
 }
 
-// TakeFrom offers Take the entries of a folder that pick accepts, or all if that is nil.
-func (b *Broom) TakeFrom(folder string, pick func(name string) bool) error {
+// RemoveFrom offers Take the entries of a folder that pick accepts, or all if that is nil.
+func (b *Cleaner) RemoveFrom(folder string, pick func(name string) bool) error {
 	entries, err := os.ReadDir(folder)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	for _, entry := range entries {
 		if pick == nil || pick(entry.Name()) {
-			err = errors.Join(err, b.Take(filepath.Join(folder, entry.Name())))
+			err = errors.Join(err, b.Remove(filepath.Join(folder, entry.Name())))
 		}
 	}
 	return err
@@ -73,8 +73,8 @@ func measure(path string) (size model.Bytes, changed time.Time) {
 	return size, changed
 }
 
-// Sweeping is what a Sweep may take.
-type Sweeping struct {
+// Cleanup is what a Sweep may take.
+type Cleanup struct {
 	Age    time.Duration
 	DryRun bool
 	// Live are the workers that the daemon counts on, as it does on any above Last.
@@ -89,20 +89,20 @@ type Stray struct {
 	Bytes  model.Bytes
 }
 
-func (d Depot) sweep(s Sweeping) (Answer, error) {
-	inputs := Broom{Age: s.Age, DryRun: s.DryRun}
+func (d SiteDir) sweep(s Cleanup) (Answer, error) {
+	inputs := Cleaner{Age: s.Age, DryRun: s.DryRun}
 	if !s.Idle {
 		inputs.Age = max(s.Age, KeepFor) // they may be on their way to a task
 	}
 	used := d.inputsInUse()
-	err := inputs.TakeFrom(d.inputs(), func(name string) bool { return !used[Version(name)] })
-	answer := Answer{Haul: inputs.Haul, Strays: d.strays(s)}
+	err := inputs.RemoveFrom(d.inputs(), func(name string) bool { return !used[Version(name)] })
+	answer := Answer{Haul: inputs.Freed, Strays: d.strays(s)}
 	removed, keptErr := d.sweepKept(s, &answer.Haul)
 	answer.Attempts = removed
 	return answer, errors.Join(err, keptErr)
 }
 
-func (d Depot) inputsInUse() map[Version]bool {
+func (d SiteDir) inputsInUse() map[Version]bool {
 	used := map[Version]bool{}
 	for _, worker := range workersIn(string(d)) {
 		berths, _ := os.ReadDir(d.berths(worker))
@@ -116,7 +116,7 @@ func (d Depot) inputsInUse() map[Version]bool {
 	return used
 }
 
-func (d Depot) strays(s Sweeping) (strays []Stray) {
+func (d SiteDir) strays(s Cleanup) (strays []Stray) {
 	spools := filepath.Dir(string(d))
 	workers := slices.Concat(workersIn(spools), workersIn(string(d)))
 	slices.Sort(workers)

@@ -10,7 +10,7 @@ import (
 
 func TestSweepSparesWhatIsYoungOrMayBeNeeded(t *testing.T) {
 	spools := t.TempDir()
-	depot := DepotAmong(spools, "lab")
+	depot := SiteDirAmong(spools, "lab")
 	put := func(path string, age time.Duration) {
 		then := time.Now().Add(-age)
 		for _, err := range []error{
@@ -30,7 +30,7 @@ func TestSweepSparesWhatIsYoungOrMayBeNeeded(t *testing.T) {
 	put(spools+"/3/journal", 0)
 	put(spools+"/4/journal", time.Hour) // asked for since
 
-	sweeping := Sweeping{Age: time.Minute, Last: 3}
+	sweeping := Cleanup{Age: time.Minute, Last: 3}
 	sweeping.Live = append(sweeping.Live, 1)
 	for _, step := range []struct {
 		dryRun, idle bool

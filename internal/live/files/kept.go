@@ -23,15 +23,15 @@ type Usage struct {
 	Bytes   model.Bytes `json:"bytes"`
 }
 
-func (d Depot) keptFolders() string { return filepath.Join(string(d), "kept") }
+func (d SiteDir) keptFolders() string { return filepath.Join(string(d), "kept") }
 
-func (d Depot) keptFolder(attempt model.AttemptID) berth {
+func (d SiteDir) keptFolder(attempt model.AttemptID) berth {
 	return berth(filepath.Join(d.keptFolders(), fmt.Sprint(attempt)))
 }
 
 // prune removes from the folder of an attempt that has ended all that exists at
 // home too. If no file is left, the whole folder goes.
-func (d Depot) prune(r Request) (Answer, error) {
+func (d SiteDir) prune(r Request) (Answer, error) {
 	b := d.berth(r)
 	p := pruner{work: b.work(), inputs: b.copies()}
 	for _, path := range r.Paths {
@@ -116,7 +116,7 @@ func entryOf(path string, info fs.FileInfo) Entry {
 }
 
 // keep moves an attempt's folder out of its worker's, so that it outlasts the worker.
-func (d Depot) keep(r Request) (Answer, error) {
+func (d SiteDir) keep(r Request) (Answer, error) {
 	b, now := d.berth(r), time.Now()
 	if b.exists() {
 		d.touchInputs(string(b))
@@ -132,7 +132,7 @@ func (d Depot) keep(r Request) (Answer, error) {
 }
 
 // readKept lists or reads what an attempt has left, whether or not keep has moved that yet.
-func (d Depot) readKept(r Request) (Answer, error) {
+func (d SiteDir) readKept(r Request) (Answer, error) {
 	work, err := os.OpenRoot(d.berth(r).work())
 	if errors.Is(err, fs.ErrNotExist) {
 		work, err = os.OpenRoot(d.keptFolder(r.Attempt).work())
@@ -180,7 +180,7 @@ func getKept(work *os.Root, pieces []Piece) (Answer, error) {
 	return Answer{Pieces: pieces}, nil
 }
 
-func (d Depot) dropKept(attempts []model.AttemptID) (err error) {
+func (d SiteDir) dropKept(attempts []model.AttemptID) (err error) {
 	for _, attempt := range attempts {
 		err = errors.Join(err, removeTree(string(d.keptFolder(attempt))))
 	}
@@ -188,7 +188,7 @@ func (d Depot) dropKept(attempts []model.AttemptID) (err error) {
 }
 
 // keptSince divides the attempts that have a kept folder by whether that has been kept for some time.
-func (d Depot) keptSince(age time.Duration) (older, younger []model.AttemptID) {
+func (d SiteDir) keptSince(age time.Duration) (older, younger []model.AttemptID) {
 	for _, attempt := range roll(d.keptFolders()) {
 		if info, err := os.Stat(string(d.keptFolder(attempt))); err == nil && (age == 0 || time.Since(info.ModTime()) >= age) {
 			older = append(older, attempt)
@@ -200,7 +200,7 @@ func (d Depot) keptSince(age time.Duration) (older, younger []model.AttemptID) {
 }
 
 // sweepKept adds the kept folders that are old enough to a haul, and returns whose they were.
-func (d Depot) sweepKept(s Sweeping, haul *Haul) ([]model.AttemptID, error) {
+func (d SiteDir) sweepKept(s Cleanup, haul *Freed) ([]model.AttemptID, error) {
 	old, _ := d.keptSince(s.Age)
 	for _, attempt := range old {
 		size, _ := measure(d.keptFolder(attempt).work())

@@ -88,7 +88,7 @@ func copyEntry(from, to *os.Root, entry Entry) error {
 
 // takePartial moves the partial files on an attempt's shelf into its folder, over
 // its inputs. They count as its own changes there, so they come home in the end.
-func (b berth) takePartial(shelf Shelf) error {
+func (b berth) takePartial(shelf SavedCheckpoints) error {
 	if !shelf.has(partialName) {
 		return nil
 	}
@@ -123,7 +123,7 @@ func moveOver(from, to string) error {
 // partialAtHome returns the files that a resuming task's attempts may have written in the
 // job's folder. Such an attempt tells nobody what it writes, so this goes by when files last changed.
 func (p Plan) partialAtHome() (paths []string) {
-	if len(p.Guard.InPlace) == 0 || p.Vault.newest() == "" {
+	if len(p.Guard.InPlace) == 0 || p.Checkpoints.newest() == "" {
 		return nil
 	}
 	for _, top := range append([]string{"."}, p.Out...) {
@@ -162,7 +162,7 @@ func (p Plan) changedInPlace(path string, declared bool) bool {
 // Restore puts the partial files of a task's newest checkpoint in the job's folder, once,
 // for an attempt that is to run there. Its error is worded for the user.
 func (t *Trip) Restore(ctx context.Context) error {
-	checkpoint := t.Vault.newest()
+	checkpoint := t.Checkpoints.newest()
 	if checkpoint == "" || !exists(filepath.Join(checkpoint, partialName)) || exists(filepath.Join(checkpoint, restoredName)) {
 		return nil
 	}
@@ -172,7 +172,7 @@ func (t *Trip) Restore(ctx context.Context) error {
 		Attempt: t.Attempt, Line: lineToFolder(filepath.Join(checkpoint, partialName), t.Dir),
 	}
 	defer func() { _ = local.Discard() }() // what is left is hidden, and harms nothing
-	delivery, err := NewCourier(func(float64) {}).Fetch(ctx, local)
+	delivery, err := NewTransfer(func(float64) {}).Fetch(ctx, local)
 	if err != nil {
 		return err
 	}

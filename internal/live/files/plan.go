@@ -18,11 +18,11 @@ import (
 // Plan is the files of one task. Its paths are as the user wrote them, with
 // the task's parameters filled in. One that ends in a slash is a folder.
 type Plan struct {
-	Dir     string        // absolute; the paths begin here
-	In, Out []string      // with no Out, all that the task makes or changes comes home
-	Umask   process.Umask // for the folders that are made at home to hold outputs
-	Guard   Guard
-	Vault   Vault // of its checkpoints; empty if it makes none
+	Dir         string        // absolute; the paths begin here
+	In, Out     []string      // with no Out, all that the task makes or changes comes home
+	Umask       process.Umask // for the folders that are made at home to hold outputs
+	Guard       Guard
+	Checkpoints CheckpointStore // of its checkpoints; empty if it makes none
 }
 
 // Check refuses a path that does not lie within the job's folder.

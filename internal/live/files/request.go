@@ -23,7 +23,7 @@ const (
 	Roll  Op = "roll"  // say which attempts have a folder: Worker; Attempts
 	Drop  Op = "drop"  // remove an attempt's folder, or with no Attempt all of a worker's: Worker, Attempt
 	Tidy  Op = "tidy"  // remove the inputs that have not been used for long, and expired kept files; Stocked
-	Sweep Op = "sweep" // remove old inputs and kept files, and find the folders of unknown workers: Sweeping; Haul, Attempts, Strays
+	Clean Op = "sweep" // remove old inputs and kept files, and find the folders of unknown workers: Sweeping; Haul, Attempts, Strays
 
 	Prune    Op = "prune"     // remove an ended attempt's unchanged inputs and some paths, or its folder if no file is left: Worker, Attempt, Paths; Usage
 	Keep     Op = "keep"      // let its folder outlast its worker: Worker, Attempt
@@ -48,7 +48,7 @@ type Request struct {
 	Pieces  []Piece
 
 	Attempts []model.AttemptID
-	Sweeping Sweeping
+	Cleanup  Cleanup
 }
 
 // Answer is a depot's reply.
@@ -63,7 +63,7 @@ type Answer struct {
 	Removed  []string // inputs that the task removed
 	Skipped  []string // links that were not followed
 	Pieces   []Piece
-	Haul     Haul
+	Haul     Freed
 	Strays   []Stray
 	Usage    Usage
 	Links    map[string]string // by path, the targets of the entries that are links

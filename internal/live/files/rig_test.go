@@ -18,8 +18,8 @@ import (
 type rig struct {
 	*testing.T
 	dir     string // has a folder of its own around it, which nothing may touch
-	depot   Depot
-	courier *Courier
+	depot   SiteDir
+	courier *Transfer
 	// meddle sees each request, and may change its answer.
 	meddle func(Request, *Answer)
 
@@ -32,8 +32,8 @@ type rig struct {
 // newRig has a script fill the job's folder.
 func newRig(t *testing.T, script string) *rig {
 	t.Parallel()
-	r := &rig{T: t, dir: t.TempDir() + "/job", depot: DepotAmong(t.TempDir(), "lab"), meddle: func(Request, *Answer) {}}
-	r.courier = NewCourier(func(speed float64) {
+	r := &rig{T: t, dir: t.TempDir() + "/job", depot: SiteDirAmong(t.TempDir(), "lab"), meddle: func(Request, *Answer) {}}
+	r.courier = NewTransfer(func(speed float64) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.speeds = append(r.speeds, speed)

@@ -17,7 +17,7 @@ var errChanged = errors.New("it keeps changing while it is copied; submit the jo
 
 // Send makes the attempt's folder at the site, with the inputs as they are now,
 // and returns its path there. Its error is worded for the user.
-func (c *Courier) Send(ctx context.Context, t *Trip) (dir string, err error) {
+func (c *Transfer) Send(ctx context.Context, t *Trip) (dir string, err error) {
 	if err := t.Check(); err != nil {
 		return "", err
 	}
@@ -26,13 +26,13 @@ func (c *Courier) Send(ctx context.Context, t *Trip) (dir string, err error) {
 			break
 		}
 	}
-	if err == nil && t.Vault != "" {
+	if err == nil && t.Checkpoints != "" {
 		_, err = t.ask(ctx, Request{Op: Resume})
 	}
 	return dir, err
 }
 
-func (c *Courier) send(ctx context.Context, t *Trip) (string, error) {
+func (c *Transfer) send(ctx context.Context, t *Trip) (string, error) {
 	entries, err := scanInputs(Plan{Dir: t.Dir, In: slices.Concat(t.In, t.partialAtHome())})
 	if err != nil {
 		return "", err
@@ -63,7 +63,7 @@ func (c *Courier) send(ctx context.Context, t *Trip) (string, error) {
 }
 
 // claim divides files into those that the caller is to send, and those that others are sending.
-func (c *Courier) claim(entries []Entry) (own []Entry, others []<-chan struct{}) {
+func (c *Transfer) claim(entries []Entry) (own []Entry, others []<-chan struct{}) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, entry := range entries {
@@ -76,7 +76,7 @@ func (c *Courier) claim(entries []Entry) (own []Entry, others []<-chan struct{})
 	return own, others
 }
 
-func (c *Courier) release(version Version) {
+func (c *Transfer) release(version Version) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	close(c.sending[version])
@@ -85,7 +85,7 @@ func (c *Courier) release(version Version) {
 
 // stock sends what the depot lacks of the claimed files. Small ones go first,
 // and each is released on arrival, since another task may need only that.
-func (c *Courier) stock(ctx context.Context, t *Trip, own []Entry) error {
+func (c *Transfer) stock(ctx context.Context, t *Trip, own []Entry) error {
 	if len(own) == 0 {
 		return nil
 	}

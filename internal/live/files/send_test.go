@@ -36,7 +36,7 @@ func TestInputIsSentOnceAVersion(t *testing.T) {
 		})
 	}
 	all.Wait()
-	r.courier = NewCourier(func(float64) {}) // as after a restart
+	r.courier = NewTransfer(func(float64) {}) // as after a restart
 	r.run(r.trip("big", ""), "echo spoiled >big")
 	r.holds(r.run(r.trip("big", ""), ""), r.read(r.dir))
 	if r.sent != bigSize || len(r.speeds) != 1 || r.speeds[0] <= 0 {

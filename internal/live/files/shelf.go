@@ -12,7 +12,7 @@ import (
 	"strings"
 )
 
-// Shelf is an attempt's folder for checkpoints at its site. It lies in a berth
+// SavedCheckpoints is an attempt's folder for checkpoints at its site. It lies in a berth
 // of its own, and the runner and the depot share it by renames alone:
 //
 //	resume     what the attempt goes on from, if anything
@@ -23,7 +23,7 @@ import (
 //	N.picked   the same, once a courier has come for it
 //	N.files    its partial files as of then, if it runs among copies
 //	N.home     an empty file: the copy is complete
-type Shelf string
+type SavedCheckpoints string
 
 const (
 	resumeName   = "resume"
@@ -31,29 +31,31 @@ const (
 	homeSuffix   = ".home"
 )
 
-func (s Shelf) file(name string) string { return filepath.Join(string(s), name) }
+func (s SavedCheckpoints) file(name string) string { return filepath.Join(string(s), name) }
 
 // SaveDir returns the folder under which the task saves.
-func (s Shelf) SaveDir() string { return s.file("save") }
+func (s SavedCheckpoints) SaveDir() string { return s.file("save") }
 
 // PIDFile returns the file in which the task may name the process to signal.
-func (s Shelf) PIDFile() string { return s.file("pid") }
+func (s SavedCheckpoints) PIDFile() string { return s.file("pid") }
 
 // ResumeDir returns the checkpoint that the attempt goes on from, if there is one.
-func (s Shelf) ResumeDir() (dir string, ok bool) {
+func (s SavedCheckpoints) ResumeDir() (dir string, ok bool) {
 	return s.file(resumeName), s.has(resumeName)
 }
 
-func (s Shelf) has(name string) bool {
+func (s SavedCheckpoints) has(name string) bool {
 	_, err := os.Lstat(s.file(name))
 	return err == nil
 }
 
 // Open is for the machine that is about to run the attempt.
-func (s Shelf) Open() error { return errors.Join(Occupy(string(s)), os.MkdirAll(s.SaveDir(), 0o700)) }
+func (s SavedCheckpoints) Open() error {
+	return errors.Join(Occupy(string(s)), os.MkdirAll(s.SaveDir(), 0o700))
+}
 
 // Take makes a finished folder the count-th save, in place of the one before unless that is being copied.
-func (s Shelf) Take(folder string, count int) error {
+func (s SavedCheckpoints) Take(folder string, count int) error {
 	_ = os.Chmod(folder, 0o700) // a read-only folder cannot change its parent; the rename says what else is wrong
 	if err := os.Rename(folder, s.file(strconv.Itoa(count))); err != nil {
 		return cause(err)
@@ -65,13 +67,13 @@ func (s Shelf) Take(folder string, count int) error {
 }
 
 // Copy reports how far the copying of the count-th save has come.
-func (s Shelf) Copy(count int) (begun, complete bool) {
+func (s SavedCheckpoints) Copy(count int) (begun, complete bool) {
 	return s.has(strconv.Itoa(count) + pickedSuffix), s.has(strconv.Itoa(count) + homeSuffix)
 }
 
 // pick puts the newest save out of the runner's reach, so that a copy ends
 // however often the task saves, and removes the one that was picked before.
-func (s Shelf) pick() (count int, err error) {
+func (s SavedCheckpoints) pick() (count int, err error) {
 	entries, err := os.ReadDir(string(s))
 	if err != nil {
 		return 0, err
@@ -101,14 +103,14 @@ func (b berth) pick(ctx context.Context, folder berth) (Answer, error) {
 	if !b.survived() {
 		return Answer{Lost: true}, nil
 	}
-	count, err := Shelf(b.work()).pick()
+	count, err := SavedCheckpoints(b.work()).pick()
 	if err != nil {
 		return Answer{}, fmt.Errorf("cannot find it in %s: %w", b.work(), cause(err))
 	}
 	paths := []string{strconv.Itoa(count) + pickedSuffix}
 	if folder.exists() {
 		partial := strconv.Itoa(count) + partialSuffix
-		if err := folder.copyPartial(ctx, Shelf(b.work()).file(partial)); err != nil {
+		if err := folder.copyPartial(ctx, SavedCheckpoints(b.work()).file(partial)); err != nil {
 			return Answer{}, err
 		}
 		paths = append(paths, partial)
@@ -119,11 +121,11 @@ func (b berth) pick(ctx context.Context, folder berth) (Answer, error) {
 }
 
 func (b berth) confirm(count int) error {
-	return os.WriteFile(Shelf(b.work()).file(strconv.Itoa(count)+homeSuffix), nil, 0o600)
+	return os.WriteFile(SavedCheckpoints(b.work()).file(strconv.Itoa(count)+homeSuffix), nil, 0o600)
 }
 
 // layShelf keeps no copy of the checkpoint among the inputs, since no later attempt will want it.
-func (d Depot) layShelf(ctx context.Context, b berth, entries []Entry) (Answer, error) {
+func (d SiteDir) layShelf(ctx context.Context, b berth, entries []Entry) (Answer, error) {
 	answer, err := d.lay(ctx, b, entries)
 	if answer.Dir != "" {
 		for _, entry := range entries {

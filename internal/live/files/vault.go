@@ -17,17 +17,17 @@ import (
 // generations is how many checkpoints of a task are kept.
 const generations = 2
 
-// Vault is the absolute path of a folder at home that holds checkpoints. A
+// CheckpointStore is the absolute path of a folder at home that holds checkpoints. A
 // task's has a folder SERIAL-ATTEMPT-COUNT for each, which appears whole.
-type Vault string
+type CheckpointStore string
 
 // Erase removes the vault.
-func (v Vault) Erase() error { return removeTree(string(v)) }
+func (v CheckpointStore) Erase() error { return removeTree(string(v)) }
 
-func (v Vault) file(name string) string { return filepath.Join(string(v), name) }
+func (v CheckpointStore) file(name string) string { return filepath.Join(string(v), name) }
 
 // kept returns the names of a task's checkpoints, oldest first.
-func (v Vault) kept() (names []string, err error) {
+func (v CheckpointStore) kept() (names []string, err error) {
 	entries, err := os.ReadDir(string(v))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -41,7 +41,7 @@ func (v Vault) kept() (names []string, err error) {
 }
 
 // newest returns the path of a task's newest checkpoint, or "" if it has none.
-func (v Vault) newest() string {
+func (v CheckpointStore) newest() string {
 	kept, _ := v.kept() // Shelve reports a vault that cannot be read
 	if len(kept) == 0 {
 		return ""
@@ -56,31 +56,31 @@ func (t *Trip) shelved(plan Plan) *Trip {
 
 // Shelve makes the attempt's shelf at the site, with its task's newest
 // checkpoint. Its error is worded for the user.
-func (c *Courier) Shelve(ctx context.Context, t *Trip) (Shelf, error) {
+func (c *Transfer) Shelve(ctx context.Context, t *Trip) (SavedCheckpoints, error) {
 	for {
-		kept, err := t.Vault.kept()
+		kept, err := t.Checkpoints.kept()
 		if err != nil {
 			return "", err
 		}
 		var plan Plan
 		if len(kept) > 0 {
-			plan = Plan{Dir: t.Vault.file(kept[len(kept)-1]), In: []string{resumeName}}
+			plan = Plan{Dir: t.Checkpoints.file(kept[len(kept)-1]), In: []string{resumeName}}
 			if t.Held && exists(filepath.Join(plan.Dir, partialName)) {
 				plan.In = append(plan.In, partialName)
 			}
 		}
 		dir, err := c.Send(ctx, t.shelved(plan))
 		// A twin's saves may have pushed that one out.
-		if now, _ := t.Vault.kept(); err == nil || slices.Equal(now, kept) {
-			return Shelf(dir), err
+		if now, _ := t.Checkpoints.kept(); err == nil || slices.Equal(now, kept) {
+			return SavedCheckpoints(dir), err
 		}
 	}
 }
 
 // Secure brings the attempt's newest save into the vault, unless it is there,
 // and says which that is. Its error is worded for the user.
-func (c *Courier) Secure(ctx context.Context, of *Trip) (count int, size model.Bytes, err error) {
-	t, v := of.shelved(Plan{}), of.Vault
+func (c *Transfer) Secure(ctx context.Context, of *Trip) (count int, size model.Bytes, err error) {
+	t, v := of.shelved(Plan{}), of.Checkpoints
 	picked, err := t.ask(ctx, Request{Op: Pick})
 	if err != nil {
 		return 0, 0, err
@@ -110,7 +110,7 @@ func (c *Courier) Secure(ctx context.Context, of *Trip) (count int, size model.B
 }
 
 // admit makes a draft the newest checkpoint, and once that is durable removes the oldest.
-func (v Vault) admit(p *parcel, count int, mark string) error {
+func (v CheckpointStore) admit(p *parcel, count int, mark string) error {
 	kept, err := v.kept()
 	if err != nil {
 		return err

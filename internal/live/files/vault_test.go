@@ -12,14 +12,14 @@ import (
 type saver struct {
 	*rig
 	trip  *Trip
-	shelf Shelf
+	shelf SavedCheckpoints
 	count int
 }
 
 func (r *rig) saver() *saver {
 	r.Helper()
 	t := r.trip("", "")
-	t.Vault = Vault(r.dir + "/vault")
+	t.Checkpoints = CheckpointStore(r.dir + "/vault")
 	shelf, err := r.courier.Shelve(r.Context(), t)
 	r.must(err)
 	r.must(shelf.Open())
@@ -58,7 +58,7 @@ func TestVaultKeepsTwoGenerationsAndResumesTheNewest(t *testing.T) {
 		s.secures(count)
 	}
 	s.secures(4) // as a daemon does after a restart
-	home, err := s.trip.Vault.kept()
+	home, err := s.trip.Checkpoints.kept()
 	r.must(err)
 	atSite, _ := filepath.Glob(s.shelf.file("*/blank"))
 	if fmt.Sprint(home) != "[0000000003-1-3 0000000004-1-4]" || len(atSite) != 1 {
@@ -89,7 +89,7 @@ func TestCopyThatBreaksOffLeavesTheSaveBefore(t *testing.T) {
 	s.save()
 	s.secures(1)
 	s.save()
-	r.courier = NewCourier(func(float64) {}) // whose loads are small again
+	r.courier = NewTransfer(func(float64) {}) // whose loads are small again
 	r.meddle = func(request Request, _ *Answer) {
 		if request.Op == Get {
 			r.must(os.RemoveAll(filepath.Dir(string(s.shelf))))

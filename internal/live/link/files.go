@@ -36,10 +36,10 @@ type task struct {
 	number model.TaskNumber
 }
 
-// Carry names an attempt's files. It comes before the attempt's Start, and
+// TrackFiles names an attempt's files. It comes before the attempt's Start, and
 // after a restart before GetWorker, for each attempt that has not ended. Inputs
 // and outputs are copied only if the order is held.
-func (l *Link) Carry(a *model.Attempt, plan files.Plan) {
+func (l *Link) TrackFiles(a *model.Attempt, plan files.Plan) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.errands[a.ID] == nil {
@@ -99,7 +99,7 @@ func (w *worker) send(id model.AttemptID, held bool) {
 func (w *worker) stock(ctx context.Context, trip *files.Trip, held bool) spool.Stocking {
 	news := spool.Stocking{Attempt: trip.Attempt}
 	trip.Held = held
-	if trip.Vault != "" {
+	if trip.Checkpoints != "" {
 		shelf, err := w.site.courier.Shelve(ctx, trip)
 		if news.Shelf = string(shelf); err != nil {
 			news.Trouble = fmt.Sprintf("its checkpoint did not reach site %s: %v", w.site.name, err)

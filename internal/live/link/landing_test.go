@@ -42,7 +42,7 @@ func TestNextDaemonFinishesALanding(t *testing.T) {
 			n.open.Store(false)
 
 			r.Reopen()
-			r.Link.Carry(
+			r.Link.TrackFiles(
 				&model.Attempt{ID: order.Attempt, Job: &model.Job{ID: order.Job}, Task: &model.Task{Number: 1}, Worker: r.Worker},
 				files.Plan{Dir: r.Dir, Out: outputs},
 			)
@@ -79,7 +79,7 @@ func newSweep(t *testing.T) sweep {
 
 func (s sweep) carry(id model.AttemptID, task model.TaskNumber) {
 	guard := files.Guard{Task: fmt.Sprint("7.", task), SweepBegan: s.began, Ordered: s.began}
-	s.Link.Carry(&model.Attempt{ID: id, Job: &model.Job{ID: 7}, Task: &model.Task{Number: task}, Worker: s.Worker}, files.Plan{Dir: s.Dir, Guard: guard})
+	s.Link.TrackFiles(&model.Attempt{ID: id, Job: &model.Job{ID: 7}, Task: &model.Task{Number: task}, Worker: s.Worker}, files.Plan{Dir: s.Dir, Guard: guard})
 }
 
 func (s sweep) start(task model.TaskNumber, script string) model.AttemptID {

@@ -22,7 +22,7 @@ const (
 type site struct {
 	name    model.SiteName
 	driver  driver.Driver
-	courier *files.Courier
+	courier *files.Transfer
 	joined  signal
 	trouble string // with the last observation, so that it is logged once
 
@@ -32,7 +32,7 @@ type site struct {
 }
 
 func newSite(name model.SiteName, d driver.Driver, measured func(bandwidth float64)) *site {
-	return &site{name: name, driver: d, courier: files.NewCourier(measured), joined: newSignal(), watched: map[model.WorkerID]*worker{}}
+	return &site{name: name, driver: d, courier: files.NewTransfer(measured), joined: newSignal(), watched: map[model.WorkerID]*worker{}}
 }
 
 // watch has w observed from now on, beginning at once.

@@ -39,7 +39,7 @@ func TestErrandGivenDuringAReleaseGoesWithTheWorker(t *testing.T) {
 	l := New(t.TempDir(), slog.New(slog.DiscardHandler))
 	w := &model.Worker{ID: 1, Site: &model.Site{SiteSpec: model.SiteSpec{Name: "lab"}}}
 	l.SetDriver("lab", deserted{releasing: func() {
-		l.Carry(&model.Attempt{ID: 1, Job: &model.Job{}, Task: &model.Task{}, Worker: w}, files.Plan{})
+		l.TrackFiles(&model.Attempt{ID: 1, Job: &model.Job{}, Task: &model.Task{}, Worker: w}, files.Plan{})
 	}})
 	l.GetWorker(w)
 	<-l.Ready()

@@ -7,19 +7,19 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Notice is something that a person should hear of, as it stood at that moment.
 // It has one subject: a job, a site or a series. It is stored as JSON.
 type Notice struct {
-	ID     int64            `json:"-"` // the same at every try, and never used twice
-	Kind   input.NoticeKind `json:"kind"`
-	At     model.Time       `json:"at"`
-	Job    *Job             `json:"job,omitempty"`
-	Site   *Site            `json:"site,omitempty"`
-	Series *Series          `json:"series,omitempty"`
+	ID     int64           `json:"-"` // the same at every try, and never used twice
+	Kind   spec.NoticeKind `json:"kind"`
+	At     model.Time      `json:"at"`
+	Job    *Job            `json:"job,omitempty"`
+	Site   *Site           `json:"site,omitempty"`
+	Series *Series         `json:"series,omitempty"`
 }
 
 // Job is one that is at risk, late, failed or done.
@@ -48,7 +48,7 @@ type Series struct {
 
 // Address is where a notice goes.
 type Address struct {
-	To  input.Recipient
+	To  spec.Recipient
 	Dir string // that a command runs in
 	// Env is a command's environment, or nil for the daemon's. It is secret, and is not stored with the address.
 	Env []string

@@ -49,7 +49,7 @@ func (r *runner) makeRoom(order *spool.Order) error {
 		}
 	}
 	if order.Saves() {
-		if err := files.Shelf(order.Saving.Shelf).Open(); err != nil {
+		if err := files.SavedCheckpoints(order.Saving.Shelf).Open(); err != nil {
 			return fmt.Errorf("cannot use the folder for its checkpoints on site %s: %w", r.Site, err)
 		}
 	}

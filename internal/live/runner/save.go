@@ -33,8 +33,8 @@ const (
 
 // saver follows the checkpoints of one attempt.
 type saver struct {
-	shelf    files.Shelf
-	cue      model.SaveCue
+	shelf    files.SavedCheckpoints
+	cue      model.SaveTrigger
 	patience time.Duration
 	longest  time.Duration
 	count    int
@@ -65,7 +65,7 @@ func newSaver(order *spool.Order) *saver {
 		return nil
 	}
 	s := order.Saving
-	return &saver{shelf: files.Shelf(s.Shelf), cue: s.Cue, patience: time.Duration(min(s.Patience, longestTimeout)) * time.Millisecond}
+	return &saver{shelf: files.SavedCheckpoints(s.Shelf), cue: s.Cue, patience: time.Duration(min(s.Patience, longestTimeout)) * time.Millisecond}
 }
 
 // resumes reports whether the attempt goes on from a checkpoint.

@@ -71,9 +71,9 @@ type Order struct {
 
 // Saving says how a task makes checkpoints.
 type Saving struct {
-	Cue      model.SaveCue  `json:"cue"`
-	Patience model.Duration `json:"patience"`        // for a save that was asked for
-	Shelf    string         `json:"shelf,omitempty"` // a files.Shelf
+	Cue      model.SaveTrigger `json:"cue"`
+	Patience model.Duration    `json:"patience"`        // for a save that was asked for
+	Shelf    string            `json:"shelf,omitempty"` // a files.Shelf
 }
 
 // Saves reports whether the order's task makes checkpoints.

@@ -26,7 +26,7 @@ func TestBlameOutlastsARestart(t *testing.T) {
 
 	got, err := storeWithTasks(t, waiting, presumed, bad).Load(t.Context())
 	check(t, err)
-	equal(t, got.Jobs[0].Again, []*model.Task{waiting})
+	equal(t, got.Jobs[0].Requeued, []*model.Task{waiting})
 	equal(t, got.Jobs[0].Presumed, []*model.Task{presumed})
 }
 
@@ -42,5 +42,5 @@ func TestAFreeRerunThatWasOwedOutlastsTheUpgrade(t *testing.T) {
 	got, err := s.Load(t.Context())
 	check(t, err)
 	failure := model.Failure{Place: model.Place{Site: "hpc", Node: "n1"}, Times: 1}
-	equal(t, got.Jobs[0].Again[0].Blame, model.Blame{Failures: []model.Failure{failure}, OwedRerun: true, Pardons: 2})
+	equal(t, got.Jobs[0].Requeued[0].Blame, model.Blame{Failures: []model.Failure{failure}, OwedRerun: true, Pardons: 2})
 }

@@ -4,33 +4,33 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Batch is what one commit stores.
 type Batch struct {
-	Events   []model.Event
-	Accepted []Accepted
-	Lessons  []model.Lesson
-	Sites    []input.Site // entries that are new or have changed
-	Mail     Mail
-	Done     []DoneTask
-	Readings []Reading
-	Tokens   []TokenChange
-	Series   []SeriesChange
+	Events        []model.Event
+	Accepted      []Accepted
+	MemoryRows    []model.MemoryRow
+	Sites         []spec.Site // entries that are new or have changed
+	Notices       NoticeChanges
+	Done          []DoneTask
+	ChanceSamples []ChanceSample
+	Tokens        []TokenChange
+	Series        []SeriesChange
 }
 
 // Empty reports whether there is nothing to store.
 func (b Batch) Empty() bool {
-	return len(b.Events)+len(b.Accepted)+len(b.Lessons)+len(b.Sites)+b.Mail.size()+len(b.Done)+len(b.Readings)+len(b.Tokens)+len(b.Series) == 0
+	return len(b.Events)+len(b.Accepted)+len(b.MemoryRows)+len(b.Sites)+b.Notices.size()+len(b.Done)+len(b.ChanceSamples)+len(b.Tokens)+len(b.Series) == 0
 }
 
 // Accepted is a new job, with all about it that the core does not know.
 type Accepted struct {
 	Job *model.Job
 	Submission
-	Sweep input.Sweep
+	Sweep spec.Sweep
 	Vars  []string // of a step
 }
 
@@ -41,7 +41,7 @@ type Submission struct {
 	Command []string
 	Dir     string
 	In, Out []string
-	Notify  input.Recipient
+	Notify  spec.Recipient
 	Token   string // the name of the one that submitted it, if one did
 }
 
@@ -54,11 +54,11 @@ func (s *Store) Commit(batch Batch) error {
 			w.putSubmission(accepted)
 		}
 		w.putEvents(batch.Events)
-		w.putMail(batch.Mail)
+		w.putMail(batch.Notices)
 		for _, task := range batch.Done {
 			w.putDoneTask(task)
 		}
-		for _, reading := range batch.Readings {
+		for _, reading := range batch.ChanceSamples {
 			w.putReading(reading)
 		}
 		for _, change := range batch.Series {
@@ -67,7 +67,7 @@ func (s *Store) Commit(batch Batch) error {
 		for _, change := range batch.Tokens {
 			w.putToken(change)
 		}
-		for _, lesson := range batch.Lessons {
+		for _, lesson := range batch.MemoryRows {
 			w.putLesson(lesson)
 		}
 		for _, site := range batch.Sites {
@@ -185,7 +185,7 @@ func (w *writer) putWorker(k *model.Worker, gone bool) {
 		k.ID, k.Site.Name, k.Size.CPUs, k.Size.Memory, k.Size.GPUs, k.Asked, k.Up, k.Expires, k.Released, k.Limit, k.Node)
 }
 
-func (w *writer) putLesson(l model.Lesson) {
+func (w *writer) putLesson(l model.MemoryRow) {
 	if l.Value == nil {
 		w.exec("DELETE FROM lessons WHERE topic = ? AND key = ?", l.Table, l.Key)
 		return

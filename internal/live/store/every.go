@@ -3,8 +3,8 @@ package store
 import (
 	"context"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Series is a job that recurs.
@@ -12,7 +12,7 @@ type Series struct {
 	ID      model.JobID // that of its first run
 	Name    string
 	Command []string
-	input.Recurrence
+	spec.Recurrence
 	SeriesProgress
 }
 

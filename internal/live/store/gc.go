@@ -9,18 +9,18 @@ import (
 // A job is removed in two stages. Remove trades it for a stub, at once and whatever
 // its size. ClearLitter then deletes its tasks and attempts, a few at a time.
 
-// Span is a job that is no step, with the steps that it has. They go together.
-type Span struct {
+// JobRange is a job that is no step, with the steps that it has. They go together.
+type JobRange struct {
 	First, Last model.JobID
 	Tasks       int
 	Ended       model.Time // the latest end among them; Never while one is unfinished
 	Noticed     bool       // a notice about one is yet to be delivered
 }
 
-// Spans returns those that begin among the next limit jobs after an id, in order.
+// JobRanges returns those that begin among the next limit jobs after an id, in order.
 // That id is 0, or a span's Last.
-func (s *Store) Spans(ctx context.Context, after model.JobID, limit int) ([]Span, error) {
-	return all(ctx, s.db, func(row scanner) (span Span, err error) {
+func (s *Store) JobRanges(ctx context.Context, after model.JobID, limit int) ([]JobRange, error) {
+	return all(ctx, s.db, func(row scanner) (span JobRange, err error) {
 		err = row.Scan(&span.First, &span.Last, &span.Tasks, &span.Ended, &span.Noticed)
 		return span, err
 	}, `SELECT first, last, spec ->> 'tasks',
@@ -32,7 +32,7 @@ func (s *Store) Spans(ctx context.Context, after model.JobID, limit int) ([]Span
 
 // Remove leaves only stubs of the jobs in some spans, and notes that the logs so
 // far of some other jobs are to go. Like Commit, it is for the one goroutine that writes.
-func (s *Store) Remove(spans []Span, logs []model.JobID) error {
+func (s *Store) Remove(spans []JobRange, logs []model.JobID) error {
 	w := s.writer
 	return w.transact(func() {
 		for _, span := range spans {
@@ -54,10 +54,10 @@ const (
 	litterPages   = "256"
 )
 
-// ClearLitter deletes some of the rows that removed jobs have left, gives some free
+// DeleteOrphanRows deletes some of the rows that removed jobs have left, gives some free
 // pages back to the file system, and reports whether there is more to do. Like
 // Commit, it is for the one goroutine that writes.
-func (s *Store) ClearLitter(ctx context.Context) (more bool, err error) {
+func (s *Store) DeleteOrphanRows(ctx context.Context) (more bool, err error) {
 	const attempts = "(SELECT id FROM attempts WHERE job IN " + litteredStubs + " ORDER BY job, task, id" + litterRows
 	w := s.writer
 	err = w.transact(func() {
@@ -82,24 +82,24 @@ func (s *Store) ClearLitter(ctx context.Context) (more bool, err error) {
 	return more, err
 }
 
-// Stub is a job that was removed.
-type Stub struct {
+// RemovedJob is a job that was removed.
+type RemovedJob struct {
 	ID    model.JobID
 	State model.JobState
 }
 
-func scanStub(row scanner) (s Stub, err error) {
+func scanStub(row scanner) (s RemovedJob, err error) {
 	err = row.Scan(&s.ID, &s.State)
 	return s, err
 }
 
-// Stub returns the removed job with an id.
-func (s *Store) Stub(ctx context.Context, id model.JobID) (Stub, error) {
+// RemovedJob returns the removed job with an id.
+func (s *Store) RemovedJob(ctx context.Context, id model.JobID) (RemovedJob, error) {
 	return one(ctx, s.db, scanStub, "SELECT job, state FROM stubs WHERE job = ?", id)
 }
 
-// StubByKey returns the removed job that was submitted with key.
-func (s *Store) StubByKey(ctx context.Context, key string) (Stub, error) {
+// RemovedJobByKey returns the removed job that was submitted with key.
+func (s *Store) RemovedJobByKey(ctx context.Context, key string) (RemovedJob, error) {
 	return one(ctx, s.db, scanStub, "SELECT job, state FROM stubs WHERE key = ? AND key <> ''", key)
 }
 

@@ -13,7 +13,7 @@ func doneSweep(id model.JobID, tasks int) Batch {
 	job := &model.Job{ID: id, JobSpec: model.JobSpec{Tasks: tasks, Checkpoints: true}, State: model.JobDone, Finished: 5}
 	worker := &model.Worker{Site: new(model.Site)}
 	batch := accept(job, Submission{Out: []string{"out"}})
-	batch.Accepted[0].Vars, batch.Readings = []string{"A=b"}, []Reading{{Job: id}}
+	batch.Accepted[0].Vars, batch.ChanceSamples = []string{"A=b"}, []ChanceSample{{Job: id}}
 	for n := range tasks {
 		task := &model.Task{Number: model.TaskNumber(n + 1), State: model.TaskDone}
 		attempt := &model.Attempt{ID: model.AttemptID(id)<<32 + model.AttemptID(n), Job: job, Task: task, Worker: worker, Outcome: model.Done}
@@ -43,7 +43,7 @@ func TestALargeJobGoesInSmallCommitsAcrossRestartsAndTheFileShrinks(t *testing.T
 	check(t, s.Commit(doneSweep(2, 2500)))
 	results, err := s.Results(t.Context())
 	check(t, err)
-	check(t, s.Remove([]Span{{First: 2, Last: 2}}, nil))
+	check(t, s.Remove([]JobRange{{First: 2, Last: 2}}, nil))
 	size := func() int64 {
 		check(t, s.Close())
 		s = mustOpen(t, path)
@@ -55,7 +55,7 @@ func TestALargeJobGoesInSmallCommitsAcrossRestartsAndTheFileShrinks(t *testing.T
 
 	for more := true; more; size() {
 		before := rowsByTable(t, s)["attempts"]
-		more, err = s.ClearLitter(t.Context())
+		more, err = s.DeleteOrphanRows(t.Context())
 		check(t, err)
 		if deleted := before - rowsByTable(t, s)["attempts"]; deleted > 1000 {
 			t.Errorf("one commit deleted %d attempts", deleted)
@@ -87,11 +87,11 @@ func BenchmarkClearLitter(b *testing.B) {
 				if !more {
 					b.StopTimer()
 					id++
-					err = errors.Join(s.Commit(doneSweep(id, tasks)), s.Remove([]Span{{First: id, Last: id}}, nil))
+					err = errors.Join(s.Commit(doneSweep(id, tasks)), s.Remove([]JobRange{{First: id, Last: id}}, nil))
 					b.StartTimer()
 				}
 				if err == nil {
-					more, err = s.ClearLitter(b.Context())
+					more, err = s.DeleteOrphanRows(b.Context())
 				}
 				if err != nil {
 					b.Fatal(err)

@@ -5,8 +5,8 @@ import (
 	"context"
 	"math"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Job is a stored job, without its tasks and attempts.
@@ -35,7 +35,7 @@ func scanJob(row scanner) (Job, error) {
 }
 
 // Job returns the job with ref's id, or the newest with its name.
-func (s *Store) Job(ctx context.Context, ref input.Ref) (Job, error) {
+func (s *Store) Job(ctx context.Context, ref spec.Ref) (Job, error) {
 	if ref.Name != "" {
 		return one(ctx, s.db, scanJob, jobByName, ref.Name)
 	}
@@ -59,8 +59,8 @@ func (s *Store) Jobs(ctx context.Context, before model.JobID, limit int) (jobs [
 }
 
 // Sweep returns the parameters of a job's tasks.
-func (s *Store) Sweep(ctx context.Context, job model.JobID) (input.Sweep, error) {
-	return one(ctx, s.db, scanJSON[input.Sweep], "SELECT sweep FROM sweeps WHERE job = ?", job)
+func (s *Store) Sweep(ctx context.Context, job model.JobID) (spec.Sweep, error) {
+	return one(ctx, s.db, scanJSON[spec.Sweep], "SELECT sweep FROM sweeps WHERE job = ?", job)
 }
 
 const idleTasks = `SELECT number, state, tries, fails, saved, blame FROM tasks INDEXED BY idle_tasks

@@ -4,18 +4,18 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Snapshot is all that a restart needs. Its size follows the work in hand, not
 // the history.
 type Snapshot struct {
-	Jobs    []Job           // unfinished, by id, with Again, Presumed and Attempts
-	Workers []*model.Worker // by id; each one's Site has only its name
-	Sites   []input.Site    // the entries of the sites that Workers are at
-	Lessons []model.Lesson
-	Last    LastIDs
+	Jobs       []Job           // unfinished, by id, with Again, Presumed and Attempts
+	Workers    []*model.Worker // by id; each one's Site has only its name
+	Sites      []spec.Site     // the entries of the sites that Workers are at
+	MemoryRows []model.MemoryRow
+	Last       LastIDs
 }
 
 // Load reads a snapshot. No commit may run meanwhile.
@@ -31,13 +31,13 @@ func (s *Store) load(ctx context.Context) (snap Snapshot, err error) {
 	if snap.Last, err = one(ctx, s.db, scanLastIDs, selectLastIDs); err != nil {
 		return snap, err
 	}
-	if snap.Lessons, err = all(ctx, s.db, scanLesson, "SELECT topic, key, value FROM lessons"); err != nil {
+	if snap.MemoryRows, err = all(ctx, s.db, scanLesson, "SELECT topic, key, value FROM lessons"); err != nil {
 		return snap, err
 	}
 	if snap.Workers, err = all(ctx, s.db, scanWorker, liveWorkers); err != nil {
 		return snap, err
 	}
-	if snap.Sites, err = all(ctx, s.db, scanJSON[input.Site], sitesInUse); err != nil {
+	if snap.Sites, err = all(ctx, s.db, scanJSON[spec.Site], sitesInUse); err != nil {
 		return snap, err
 	}
 	if snap.Jobs, err = all(ctx, s.db, scanJob, unfinishedJobs); err != nil {
@@ -47,7 +47,7 @@ func (s *Store) load(ctx context.Context) (snap Snapshot, err error) {
 		if job.Drawn == 0 {
 			continue // as most of a long queue is
 		}
-		if job.Again, err = all(ctx, s.db, scanTask, waitingTasks, job.ID); err != nil {
+		if job.Requeued, err = all(ctx, s.db, scanTask, waitingTasks, job.ID); err != nil {
 			return snap, err
 		}
 		if job.Presumed, err = all(ctx, s.db, scanTask, presumedTasks, job.ID); err != nil {
@@ -78,7 +78,7 @@ func scanLastIDs(row scanner) (l LastIDs, err error) {
 	return l, err
 }
 
-func scanLesson(row scanner) (l model.Lesson, err error) {
+func scanLesson(row scanner) (l model.MemoryRow, err error) {
 	err = row.Scan(&l.Table, &l.Key, (*[]byte)(&l.Value))
 	return l, err
 }
@@ -110,7 +110,7 @@ func (snap *Snapshot) attach(open []openAttempt) error {
 	tasks := map[taskKey]*model.Task{}
 	for _, job := range snap.Jobs {
 		jobs[job.ID] = job.Job
-		for _, task := range job.Again {
+		for _, task := range job.Requeued {
 			tasks[taskKey{job.ID, task.Number}] = task
 		}
 	}

@@ -3,24 +3,24 @@ package store
 import (
 	"context"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/notice"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
-// Mail is what a commit stores about notices.
-type Mail struct {
+// NoticeChanges is what a commit stores about notices.
+type NoticeChanges struct {
 	Reached []model.SiteName // sites that need no person now, so that the next time is news again
-	New     []Letter         // one that repeats a stored one's subject, kind, occasion and recipient is dropped
-	Tried   []Letter         // with their new Delivery
+	New     []Notice         // one that repeats a stored one's subject, kind, occasion and recipient is dropped
+	Tried   []Notice         // with their new Delivery
 	Default *Default         // nil unless it has changed
 }
 
 // Default is whom duly.toml names for the notices of jobs that name nobody.
 type Default struct {
-	To      input.Recipient    `json:"to,omitempty"`      // empty for nobody
-	Kinds   []input.NoticeKind `json:"kinds,omitempty"`   // that it gets
-	Unknown bool               `json:"unknown,omitempty"` // duly.toml has an error, and named nobody before that
+	To      spec.Recipient    `json:"to,omitempty"`      // empty for nobody
+	Kinds   []spec.NoticeKind `json:"kinds,omitempty"`   // that it gets
+	Unknown bool              `json:"unknown,omitempty"` // duly.toml has an error, and named nobody before that
 }
 
 // Default returns the one that was last committed.
@@ -38,7 +38,7 @@ func (w *writer) putDefault(d Default) {
 	}
 }
 
-func (m Mail) size() int {
+func (m NoticeChanges) size() int {
 	size := len(m.Reached) + len(m.New) + len(m.Tried)
 	if m.Default != nil {
 		size++
@@ -46,8 +46,8 @@ func (m Mail) size() int {
 	return size
 }
 
-// Letter is a notice on its way to one recipient.
-type Letter struct {
+// Notice is a notice on its way to one recipient.
+type Notice struct {
 	notice.Notice
 	notice.Address
 	Occasion model.Time // tells it from others of its kind and subject
@@ -61,7 +61,7 @@ type Delivery struct {
 	Trouble string // why the last try failed, if it did
 }
 
-func (w *writer) putMail(m Mail) {
+func (w *writer) putMail(m NoticeChanges) {
 	for _, site := range m.Reached {
 		w.exec("DELETE FROM notices WHERE job = 0 AND site = ?", site)
 	}
@@ -95,7 +95,7 @@ const insertLetter = `INSERT INTO notices (id, job, site, kind, occasion, recipi
 
 const selectLetters = "SELECT id, notice, recipient, dir, occasion, due, tries, trouble FROM notices "
 
-func scanLetter(row scanner) (l Letter, err error) {
+func scanLetter(row scanner) (l Notice, err error) {
 	var due *model.Time
 	err = row.Scan(&l.ID, asJSON(&l.Notice), &l.To, &l.Dir, &l.Occasion, &due, &l.Tries, &l.Trouble)
 	if l.Due = model.Never; due != nil {
@@ -104,13 +104,13 @@ func scanLetter(row scanner) (l Letter, err error) {
 	return l, err
 }
 
-// NextLetter returns the letter that is due first, of those to other recipients than the busy ones.
-func (s *Store) NextLetter(ctx context.Context, busy []input.Recipient) (Letter, error) {
+// NextNotice returns the letter that is due first, of those to other recipients than the busy ones.
+func (s *Store) NextNotice(ctx context.Context, busy []spec.Recipient) (Notice, error) {
 	return one(ctx, s.db, scanLetter,
 		selectLetters+"WHERE due IS NOT NULL AND recipient NOT IN (SELECT value FROM json_each(?)) ORDER BY due, id LIMIT 1", asJSONList(busy))
 }
 
-// Letters returns those about a job, oldest first.
-func (s *Store) Letters(ctx context.Context, job model.JobID) ([]Letter, error) {
+// Notices returns those about a job, oldest first.
+func (s *Store) Notices(ctx context.Context, job model.JobID) ([]Notice, error) {
 	return all(ctx, s.db, scanLetter, selectLetters+"WHERE job = ? ORDER BY id", job)
 }

@@ -3,13 +3,13 @@ package store
 import (
 	"context"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // DoneTask is a task of a named sweep that is done.
 type DoneTask struct {
 	Name string
-	input.Fingerprint
+	spec.Fingerprint
 }
 
 func (w *writer) putDoneTask(t DoneTask) {
@@ -17,8 +17,8 @@ func (w *writer) putDoneTask(t DoneTask) {
 }
 
 // DoneUnder returns every task that was ever done under a name.
-func (s *Store) DoneUnder(ctx context.Context, name string) ([]input.Fingerprint, error) {
-	scan := func(row scanner) (f input.Fingerprint, err error) {
+func (s *Store) DoneUnder(ctx context.Context, name string) ([]spec.Fingerprint, error) {
+	scan := func(row scanner) (f spec.Fingerprint, err error) {
 		stored, err := scanValue[[]byte](row)
 		copy(f[:], stored)
 		return f, err

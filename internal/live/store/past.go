@@ -12,8 +12,8 @@ type Window struct {
 	Grain    model.Duration
 }
 
-// Shift is the ended attempts of one job, site and outcome that start and end at the same points of a window.
-type Shift struct {
+// PastRun is the ended attempts of one job, site and outcome that start and end at the same points of a window.
+type PastRun struct {
 	Job        model.JobID
 	Site       model.SiteName
 	Outcome    model.Outcome
@@ -25,11 +25,11 @@ type Shift struct {
 	Command    []string
 }
 
-// Shifts returns what ran in a window, at most limit, the latest first. An attempt
+// PastRuns returns what ran in a window, at most limit, the latest first. An attempt
 // that fell between two points is left out, so many short ones yield few rows.
 // The way is through the jobs, which spares every commit an index of attempts by time.
-func (s *Store) Shifts(ctx context.Context, w Window, limit int) ([]Shift, error) {
-	return all(ctx, s.db, func(row scanner) (shift Shift, err error) {
+func (s *Store) PastRuns(ctx context.Context, w Window, limit int) ([]PastRun, error) {
+	return all(ctx, s.db, func(row scanner) (shift PastRun, err error) {
 		var command string
 		err = row.Scan(&shift.Job, &shift.Site, &shift.Outcome, &shift.Start, &shift.End, &shift.Task, &shift.Attempts, &shift.CPUs, &shift.Name, &command)
 		shift.Command = unpackCommand(command)
@@ -71,20 +71,20 @@ func (s *Store) Outages(ctx context.Context, w Window) ([]Outage, error) {
 	}, "SELECT site, started, coalesce(ended, ?) AS until FROM outages WHERE started < ? AND until > ? ORDER BY id", model.Never, w.To, w.From)
 }
 
-// Reading is a job's chance of being on time, from one moment until its next reading.
-type Reading struct {
+// ChanceSample is a job's chance of being on time, from one moment until its next reading.
+type ChanceSample struct {
 	Job    model.JobID
 	At     model.Time
 	Chance float64
 }
 
-func (w *writer) putReading(r Reading) {
+func (w *writer) putReading(r ChanceSample) {
 	w.exec("REPLACE INTO readings VALUES (?, ?, ?)", r.Job, r.At, r.Chance)
 }
 
-// Readings returns those of a job, oldest first.
-func (s *Store) Readings(ctx context.Context, job model.JobID) ([]Reading, error) {
-	return all(ctx, s.db, func(row scanner) (r Reading, err error) {
+// ChanceSamples returns those of a job, oldest first.
+func (s *Store) ChanceSamples(ctx context.Context, job model.JobID) ([]ChanceSample, error) {
+	return all(ctx, s.db, func(row scanner) (r ChanceSample, err error) {
 		err = row.Scan(&r.Job, &r.At, &r.Chance)
 		return r, err
 	}, "SELECT job, at, chance FROM readings WHERE job = ? ORDER BY at", job)

@@ -32,7 +32,7 @@ func TestShiftsAreAsManyAsTheWindowHasPoints(t *testing.T) {
 		batch.Events = append(batch.Events, model.Event{Job: job, Attempt: a})
 	}
 	commit(batch)
-	shifts, err := s.Shifts(t.Context(), Window{From: 500, To: 1400, Grain: 100}, 100)
+	shifts, err := s.PastRuns(t.Context(), Window{From: 500, To: 1400, Grain: 100}, 100)
 	if err != nil || len(shifts) != 10 {
 		t.Fatalf("got %d shifts, want one for each of 10 points: %v", len(shifts), err)
 	}

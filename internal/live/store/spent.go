@@ -6,17 +6,17 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
-// Stint is when an attempt ran, and what came of it. Times that have not come are model.Never.
-type Stint struct {
+// AttemptSpan is when an attempt ran, and what came of it. Times that have not come are model.Never.
+type AttemptSpan struct {
 	Start, End model.Time
 	Outcome    model.Outcome
 	Message    string
 }
 
-// Stints calls visit for each of a job's attempts in order of start, and keeps none in memory.
-func (s *Store) Stints(ctx context.Context, job model.JobID, visit func(Stint)) error {
+// AttemptSpans calls visit for each of a job's attempts in order of start, and keeps none in memory.
+func (s *Store) AttemptSpans(ctx context.Context, job model.JobID, visit func(AttemptSpan)) error {
 	_, err := all(ctx, s.db, func(row scanner) (_ struct{}, err error) {
-		var stint Stint
+		var stint AttemptSpan
 		if err = row.Scan(&stint.Start, &stint.End, &stint.Outcome, &stint.Message); err == nil {
 			visit(stint)
 		}

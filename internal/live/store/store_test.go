@@ -11,8 +11,8 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 func check(t *testing.T, err error) {
@@ -50,7 +50,7 @@ func attemptEvent(a *model.Attempt) model.Event {
 }
 
 func TestARestartFindsWhatWasCommitted(t *testing.T) {
-	site := input.Site{SiteSpec: model.SiteSpec{Name: "lab", Speed: 1.5, Labels: []string{"x"}}, Kind: input.KindSSH, Given: input.Given{CPUs: true}}
+	site := spec.Site{SiteSpec: model.SiteSpec{Name: "lab", Speed: 1.5, Labels: []string{"x"}}, Kind: spec.KindSSH, Given: spec.Given{CPUs: true}}
 	worker := &model.Worker{
 		ID: 2, Site: &model.Site{SiteSpec: model.SiteSpec{Name: "lab"}}, Size: model.Resources{CPUs: 3, Memory: 4, GPUs: 5},
 		Limit: 3, Asked: 6, Up: 7, Expires: model.Never, Released: true,
@@ -59,7 +59,7 @@ func TestARestartFindsWhatWasCommitted(t *testing.T) {
 		ID: 8, JobSpec: model.JobSpec{Kind: "fit", Tasks: 9, Deadline: model.Never, Takes: model.Estimate{Low: 1, High: 2}, Confidence: 0.95},
 		Submitted: 10, Verdict: model.Verdict{Promised: true, Outlook: model.Outlook{Chance: new(0.97), SafeBy: model.Never}},
 		Standing: model.Promised, State: model.JobRunning, Ending: model.JobCancelled, Started: 11, Finished: 12,
-		Shuffled: true, Drawn: 5, Done: 2, Failed: 1, Again: []*model.Task{{Number: 4, State: model.TaskWaiting, Tries: 1}},
+		Shuffled: true, Drawn: 5, Done: 2, Failed: 1, Requeued: []*model.Task{{Number: 4, State: model.TaskWaiting, Tries: 1}},
 	}
 	task := &model.Task{Number: 7, State: model.TaskActive, Tries: 3, Fails: 1, Saved: 13}
 	job.Attempts = []*model.Attempt{
@@ -70,15 +70,15 @@ func TestARestartFindsWhatWasCommitted(t *testing.T) {
 		{ID: 21, Job: job, Task: task, Worker: worker, Try: 3, Outcome: model.Ordered},
 	}
 	submission := Submission{Name: "fit", Key: "k", Command: []string{"a b", "", "\xff\n"}, Dir: "/caf\xe9"}
-	lesson := model.Lesson{Table: "runs/1", Key: "fit", Value: json.RawMessage(`{"n":1}`)}
+	lesson := model.MemoryRow{Table: "runs/1", Key: "fit", Value: json.RawMessage(`{"n":1}`)}
 
 	batch := accept(job, submission)
-	batch.Accepted[0].Sweep = input.Sweep{Columns: []string{"n"}, Rows: [][]string{{"é"}}}
-	batch.Sites = []input.Site{site, {SiteSpec: model.SiteSpec{Name: "idle"}}}
-	batch.Lessons = []model.Lesson{lesson, {Table: "runs/1", Key: "old", Value: lesson.Value}, {Table: "runs/1", Key: "old"}}
+	batch.Accepted[0].Sweep = spec.Sweep{Columns: []string{"n"}, Rows: [][]string{{"é"}}}
+	batch.Sites = []spec.Site{site, {SiteSpec: model.SiteSpec{Name: "idle"}}}
+	batch.MemoryRows = []model.MemoryRow{lesson, {Table: "runs/1", Key: "old", Value: lesson.Value}, {Table: "runs/1", Key: "old"}}
 	batch.Events = append(batch.Events,
 		model.Event{Kind: model.WorkerChanged, Worker: worker},
-		model.Event{Kind: model.TaskChanged, Job: job, Task: job.Again[0]},
+		model.Event{Kind: model.TaskChanged, Job: job, Task: job.Requeued[0]},
 		attemptEvent(job.Attempts[0]), attemptEvent(job.Attempts[1]),
 		// These leave no row behind, but the ids of the first two are spent.
 		attemptEvent(&model.Attempt{ID: 22, Job: job, Task: task, Outcome: model.Withdrawn}),
@@ -95,8 +95,8 @@ func TestARestartFindsWhatWasCommitted(t *testing.T) {
 	got, err := s.Load(t.Context())
 	check(t, err)
 	equal(t, got, Snapshot{
-		Jobs: []Job{{job, submission}}, Workers: []*model.Worker{worker}, Sites: []input.Site{site},
-		Lessons: []model.Lesson{lesson}, Last: LastIDs{Job: 8, Attempt: 22, Worker: 23},
+		Jobs: []Job{{job, submission}}, Workers: []*model.Worker{worker}, Sites: []spec.Site{site},
+		MemoryRows: []model.MemoryRow{lesson}, Last: LastIDs{Job: 8, Attempt: 22, Worker: 23},
 	})
 	if copies := got.Jobs[0].Attempts; copies[0].Task != copies[1].Task {
 		t.Error("two attempts of one task do not share it")
@@ -169,7 +169,7 @@ func TestEachMigrationRunsOnceAndWhole(t *testing.T) {
 	newer[next].Data = []byte(script)
 	check(t, migrate(t.Context(), s.db, newer))
 	check(t, migrate(t.Context(), s.db, newer))
-	_, err = s.Job(t.Context(), input.Ref{Name: "kept"})
+	_, err = s.Job(t.Context(), spec.Ref{Name: "kept"})
 	check(t, err)
 	check(t, s.Close())
 

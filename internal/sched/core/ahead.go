@@ -34,7 +34,7 @@ func orderedAhead(job *model.Job, site *model.Site) *model.Attempt {
 			continue
 		}
 		for _, a := range w.Attempts {
-			if !a.Seated && a.Job == job && a.Intent == "" {
+			if !a.HoldsCapacity && a.Job == job && a.Intent == "" {
 				return a
 			}
 		}
@@ -47,7 +47,7 @@ func (c *Core) tendOrdersAhead(w *model.Worker, chosen *model.Attempt) {
 	for _, a := range w.Attempts {
 		passedOver := chosen == nil && a.Job.Waiting() > 0 && free.Covers(a.Job.Needs) || chosen != nil && chosen.Job != a.Job
 		switch {
-		case a.Seated:
+		case a.HoldsCapacity:
 			if !passedOver {
 				seats++
 			}

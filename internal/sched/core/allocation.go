@@ -66,7 +66,7 @@ func takes(w *model.Worker, job *model.Job) bool {
 	return !w.Released && !w.Isolated && w.Image == job.Image && w.Free.Covers(job.Needs) && (job.Needs.Memory > 0 || w.Size.Memory == 0)
 }
 
-func wantsFresh(job *model.Job) bool { return len(job.Again) > 0 && job.Again[0].CutShort }
+func wantsFresh(job *model.Job) bool { return len(job.Requeued) > 0 && job.Requeued[0].CutShort }
 
 // A short limit gets an allocation through the queue sooner, and a long one
 // loses less work and lasts for more tasks.
@@ -88,7 +88,7 @@ func limitFor(job *model.Job, site *model.Site, length model.Duration) model.Dur
 }
 
 func leastLimit(job *model.Job, site *model.Site) model.Duration {
-	return min(max(shortestLimit, job.Outgrown.Times(limitGrowth)), site.TimeLimit())
+	return min(max(shortestLimit, job.LongestCutRun.Times(limitGrowth)), site.TimeLimit())
 }
 
 // expire returns the outcome of an attempt that ran into its worker's time
@@ -100,14 +100,14 @@ func (c *Core) expire(a *model.Attempt, at model.Time) model.Outcome {
 		at = max(at, w.Expires) // the cluster may have granted less than it was asked for
 	}
 	if a.Saves == 0 {
-		job.Outgrown = max(job.Outgrown, at.Sub(a.Start))
+		job.LongestCutRun = max(job.LongestCutRun, at.Sub(a.Start))
 	}
 	if a.Saves > 0 || !hadAllOfIt || w.Expires < w.Up.Add(limit) {
 		a.Task.CutShort = true
 		return model.Lost
 	}
 	if slices.ContainsFunc(c.env.Sites, func(s *model.Site) bool { return job.MayUse(s) && s.TimeLimit() > limit }) {
-		job.Outlived = max(job.Outlived, limit)
+		job.ExceededLimit = max(job.ExceededLimit, limit)
 		c.relentFor(job) // its free reruns may have been waiting for such a site
 		return model.Lost
 	}

@@ -16,7 +16,7 @@ func (in Started) apply(c *Core) {
 	c.emitAttempt(model.AttemptStarted, a)
 	c.paceSaves(a, a.Start.Add(a.Paused))
 	c.sendOn(a) // it may have started before its order could be taken back
-	if !a.Seated {
+	if !a.HoldsCapacity {
 		c.touch(a.Worker)
 	}
 }
@@ -190,7 +190,7 @@ func requeue(job *model.Job, task *model.Task) bool {
 // enqueue has a task wait for another attempt.
 func enqueue(job *model.Job, task *model.Task) {
 	task.State = model.TaskWaiting
-	job.Again = append(job.Again, task)
+	job.Requeued = append(job.Requeued, task)
 	if isSuspect(task) {
 		job.Suspects++
 	}

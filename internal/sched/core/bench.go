@@ -72,7 +72,7 @@ func (c *Core) bench(site *model.Site, health *model.Health) {
 	c.putOffProbe(site, health)
 	c.healthChanged(site)
 	for _, w := range site.Workers {
-		if (health.Node == "" || health.Node == w.Node) && !slices.ContainsFunc(w.Attempts, func(a *model.Attempt) bool { return a.Job.Cornered }) {
+		if (health.Node == "" || health.Node == w.Node) && !slices.ContainsFunc(w.Attempts, func(a *model.Attempt) bool { return a.Job.OnlyBenchedSites }) {
 			c.takeBackOrders(w)
 		}
 	}

@@ -109,7 +109,7 @@ func (c *Core) Outlook(now model.Time, id model.JobID) model.Outlook {
 		return model.NoOutlook()
 	}
 	c.env.Now = now
-	if job.Goal().IsPipeline() {
+	if job.DeadlineOwner().IsPipeline() {
 		return c.pipelineOutlook(job)
 	}
 	return c.explained(job, c.policy.Planner.Outlook(job))
@@ -147,8 +147,8 @@ func (c *Core) emit(event model.Event) {
 	case job == nil:
 	case job.IsPipeline():
 		return
-	case job.Whole != nil:
-		c.follow(job.Whole, event)
+	case job.PipelineJob != nil:
+		c.follow(job.PipelineJob, event)
 	}
 	for _, observer := range c.policy.Observers {
 		observer.Observe(event)

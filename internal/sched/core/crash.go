@@ -52,7 +52,7 @@ func (c *Core) loseToCrash(w *model.Worker, gone WorkerGone) {
 	unheard := gone.Crash == model.Overran && !w.Crashed && w.Up != model.Never
 	exit := model.Exit{Message: cmp.Or(gone.Why, fmt.Sprintf("its runner on site %s died", w.Site.Name))}
 	for _, a := range slices.Clone(w.Attempts) {
-		if a.Started() || unheard && a.Seated {
+		if a.Started() || unheard && a.HoldsCapacity {
 			Ended{Attempt: a.ID, Start: model.Never, End: c.env.Now, Outcome: model.Lost, Exit: exit, Crash: gone.Crash}.apply(c)
 		}
 	}
@@ -63,7 +63,7 @@ func suspectFor(job *model.Job, site *model.Site) int {
 	if job.Suspects == 0 {
 		return -1
 	}
-	return slices.IndexFunc(job.Again, func(task *model.Task) bool {
+	return slices.IndexFunc(job.Requeued, func(task *model.Task) bool {
 		return isSuspect(task) && job.Suits(task, model.Place{Site: site.Name}) && (task.LastResort || !job.PassesOver(site))
 	})
 }
@@ -71,7 +71,7 @@ func suspectFor(job *model.Job, site *model.Site) int {
 // isolate orders an attempt of the suspect at an index in Again, on a new worker
 // of just its size. It returns nil if the site cannot have that worker yet.
 func (c *Core) isolate(job *model.Job, index int, site *model.Site, length model.Duration) *model.Attempt {
-	task := job.Again[index]
+	task := job.Requeued[index]
 	var w *model.Worker
 	if site.Batch != nil {
 		w = c.newAllocation(job, site, length, 1)
@@ -93,7 +93,7 @@ func gpusInUse(job *model.Job, site *model.Site) bool {
 
 func waitsItsTurn(task *model.Task, site *model.Site) bool {
 	takesTurns := func(a *model.Attempt) bool { return a.Task.Crashes >= crashesToTakeTurns }
-	return task.Crashes >= crashesToTakeTurns && slices.ContainsFunc(site.Seated, takesTurns)
+	return task.Crashes >= crashesToTakeTurns && slices.ContainsFunc(site.Holders, takesTurns)
 }
 
 // isolating reports whether a host has a suspect's runner, which takes room that its usual runner knows nothing of.

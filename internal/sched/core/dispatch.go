@@ -90,11 +90,11 @@ func (c *Core) track(a *model.Attempt) {
 
 func (c *Core) seat(a *model.Attempt) {
 	site := a.Site()
-	a.Seated = true
+	a.HoldsCapacity = true
 	a.Worker.Free = a.Worker.Free.Minus(a.Job.Needs)
 	site.Free = site.Free.Minus(a.Job.Needs)
-	site.Seated = with(site.Seated, a)
-	c.emitAttempt(model.AttemptSeated, a)
+	site.Holders = with(site.Holders, a)
+	c.emitAttempt(model.AttemptGotCapacity, a)
 }
 
 // untrack undoes track and seat. Seated stays set, to tell observers that capacity came free.
@@ -103,10 +103,10 @@ func (c *Core) untrack(a *model.Attempt) {
 	a.Job.Attempts = without(a.Job.Attempts, a)
 	a.Task.Attempts = without(a.Task.Attempts, a)
 	a.Worker.Attempts = without(a.Worker.Attempts, a)
-	if site := a.Site(); a.Seated {
+	if site := a.Site(); a.HoldsCapacity {
 		a.Worker.Free = a.Worker.Free.Plus(a.Job.Needs)
 		site.Free = site.Free.Plus(a.Job.Needs)
-		site.Seated = without(site.Seated, a)
+		site.Holders = without(site.Holders, a)
 	}
 	c.touch(a.Worker)
 }

@@ -26,7 +26,7 @@ func (in Drain) apply(c *Core) {
 		for _, w := range site.Workers {
 			c.takeBackOrders(w)
 		}
-		for _, a := range slices.Clone(site.Seated) {
+		for _, a := range slices.Clone(site.Holders) {
 			c.sendOn(a)
 		}
 	}

@@ -14,11 +14,11 @@ func draw(job *model.Job, w *model.Worker) *model.Task {
 	place := w.Place()
 	i := job.LastResortAt(w.Site)
 	if i < 0 && job.Split != nil {
-		i = slices.IndexFunc(job.Again, func(t *model.Task) bool { return job.Home(t.Number) == place.Site && job.Suits(t, place) })
+		i = slices.IndexFunc(job.Requeued, func(t *model.Task) bool { return job.SplitSite(t.Number) == place.Site && job.Suits(t, place) })
 	}
 	if i < 0 {
 		hasNew := job.Drawn < job.Tasks && job.Suits(&model.Task{}, place)
-		i = slices.IndexFunc(job.Again, func(t *model.Task) bool { return job.Suits(t, place) && (!hasNew || !awaitsWitnesses(job, t)) })
+		i = slices.IndexFunc(job.Requeued, func(t *model.Task) bool { return job.Suits(t, place) && (!hasNew || !awaitsWitnesses(job, t)) })
 	}
 	if i >= 0 {
 		return take(job, i)
@@ -32,9 +32,9 @@ func draw(job *model.Job, w *model.Worker) *model.Task {
 
 // take removes the task at an index from the job's Again.
 func take(job *model.Job, index int) *model.Task {
-	task := job.Again[index]
-	job.Again[index] = job.Again[0]
-	job.Again = job.Again[1:]
+	task := job.Requeued[index]
+	job.Requeued[index] = job.Requeued[0]
+	job.Requeued = job.Requeued[1:]
 	return task
 }
 

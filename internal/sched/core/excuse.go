@@ -124,7 +124,7 @@ const (
 func prospectAt(site *model.Site, job *model.Job, task *model.Task) prospect {
 	failures := task.FailuresAt(site.Name)
 	benched := site.Record.Health.Benched()
-	onlySlow := site == job.Shuns && site.Refusal == "" // the job keeps from its queue for a while, but a late result beats a failure
+	onlySlow := site == job.SlowQueue && site.Refusal == "" // the job keeps from its queue for a while, but a late result beats a failure
 	switch {
 	case !site.Up() || !job.Fits(site) && !onlySlow || failures >= triesAt(site), benched && failures > 0:
 		return noProspect
@@ -201,7 +201,7 @@ func (c *Core) countBlame(job *model.Job) {
 		task.Detour = model.Detour{}
 		c.setOwed(job, task, task.OwedRerun)
 	}
-	for _, task := range job.Again {
+	for _, task := range job.Requeued {
 		derive(task)
 		if isSuspect(task) {
 			job.Suspects++
@@ -230,9 +230,9 @@ func (c *Core) relentFor(job *model.Job) {
 	if !c.blaming {
 		return
 	}
-	for _, task := range job.Again {
+	for _, task := range job.Requeued {
 		c.setOwed(job, task, task.OwedRerun)
 	}
 }
 
-func (c *Core) corner(job *model.Job) { job.Cornered = c.blaming && !c.canRunBeside(job, "") }
+func (c *Core) corner(job *model.Job) { job.OnlyBenchedSites = c.blaming && !c.canRunBeside(job, "") }

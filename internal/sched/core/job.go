@@ -139,7 +139,7 @@ func (in Retry) apply(c *Core) {
 			job.Failed--
 		}
 		task.State, task.Fails, task.Blame, task.Detour = model.TaskWaiting, 0, model.Blame{}, model.Detour{}
-		job.Again = append(job.Again, task)
+		job.Requeued = append(job.Requeued, task)
 		c.emit(model.Event{Kind: model.TaskChanged, Job: job, Task: task})
 	}
 	if held {
@@ -166,11 +166,11 @@ func (c *Core) end(job *model.Job, state model.JobState) {
 		return
 	}
 	job.Ending = state
-	for _, task := range job.Again {
+	for _, task := range job.Requeued {
 		task.State = model.TaskCancelled
 		c.emit(model.Event{Kind: model.TaskChanged, Job: job, Task: task})
 	}
-	job.Again = nil
+	job.Requeued = nil
 	c.emit(model.Event{Kind: model.JobChanged, Job: job})
 	for _, a := range job.Attempts {
 		c.stop(a)
@@ -208,8 +208,8 @@ func (c *Core) settle(job *model.Job) {
 	}
 	c.emit(model.Event{Kind: model.JobEnded, Job: job})
 	c.release(job)
-	if job.Whole != nil {
-		c.settle(job.Whole)
+	if job.PipelineJob != nil {
+		c.settle(job.PipelineJob)
 	}
 }
 

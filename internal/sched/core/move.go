@@ -34,7 +34,7 @@ func (c *Core) CheckMove(id model.JobID, to model.SiteName) error {
 		return fmt.Errorf("site %s is %s; `duly site check %[1]s` tries it", to, site.State)
 	case !site.Suits(&spec):
 		return fmt.Errorf("site %s %s", to, shortfall(site, &spec))
-	case site.TimeLimit() <= job.Outlived:
+	case site.TimeLimit() <= job.ExceededLimit:
 		return fmt.Errorf("the job has already run past a time limit as long as that of site %s", to)
 	}
 	return nil
@@ -50,13 +50,13 @@ func (in Move) apply(c *Core) {
 	if in.Task != model.AllTasks {
 		maps.Copy(moves, job.MovedTo)
 	}
-	moves[in.Task], job.MovedTo, job.Shuns = in.To, moves, nil
+	moves[in.Task], job.MovedTo, job.SlowQueue = in.To, moves, nil
 	if len(job.Sites) > 0 && !slices.Contains(job.Sites, in.To) {
 		job.Sites = append(slices.Clip(job.Sites), in.To)
 	}
 	c.findDestinations(job)
 
-	tasks := slices.Clone(job.Again)
+	tasks := slices.Clone(job.Requeued)
 	for _, a := range job.Attempts {
 		tasks = append(tasks, a.Task)
 	}

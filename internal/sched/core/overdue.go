@@ -45,7 +45,7 @@ func (c *Core) review(w *model.Worker, due model.Time) {
 // losePatience gives up a silent site. But if all it holds is places in its queue,
 // for tasks that can run nowhere else, those are kept: they may have taken days to earn.
 func (c *Core) losePatience(site *model.Site) {
-	if len(site.Seated) == 0 || slices.ContainsFunc(site.Seated, func(a *model.Attempt) bool { return !queued(a.Worker) || c.canRunBeside(a.Job, site.Name) }) {
+	if len(site.Holders) == 0 || slices.ContainsFunc(site.Holders, func(a *model.Attempt) bool { return !queued(a.Worker) || c.canRunBeside(a.Job, site.Name) }) {
 		c.setState(site, model.SiteDown)
 		return
 	}
@@ -66,7 +66,7 @@ func (c *Core) takeBackOverdue() (taken bool) {
 		job := w.Attempts[0].Job
 		if last, needs := c.lastChance(w); last <= c.env.Now {
 			if !slices.ContainsFunc(job.Attempts, func(a *model.Attempt) bool { return a.Site() == w.Site && a.Started() }) {
-				job.Shuns = w.Site // or the planner would try the queue again
+				job.SlowQueue = w.Site // or the planner would try the queue again
 				c.setTimer(timer{at: c.env.Now.Add(needs), kind: shunEnds, job: job})
 			}
 		} else if taken || !c.soonerElsewhere(w) { // the same room must not count twice
@@ -117,7 +117,7 @@ func (c *Core) lastChance(w *model.Worker) (last model.Time, needs model.Duratio
 			needs = min(needs, c.untilRoom(site, job)+site.QueueWait()+inWaves(tasks, site.Capacity, site, a))
 		}
 	}
-	if c.env.Now.Add(needs) > job.Goal().Deadline {
+	if c.env.Now.Add(needs) > job.DeadlineOwner().Deadline {
 		return model.Never, 0
 	}
 	return job.Deadline.Add(-needs.Times(chanceMargin) - leastPatience), needs
@@ -126,7 +126,7 @@ func (c *Core) lastChance(w *model.Worker) (last model.Time, needs model.Duratio
 // untilRoom returns how long it takes until a site's attempts leave room for one of the job's tasks.
 func (c *Core) untilRoom(site *model.Site, job *model.Job) (wait model.Duration) {
 	free := site.Free
-	for _, a := range slices.SortedStableFunc(slices.Values(site.Seated), func(a, b *model.Attempt) int { return cmp.Compare(a.Due(), b.Due()) }) {
+	for _, a := range slices.SortedStableFunc(slices.Values(site.Holders), func(a, b *model.Attempt) int { return cmp.Compare(a.Due(), b.Due()) }) {
 		if free.Covers(job.Needs) {
 			break
 		}

@@ -42,7 +42,7 @@ func (c *Core) newPipeline(in SubmitPipeline) *model.Job {
 		s.Spec.Pipeline, s.Spec.Late, s.Spec.RequirePromise = whole.ID, model.LateRun, false
 		s.Spec.Deadline, s.Spec.Confidence = whole.Deadline, whole.Confidence
 		step := c.newJob(s.ID, s.Spec)
-		step.Whole, whole.Members, whole.Tasks = whole, append(whole.Members, step), whole.Tasks+step.Tasks
+		step.PipelineJob, whole.StepJobs, whole.Tasks = whole, append(whole.StepJobs, step), whole.Tasks+step.Tasks
 	}
 	whole.Drawn = whole.Tasks // so that it never waits for a site itself
 	return whole
@@ -51,7 +51,7 @@ func (c *Core) newPipeline(in SubmitPipeline) *model.Job {
 // judgePipeline gives a new pipeline its verdict, and its steps their deadlines.
 func (c *Core) judgePipeline(whole *model.Job) {
 	fellows := make(map[model.JobID]*model.Job, whole.Steps)
-	for _, step := range whole.Members {
+	for _, step := range whole.StepJobs {
 		c.findParents(step)
 		for _, id := range step.After {
 			if parent := fellows[id]; parent != nil {
@@ -64,7 +64,7 @@ func (c *Core) judgePipeline(whole *model.Job) {
 	ruling := c.rule(whole)
 	whole.Verdict, whole.Standing = ruling.Verdict, ruling.Standing
 	whole.Verdict.Rejected = whole.RequirePromise && !whole.Verdict.Promised
-	for i, step := range whole.Members {
+	for i, step := range whole.StepJobs {
 		step.Deadline, step.Standing, step.Verdict = ruling.Deadlines[i], ruling.Standing, whole.Verdict
 	}
 }
@@ -76,7 +76,7 @@ func (c *Core) rule(whole *model.Job) policy.Ruling {
 	}
 	verdict := model.Verdict{Outlook: model.NoOutlook()}
 	verdict.Reason.Cause = model.NoPromises
-	return policy.Ruling{Verdict: verdict, Standing: model.Booked, Deadlines: slices.Repeat([]model.Time{whole.Deadline}, len(whole.Members))}
+	return policy.Ruling{Verdict: verdict, Standing: model.Booked, Deadlines: slices.Repeat([]model.Time{whole.Deadline}, len(whole.StepJobs))}
 }
 
 func (c *Core) admitPipeline(whole *model.Job) {
@@ -85,15 +85,15 @@ func (c *Core) admitPipeline(whole *model.Job) {
 		return
 	}
 	c.hold(whole, model.JobAccepted)
-	for _, step := range whole.Members {
+	for _, step := range whole.StepJobs {
 		c.takeIn(step, model.JobRestored) // the planner has not quoted it, and takes it as it stands
 	}
 }
 
 // join ties a step that is restored or retried to its pipeline.
 func (c *Core) join(step *model.Job) {
-	if whole := c.jobs[step.Pipeline]; whole != nil && step.Whole == nil {
-		step.Whole, whole.Members = whole, append(whole.Members, step)
+	if whole := c.jobs[step.Pipeline]; whole != nil && step.PipelineJob == nil {
+		step.PipelineJob, whole.StepJobs = whole, append(whole.StepJobs, step)
 	}
 }
 
@@ -116,7 +116,7 @@ func (c *Core) follow(whole *model.Job, event model.Event) {
 // pipeline's state before the end of another cancels it.
 func (c *Core) endSteps(whole *model.Job) {
 	state := whole.Ending // which is cleared as the last step ends
-	for _, step := range slices.Backward(whole.Members) {
+	for _, step := range slices.Backward(whole.StepJobs) {
 		c.end(step, state)
 	}
 }
@@ -124,10 +124,10 @@ func (c *Core) endSteps(whole *model.Job) {
 // stepsOpen reports whether a pipeline has an unfinished step. It lets go of
 // ended ones as it looks, so that asking at the end of each costs little.
 func stepsOpen(whole *model.Job) bool {
-	for len(whole.Members) > 0 && whole.Members[0].State.Over() {
-		whole.Members = whole.Members[1:]
+	for len(whole.StepJobs) > 0 && whole.StepJobs[0].State.Over() {
+		whole.StepJobs = whole.StepJobs[1:]
 	}
-	return len(whole.Members) > 0
+	return len(whole.StepJobs) > 0
 }
 
 // amendPipeline hands a change on to the unfinished steps.
@@ -167,7 +167,7 @@ func (in RetryPipeline) apply(c *Core) {
 		}
 		retry.apply(c)
 	}
-	slices.SortStableFunc(whole.Members, policy.ByArrival)
+	slices.SortStableFunc(whole.StepJobs, policy.ByArrival)
 	c.rejudgePipeline(whole)
 	c.emit(model.Event{Kind: model.JobChanged, Job: whole})
 	c.settle(whole)
@@ -176,16 +176,16 @@ func (in RetryPipeline) apply(c *Core) {
 // pipelineOutlook forecasts a pipeline, or one of its steps.
 func (c *Core) pipelineOutlook(job *model.Job) model.Outlook {
 	if c.policy.Pipelines == nil {
-		return c.explained(job.Goal(), model.NoOutlook())
+		return c.explained(job.DeadlineOwner(), model.NoOutlook())
 	}
-	return c.explained(job.Goal(), c.policy.Pipelines.Outlook(job))
+	return c.explained(job.DeadlineOwner(), c.policy.Pipelines.Outlook(job))
 }
 
 // nextStep returns the first of a pipeline's steps that has tasks to start and
 // waits for no other step, or the job itself if there is none.
 func nextStep(job *model.Job) *model.Job {
-	for _, step := range job.Members {
-		if step.Waiting() > 0 && !slices.ContainsFunc(step.Parents, func(parent *model.Job) bool { return parent.Whole == job }) {
+	for _, step := range job.StepJobs {
+		if step.Waiting() > 0 && !slices.ContainsFunc(step.Parents, func(parent *model.Job) bool { return parent.PipelineJob == job }) {
 			return step
 		}
 	}

@@ -17,7 +17,7 @@ func (s *scenario) printCounters() {
 
 func (s *scenario) printOpinions() {
 	for _, site := range s.core.Sites() {
-		o := s.core.Opinion(site)
+		o := s.core.PolicyStats(site)
 		text := fmt.Sprintf("pheromone %.6g", o.Pheromone)
 		if o.CheckpointEvery > 0 {
 			text = "checkpoints every " + clock(model.Time(o.CheckpointEvery))

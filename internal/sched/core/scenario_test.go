@@ -227,7 +227,7 @@ func (s *scenario) submit(w words) {
 		NotBefore: w.time("from", 0), Deadline: w.time("by", model.Never), Takes: model.Estimate{Low: takes, High: takes},
 		Timeout: w.duration("timeout", 0), Late: model.LateRule(w.values["late"]), Confidence: 0.95, RequirePromise: w.has("require"),
 		Retries: w.count("retries", 0), MaxFails: w.count("max-fails", 0), Backups: w.has("backups"), Once: w.has("once"), PreferCost: w.has("cheap"),
-		Checkpoints: w.has("saves"), CheckpointCost: w.duration("saves", 0), SaveCue: model.SaveCue(w.values["cue"]), SaveEvery: w.duration("every", 0),
+		Checkpoints: w.has("saves"), CheckpointCost: w.duration("saves", 0), SaveCue: model.SaveTrigger(w.values["cue"]), SaveEvery: w.duration("every", 0),
 		InputBytes: model.Bytes(w.count("in", 0)), OutputBytes: model.Bytes(w.count("out", 0)), Image: w.values["image"],
 	}
 	if !w.has("kind") {
@@ -313,7 +313,7 @@ func (s *scenario) perform(effect core.Effect) []core.Input {
 		if a.From > 0 {
 			remark = " from " + clock(model.Time(a.From))
 		}
-		if !a.Seated {
+		if !a.HoldsCapacity {
 			remark += ", ahead"
 		}
 		if w.Isolated {

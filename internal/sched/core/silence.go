@@ -38,7 +38,7 @@ func (c *Core) giveUpStopped(job *model.Job) {
 // guardPromises sets a timer for each attempt at a site that has just fallen
 // silent, if its job's promise could not wait out the site's LostAfter.
 func (c *Core) guardPromises(site *model.Site) {
-	for _, a := range site.Seated {
+	for _, a := range site.Holders {
 		if last := c.lastRerun(a); last < site.Since.Add(site.LostAfter) {
 			c.setTimer(timer{at: last, kind: rerunDue, attempt: a})
 		}
@@ -57,7 +57,7 @@ func (c *Core) lastRerun(a *model.Attempt) model.Time {
 			needs = min(needs, c.untilRoom(site, job)+site.QueueWait()+lengthAt(site, a))
 		}
 	}
-	if c.env.Now.Add(needs) > job.Goal().Deadline {
+	if c.env.Now.Add(needs) > job.DeadlineOwner().Deadline {
 		return model.Never
 	}
 	// A wider margin would have a long task thrown away at the first missed heartbeats.

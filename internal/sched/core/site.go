@@ -56,7 +56,7 @@ func (c *Core) creditSuccess(a *model.Attempt) {
 
 // countDeadline counts a hit or a miss for an attempt's site, unless the job was hopeless all along.
 func (c *Core) countDeadline(a *model.Attempt) {
-	if deadline := a.Job.Deadline; deadline != model.Never && cmp.Or(a.Foreseen, a.Due()) <= deadline {
+	if deadline := a.Job.Deadline; deadline != model.Never && cmp.Or(a.PlannedEnd, a.Due()) <= deadline {
 		record := c.record(a.Site())
 		record.Due++
 		if a.Outcome == model.Done && a.End <= deadline {
@@ -65,10 +65,10 @@ func (c *Core) countDeadline(a *model.Attempt) {
 	}
 }
 
-// Opinion returns what the policy has made of a site.
-func (c *Core) Opinion(site *model.Site) model.Opinion {
+// PolicyStats returns what the policy has made of a site.
+func (c *Core) PolicyStats(site *model.Site) model.PolicyStats {
 	if c.policy.Opinion == nil {
-		return model.Opinion{}
+		return model.PolicyStats{}
 	}
 	return c.policy.Opinion(site)
 }
@@ -80,7 +80,7 @@ func (in Measured) apply(c *Core) {
 	}
 	if in.FreeCPU != nil {
 		c.record(site).FreeCPU.Add(*in.FreeCPU)
-		for _, a := range site.Seated {
+		for _, a := range site.Holders {
 			a.FreeCPU.Add(*in.FreeCPU)
 		}
 	}
@@ -134,7 +134,7 @@ func (c *Core) setState(site *model.Site, state model.SiteState) {
 	}
 	if state == model.SiteDown {
 		record.Outages++
-		if !slices.ContainsFunc(site.Seated, (*model.Attempt).Started) {
+		if !slices.ContainsFunc(site.Holders, (*model.Attempt).Started) {
 			record.Failures++ // otherwise each lost attempt counts
 		}
 	}
@@ -157,7 +157,7 @@ func (c *Core) setState(site *model.Site, state model.SiteState) {
 }
 
 func (c *Core) relabel(site *model.Site, from, to model.Outcome) {
-	for _, a := range site.Seated {
+	for _, a := range site.Holders {
 		if a.Outcome == from {
 			a.Outcome = to
 			c.emitAttempt(model.AttemptChanged, a)

@@ -36,7 +36,7 @@ func drawParts(job *model.Job) []*model.Task {
 	}
 	for job.Drawn < job.Tasks {
 		job.Drawn++
-		job.Again = append(job.Again, &model.Task{Number: model.TaskNumber(job.Drawn), State: model.TaskWaiting})
+		job.Requeued = append(job.Requeued, &model.Task{Number: model.TaskNumber(job.Drawn), State: model.TaskWaiting})
 	}
-	return job.Again
+	return job.Requeued
 }

@@ -59,7 +59,7 @@ func (t *timer) stands() bool {
 	case saveDue:
 		return !t.attempt.Outcome.Ended() && t.attempt.NextSave == t.at
 	default:
-		return t.attempt.Outcome == model.Ordered && !t.attempt.Seated
+		return t.attempt.Outcome == model.Ordered && !t.attempt.HoldsCapacity
 	}
 }
 
@@ -80,7 +80,7 @@ func (c *Core) fire(t *timer) {
 	case startOverdue:
 		c.review(t.worker, t.at)
 	case shunEnds:
-		t.job.Shuns = nil
+		t.job.SlowQueue = nil
 		c.replan()
 	case probeDue:
 		t.site.Probing = true

@@ -75,7 +75,7 @@ func (c *Core) hindrance(job *model.Job, plan []model.Booking) model.Reason {
 func occupant(waiting *model.Job, sites []*model.Site) model.Reason {
 	reason, cpus := model.Reason{Cause: model.Occupied}, map[model.JobID]int{}
 	for _, site := range sites {
-		for _, a := range site.Seated {
+		for _, a := range site.Holders {
 			if cpus[a.Job.ID] += a.Job.Needs.CPUs; cpus[a.Job.ID] > cpus[reason.Job] {
 				reason.Job = a.Job.ID
 			}

@@ -14,14 +14,14 @@ type Calibration struct {
 	table *model.Table[string, weights]
 }
 
-// Signs describe a job's situation when its chance is stated. Each is of the
+// Features describe a job's situation when its chance is stated. Each is of the
 // order of 1. Their order is stored, so a change needs a new table.
-type Signs [16]float64
+type Features [16]float64
 
 // weights are what is believed about the signs: a normal distribution.
 type weights struct {
-	Mean       Signs               `json:"mean"`
-	Covariance [len(Signs{})]Signs `json:"covariance"`
+	Mean       Features                  `json:"mean"`
+	Covariance [len(Features{})]Features `json:"covariance"`
 }
 
 const (
@@ -51,7 +51,7 @@ func Shifted(chance, shift float64) float64 {
 }
 
 // Shift returns what to add to the log odds of a chance that is stated under these signs.
-func (c *Calibration) Shift(signs *Signs) float64 {
+func (c *Calibration) Shift(signs *Features) float64 {
 	if w := c.table.Get(""); w != nil {
 		return w.Mean.Dot(signs)
 	}
@@ -59,10 +59,10 @@ func (c *Calibration) Shift(signs *Signs) float64 {
 }
 
 // Learn takes in how a chance, as it was before any correction, turned out.
-func (c *Calibration) Learn(chance float64, signs *Signs, onTime bool) {
+func (c *Calibration) Learn(chance float64, signs *Features, onTime bool) {
 	fresh := c.table.Get("") == nil
 	w := c.table.Edit("")
-	var gain Signs
+	var gain Features
 	for i := range gain {
 		if fresh {
 			w.Covariance[i][i] = priorVariance
@@ -88,7 +88,7 @@ func (c *Calibration) Learn(chance float64, signs *Signs, onTime bool) {
 }
 
 // Dot weighs each sign by its counterpart, and returns the sum.
-func (s *Signs) Dot(other *Signs) (sum float64) {
+func (s *Features) Dot(other *Features) (sum float64) {
 	for i := range s {
 		sum += s[i] * other[i]
 	}

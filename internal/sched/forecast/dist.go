@@ -121,17 +121,17 @@ func (d Dist) exceeded(chance float64) float64 {
 }
 
 // After returns what is left of a task that has done so much work and is not finished.
-func (d Dist) After(done model.Duration) Rest { return Rest{d, done, d.Above(done)} }
+func (d Dist) After(done model.Duration) Remaining { return Remaining{d, done, d.Above(done)} }
 
-// Rest is the distribution of the work that a task has left.
-type Rest struct {
+// Remaining is the distribution of the work that a task has left.
+type Remaining struct {
 	dist  Dist
 	done  model.Duration
 	alive float64 // the chance of getting this far
 }
 
 // Within returns the chance that at most so much work is left.
-func (r Rest) Within(work model.Duration) float64 {
+func (r Remaining) Within(work model.Duration) float64 {
 	if work <= 0 {
 		return 0
 	}
@@ -139,6 +139,6 @@ func (r Rest) Within(work model.Duration) float64 {
 }
 
 // Quantile returns the work that is enough with chance q.
-func (r Rest) Quantile(q float64) model.Duration {
+func (r Remaining) Quantile(q float64) model.Duration {
 	return max(1, lengthOf(r.dist.exceeded(r.alive*(1-q)))-r.done)
 }

@@ -148,9 +148,9 @@ func (ps *points) addRepeats(runs []run, weight float64) {
 // leastProgress is how far a task must say it is before its word is taken.
 const leastProgress = 0.02
 
-// Rest returns the work that a running attempt has left, going by the progress
+// Remaining returns the work that a running attempt has left, going by the progress
 // it reports, or else by how long it has run.
-func (f *Forecast) Rest(a *model.Attempt, now model.Time) Rest {
+func (f *Forecast) Remaining(a *model.Attempt, now model.Time) Remaining {
 	done := a.Work(now)
 	if a.Progress < leastProgress {
 		return f.Task.After(done)

@@ -8,14 +8,14 @@ var shares = [...]float64{0.25, 0.25, 0.24, 0.14, 0.08, 0.04}
 
 // Work is what a task has left to do, cut into slices.
 type Work struct {
-	Rest
+	Remaining
 	Mean   model.Duration // the far tail aside
 	slices [len(shares)]model.Duration
 }
 
 // Sliced prepares the work for a Run.
-func (r Rest) Sliced() Work {
-	w, below := Work{Rest: r}, 0.0
+func (r Remaining) Sliced() Work {
+	w, below := Work{Remaining: r}, 0.0
 	for i, share := range shares {
 		w.slices[i] = r.Quantile(below + share/2)
 		w.Mean += w.slices[i].Times(share)

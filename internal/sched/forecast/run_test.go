@@ -58,7 +58,7 @@ func TestRecentFaultsWeighMore(t *testing.T) {
 
 func TestCalibrationLearnsWhatThePlanOverlooks(t *testing.T) {
 	rng, memory := rand.New(rand.NewPCG(5, 6)), model.NewMemory(nil)
-	c, calm, rush := NewCalibration(memory), &Signs{1}, &Signs{1, 2}
+	c, calm, rush := NewCalibration(memory), &Features{1}, &Features{1, 2}
 	if shift := c.Shift(rush); shift != 0 {
 		t.Errorf("the shift is %v before any outcome", shift)
 	}

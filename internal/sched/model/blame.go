@@ -120,13 +120,13 @@ func (j *Job) Avoids(place Place) bool {
 	if len(j.Doubts)+len(j.Destinations) == 0 || j.Waiting() == 0 || j.Drawn < j.Tasks && j.Suits(&Task{}, place) {
 		return false
 	}
-	return !slices.ContainsFunc(j.Again, func(t *Task) bool { return j.Suits(t, place) })
+	return !slices.ContainsFunc(j.Requeued, func(t *Task) bool { return j.Suits(t, place) })
 }
 
 // PassesOver reports whether a site's benching keeps the job away, save for tasks
 // whose last resort it is. A task that gets no free rerun is never a probe.
 func (j *Job) PassesOver(site *Site) bool {
-	return site.Record.Health.Benched() && !j.Cornered && (j.Once || !site.Probing)
+	return site.Record.Health.Benched() && !j.OnlyBenchedSites && (j.Once || !site.Probing)
 }
 
 // LastResortAt returns the index in Again of a task whose last resort a site is, or -1.
@@ -134,5 +134,5 @@ func (j *Job) LastResortAt(site *Site) int {
 	if j.LastResorts == 0 {
 		return -1
 	}
-	return slices.IndexFunc(j.Again, func(t *Task) bool { return t.LastResort && j.Suits(t, Place{Site: site.Name}) })
+	return slices.IndexFunc(j.Requeued, func(t *Task) bool { return t.LastResort && j.Suits(t, Place{Site: site.Name}) })
 }

@@ -26,11 +26,11 @@ const (
 
 	TaskChanged // Job, Task: cancelled while waiting, or retried
 
-	AttemptOrdered // Job, Task, Attempt
-	AttemptSeated  // Job, Task, Attempt: it now holds capacity
-	AttemptStarted // Job, Task, Attempt
-	AttemptChanged // Job, Task, Attempt: saved, asked to stop, unknown, or heard from again
-	AttemptEnded   // Job, Task, Attempt
+	AttemptOrdered     // Job, Task, Attempt
+	AttemptGotCapacity // Job, Task, Attempt: it now holds capacity
+	AttemptStarted     // Job, Task, Attempt
+	AttemptChanged     // Job, Task, Attempt: saved, asked to stop, unknown, or heard from again
+	AttemptEnded       // Job, Task, Attempt
 
 	WorkerChanged // Worker: asked for, up or released
 	WorkerEnded   // Worker

@@ -60,10 +60,10 @@ type JobSpec struct {
 	Backups  bool `json:"backups,omitempty"`   // copies of a task may race
 	Once     bool `json:"once,omitempty"`      // a task is never restarted unless its earlier attempt is known to be dead
 
-	Checkpoints    bool     `json:"checkpoints,omitempty"`     // its tasks can save and resume
-	CheckpointCost Duration `json:"checkpoint_cost,omitempty"` // the pause for one save, or one resumption
-	SaveCue        SaveCue  `json:"save_cue,omitempty"`
-	SaveEvery      Duration `json:"save_every,omitempty"` // in place of the policy's interval, unless 0
+	Checkpoints    bool        `json:"checkpoints,omitempty"`     // its tasks can save and resume
+	CheckpointCost Duration    `json:"checkpoint_cost,omitempty"` // the pause for one save, or one resumption
+	SaveCue        SaveTrigger `json:"save_cue,omitempty"`
+	SaveEvery      Duration    `json:"save_every,omitempty"` // in place of the policy's interval, unless 0
 
 	InputBytes  Bytes `json:"input_bytes,omitempty"` // of each task
 	OutputBytes Bytes `json:"output_bytes,omitempty"`
@@ -77,8 +77,8 @@ type Share struct {
 	Speed float64  `json:"speed"`
 }
 
-// Home returns the site that a task of a split job was cut for, or "".
-func (s *JobSpec) Home(task TaskNumber) SiteName {
+// SplitSite returns the site that a task of a split job was cut for, or "".
+func (s *JobSpec) SplitSite(task TaskNumber) SiteName {
 	for _, share := range s.Split {
 		if task -= TaskNumber(share.Tasks); task <= 0 {
 			return share.Site
@@ -148,27 +148,27 @@ type Job struct {
 	Done      int
 	Failed    int
 
-	Again    []*Task    // drawn tasks that wait for another attempt
+	Requeued []*Task    // drawn tasks that wait for another attempt
 	Presumed []*Task    // failed tasks that get their free reruns after all if another task succeeds
 	Attempts []*Attempt // those that have not ended, oldest first
 
 	// The core derives the rest, so it is not stored.
-	Parents  []*Job   // the jobs of After that are not yet done
-	Outlived Duration // the longest time limit that one of its tasks has run into in vain
-	Outgrown Duration // the longest that one of its tasks has run before its allocation ended
-	Shuns    *Site    // a site whose queue has kept it waiting until its last chance
-	Recent   Smoothed // how many milliseconds its latest attempts took
+	Parents       []*Job   // the jobs of After that are not yet done
+	ExceededLimit Duration // the longest time limit that one of its tasks has run into in vain
+	LongestCutRun Duration // the longest that one of its tasks has run before its allocation ended
+	SlowQueue     *Site    // a site whose queue has kept it waiting until its last chance
+	Recent        Smoothed // how many milliseconds its latest attempts took
 
-	Trust       map[Place]int       // how many more failures at a place its last success there stays recent for
-	Succeeded   map[Place]AttemptID // the newest of its attempts that has succeeded at a place
-	Doubts      map[Place]int       // how many of its unfinished tasks avoid a place
-	Cornered    bool                // only benched sites are left for it
-	LastResorts int                 // how many of its unfinished tasks have only benched sites left to try
-	BadInARow   int                 // how many of its tasks have failed at every site since the last success
-	Suspects    int                 // how many tasks in Again must have a worker to themselves
+	Trust            map[Place]int       // how many more failures at a place its last success there stays recent for
+	Succeeded        map[Place]AttemptID // the newest of its attempts that has succeeded at a place
+	Doubts           map[Place]int       // how many of its unfinished tasks avoid a place
+	OnlyBenchedSites bool                // only benched sites are left for it
+	LastResorts      int                 // how many of its unfinished tasks have only benched sites left to try
+	BadInARow        int                 // how many of its tasks have failed at every site since the last success
+	Suspects         int                 // how many tasks in Again must have a worker to themselves
 
-	Whole   *Job   // its pipeline
-	Members []*Job // a pipeline's steps in order of id; those that have ended may be gone
+	PipelineJob *Job   // its pipeline
+	StepJobs    []*Job // a pipeline's steps in order of id; those that have ended may be gone
 
 	Destinations map[TaskNumber]*Site // those of MovedTo, and of drills under way
 }
@@ -178,7 +178,7 @@ func (j *Job) Waiting() int {
 	if j.Ending != "" || j.State.Over() {
 		return 0
 	}
-	return j.Tasks - j.Drawn + len(j.Again)
+	return j.Tasks - j.Drawn + len(j.Requeued)
 }
 
 // Ready reports whether a task of the job could start now, given room.
@@ -188,10 +188,10 @@ func (j *Job) Ready(now Time) bool {
 
 // Saved returns the work that the next task to start holds in a checkpoint.
 func (j *Job) Saved() Duration {
-	if len(j.Again) == 0 {
+	if len(j.Requeued) == 0 {
 		return 0
 	}
-	return j.Again[0].Saved
+	return j.Requeued[0].Saved
 }
 
 // MayUse reports whether the job's next task may run on site whenever it is up.
@@ -201,7 +201,7 @@ func (j *Job) MayUse(site *Site) bool {
 
 // Fits reports whether site has what the job's tasks need.
 func (j *Job) Fits(site *Site) bool {
-	return site.State != SiteRemoved && site.Suits(&j.JobSpec) && site.TimeLimit() > j.Outlived && site != j.Shuns
+	return site.State != SiteRemoved && site.Suits(&j.JobSpec) && site.TimeLimit() > j.ExceededLimit && site != j.SlowQueue
 }
 
 // OnTime reports whether the job is done, and was by its deadline.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 )
 
-// Lesson is one stored row of what has been learned. A table's name ends in
+// MemoryRow is one stored row of what has been learned. A table's name ends in
 // its version, as in "runs/1". A nil Value means that the row is gone.
-type Lesson struct {
+type MemoryRow struct {
 	Table string
 	Key   string
 	Value json.RawMessage
@@ -17,15 +17,15 @@ type Lesson struct {
 // rows. It tracks which rows change, so that storing it costs what a step
 // learned, however much is known.
 type Memory struct {
-	stored  map[string][]Lesson
-	changed []func() (Lesson, error)
+	stored  map[string][]MemoryRow
+	changed []func() (MemoryRow, error)
 	kept    bool
 }
 
 // NewMemory returns a memory that starts from stored lessons and tracks changes.
 // The zero Memory starts empty and tracks nothing, which suits a simulation.
-func NewMemory(stored []Lesson) *Memory {
-	m := &Memory{stored: map[string][]Lesson{}, kept: true}
+func NewMemory(stored []MemoryRow) *Memory {
+	m := &Memory{stored: map[string][]MemoryRow{}, kept: true}
 	for _, lesson := range stored {
 		m.stored[lesson.Table] = append(m.stored[lesson.Table], lesson)
 	}
@@ -33,8 +33,8 @@ func NewMemory(stored []Lesson) *Memory {
 }
 
 // Changes returns the rows that changed since the last call.
-func (m *Memory) Changes() ([]Lesson, error) {
-	lessons := make([]Lesson, len(m.changed))
+func (m *Memory) Changes() ([]MemoryRow, error) {
+	lessons := make([]MemoryRow, len(m.changed))
 	for i, encode := range m.changed {
 		var err error
 		if lessons[i], err = encode(); err != nil {
@@ -93,9 +93,9 @@ func (t *Table[Key, Row]) touch(key Key) {
 		return
 	}
 	t.dirty[key] = true
-	t.memory.changed = append(t.memory.changed, func() (lesson Lesson, err error) {
+	t.memory.changed = append(t.memory.changed, func() (lesson MemoryRow, err error) {
 		delete(t.dirty, key)
-		lesson = Lesson{Table: t.name, Key: string(key)}
+		lesson = MemoryRow{Table: t.name, Key: string(key)}
 		if row := t.rows[key]; row != nil {
 			lesson.Value, err = json.Marshal(row)
 		}

@@ -9,17 +9,17 @@ import "slices"
 // IsPipeline reports whether the job stands for its steps.
 func (s *JobSpec) IsPipeline() bool { return s.Steps > 0 }
 
-// Goal returns the job whose deadline counts for this one: its pipeline, or else itself.
-func (j *Job) Goal() *Job {
-	if j.Whole != nil {
-		return j.Whole
+// DeadlineOwner returns the job whose deadline counts for this one: its pipeline, or else itself.
+func (j *Job) DeadlineOwner() *Job {
+	if j.PipelineJob != nil {
+		return j.PipelineJob
 	}
 	return j
 }
 
 // OpenSteps returns a pipeline's unfinished steps, each after those it waits for.
 func (j *Job) OpenSteps() []*Job {
-	return slices.DeleteFunc(slices.Clone(j.Members), func(step *Job) bool { return step.State.Over() })
+	return slices.DeleteFunc(slices.Clone(j.StepJobs), func(step *Job) bool { return step.State.Over() })
 }
 
 // pipelineCounts adds the unfinished steps to Done and Failed, which count only those that have ended.

@@ -40,8 +40,8 @@ func (r *SiteRecord) Quality() float64 {
 	return float64(r.SI()) / float64(r.SI()+r.FC()) * hit * hit
 }
 
-// Opinion is what a policy has made of a site. Fields that it has no use for are zero.
-type Opinion struct {
+// PolicyStats is what a policy has made of a site. Fields that it has no use for are zero.
+type PolicyStats struct {
 	CheckpointEvery Duration
 	IntervalChanges []IntervalChange // the latest few, oldest first
 	Pheromone       float64

@@ -2,11 +2,11 @@ package model
 
 import "slices"
 
-// SaveCue is what makes a job's tasks save: a signal's name without its SIG, or SavesItself.
-type SaveCue string
+// SaveTrigger is what makes a job's tasks save: a signal's name without its SIG, or SavesItself.
+type SaveTrigger string
 
 // SavesItself is the cue of a job that saves unasked, and gets no signal.
-const SavesItself SaveCue = "self"
+const SavesItself SaveTrigger = "self"
 
 // Process is one of an attempt's processes.
 type Process struct {

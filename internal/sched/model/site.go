@@ -92,7 +92,7 @@ type Site struct {
 	State   SiteState
 	Since   Time       // when State last changed
 	Free    Resources  // Capacity less what Seated needs
-	Seated  []*Attempt // the attempts that hold capacity here, oldest first
+	Holders []*Attempt // the attempts that hold capacity here, oldest first
 	Workers []*Worker
 	Record  *SiteRecord
 	Refusal string // why its last worker did not start; empty once another has

@@ -101,13 +101,13 @@ type Attempt struct {
 	SaveLog SaveLog
 
 	// The core derives the rest, so it is not stored.
-	Foreseen Time    // the end that was expected when its site was chosen, if that was before it was ordered
-	Blamed   bool    // it was lost, and that counts against its site
-	Seated   bool    // it holds capacity; otherwise its order is queued ahead
-	Saving   bool    // a checkpoint has been asked for and is not complete
-	NextSave Time    // when to ask for one; Never if not at all
-	Progress float64 // the share of its task that it last reported done, or 0
-	FreeCPU  Mean    // of its site while it ran
+	PlannedEnd    Time    // the end that was expected when its site was chosen, if that was before it was ordered
+	Blamed        bool    // it was lost, and that counts against its site
+	HoldsCapacity bool    // it holds capacity; otherwise its order is queued ahead
+	Saving        bool    // a checkpoint has been asked for and is not complete
+	NextSave      Time    // when to ask for one; Never if not at all
+	Progress      float64 // the share of its task that it last reported done, or 0
+	FreeCPU       Mean    // of its site while it ran
 }
 
 // Site returns where the attempt runs.

@@ -114,8 +114,8 @@ func (c *colony) start(d Dispatcher, job *model.Job, avoid *model.Site) bool {
 
 // welcome keeps the parts of a split job at the sites they were cut for, as long as those can take them.
 func (c *colony) welcome(job *model.Job, site *model.Site) bool {
-	return job.Split == nil || slices.ContainsFunc(job.Again, func(task *model.Task) bool {
-		home := job.Home(task.Number)
+	return job.Split == nil || slices.ContainsFunc(job.Requeued, func(task *model.Task) bool {
+		home := job.SplitSite(task.Number)
 		return home == site.Name || task.Tries > 0 ||
 			!slices.ContainsFunc(c.Sites, func(s *model.Site) bool { return s.Name == home && usable(s, job) })
 	})
@@ -153,7 +153,7 @@ func (c *colony) bestMover(target *model.Site) (best *model.Attempt) {
 		if !source.Up() || source.Pace() >= target.Pace() || c.trails.appeal(source) >= c.trails.appeal(target) {
 			continue
 		}
-		for _, a := range source.Seated {
+		for _, a := range source.Holders {
 			job := a.Job
 			if !a.Suspendable() || c.moved[a.Task] >= mostMoves || !c.hasRoom(target, job) {
 				continue

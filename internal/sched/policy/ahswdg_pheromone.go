@@ -105,6 +105,6 @@ func (p *pheromone) update(site *model.Site, deposit float64) {
 	*p.levels.Edit(site.Name) = min(max(level, leastLevel), mostLevel)
 }
 
-func (p *pheromone) opinion(site *model.Site) model.Opinion {
-	return model.Opinion{Pheromone: p.level(site) * capacity(site)}
+func (p *pheromone) opinion(site *model.Site) model.PolicyStats {
+	return model.PolicyStats{Pheromone: p.level(site) * capacity(site)}
 }

@@ -63,7 +63,7 @@ func (f *faultIndex) interval(a *model.Attempt) model.Duration {
 	return max(f.base>>f.faults(a.Site().Name).Index, 2*a.Job.CheckpointCost)
 }
 
-func (f *faultIndex) opinion(site *model.Site) model.Opinion {
+func (f *faultIndex) opinion(site *model.Site) model.PolicyStats {
 	s := f.faults(site.Name)
-	return model.Opinion{CheckpointEvery: f.base >> s.Index, IntervalChanges: slices.Clone(s.Changes)}
+	return model.PolicyStats{CheckpointEvery: f.base >> s.Index, IntervalChanges: slices.Clone(s.Changes)}
 }

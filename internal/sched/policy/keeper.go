@@ -68,7 +68,7 @@ func (k *keeper) Observe(e model.Event) {
 		if entry.claims = false; e.Job.Waiting() == 0 {
 			k.delist(entry)
 		}
-	case model.AttemptSeated:
+	case model.AttemptGotCapacity:
 		k.sit(e.Attempt)
 	case model.AttemptChanged:
 		if s := k.seat(e.Attempt); s != nil && s.Intent == model.ToSuspend {
@@ -96,7 +96,7 @@ func (k *keeper) rejudge(e *entry) {
 		k.reckon(s)
 	}
 	if e.Done+e.Failed < e.Tasks {
-		if e.Whole == nil { // a step stands as its pipeline does
+		if e.PipelineJob == nil { // a step stands as its pipeline does
 			e.Standing = k.try(e).standing
 		}
 		k.enlist(e.Job)

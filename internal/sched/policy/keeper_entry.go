@@ -66,7 +66,7 @@ func (k *keeper) refresh(e *entry) {
 	}
 }
 
-func (e *entry) expect(rest forecast.Rest) {
+func (e *entry) expect(rest forecast.Remaining) {
 	e.next, e.leadEpoch, e.weight = rest.Sliced(), 0, weight{}
 	e.lucky, e.likely, e.cautious = rest.Quantile(lucky), rest.Quantile(likely), rest.Quantile(cautious)
 }
@@ -76,7 +76,7 @@ func (e *entry) demand() float64 { return float64(e.next.Mean) * float64(e.Needs
 
 // hopeless reports whether a job would need luck even if it started at once at the fastest site.
 func (k *keeper) hopeless(e *entry) bool {
-	left := float64(e.Goal().Deadline.Sub(max(k.Now, e.NotBefore)))
+	left := float64(e.DeadlineOwner().Deadline.Sub(max(k.Now, e.NotBefore)))
 	if e.Tasks > 1 {
 		const rope = 2 // a sweep's forecast is soon put right, so it gets more
 		return e.demand() > rope*left*k.power && e.forecast.Basis.Known()

@@ -31,7 +31,7 @@ type seat struct {
 	*model.Attempt
 	entry *entry
 
-	rest     forecast.Rest
+	rest     forecast.Remaining
 	reckoned model.Time // when it had rest left to do
 	until    model.Time // its likely end
 	safeBy   model.Time // its cautious end
@@ -145,7 +145,7 @@ func (k *keeper) holdUntil(s *seat, until model.Time) {
 // reckon forecasts when a seat comes free, given how long it has been taken.
 func (k *keeper) reckon(s *seat) {
 	k.refresh(s.entry)
-	s.rest, s.reckoned = s.entry.forecast.Rest(s.Attempt, k.Now), k.resumes(s.Attempt)
+	s.rest, s.reckoned = s.entry.forecast.Remaining(s.Attempt, k.Now), k.resumes(s.Attempt)
 	if s.Intent == model.ToSuspend {
 		k.holdUntil(s, k.saveEnds(s))
 		s.safeBy, s.review = s.until, s.until

@@ -66,7 +66,7 @@ func (k *keeper) tier(e *entry) tier {
 	switch {
 	case e.Deadline == model.Never:
 		return undated
-	case e.Goal().Deadline <= k.Now, k.off != Triage && k.hopeless(e):
+	case e.DeadlineOwner().Deadline <= k.Now, k.off != Triage && k.hopeless(e):
 		return forlorn
 	case e.claims, e.Standing == model.Leading:
 		return claimants
@@ -108,7 +108,7 @@ func (k *keeper) lineUp() {
 	overdue := sort.Search(dated, func(i int) bool { return k.waiting[i].Deadline > k.Now })
 	front := k.waiting[overdue:min(dated, overdue+lookAhead)]
 	// A step that is behind time keeps its turn for as long as its pipeline has hope.
-	lagging := func(e *entry) bool { return e.Whole != nil && e.Deadline <= k.Now && k.tier(e) < forlorn }
+	lagging := func(e *entry) bool { return e.PipelineJob != nil && e.Deadline <= k.Now && k.tier(e) < forlorn }
 	var behind []*entry
 	for _, e := range k.waiting[:overdue] {
 		if len(behind) < lookAhead && lagging(e) {

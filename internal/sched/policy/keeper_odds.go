@@ -26,7 +26,7 @@ func (k *keeper) odds(e *entry) odds {
 		o = k.sweepOdds(e)
 	case e.Waiting() == 0:
 		for s := range k.seatsOf(e.Job) {
-			work := e.forecast.Rest(s.Attempt, k.Now).Sliced()
+			work := e.forecast.Remaining(s.Attempt, k.Now).Sliced()
 			o = odds{run: k.running(s, &work), origin: k.resumes(s.Attempt)}
 			break
 		}

@@ -54,7 +54,7 @@ func (k *keeper) running(s *seat, work *forecast.Work) forecast.Run {
 }
 
 // detached returns a seat's task as it would wait with so much work saved.
-func detached(s *seat, saved model.Duration, rest forecast.Rest) *entry {
+func detached(s *seat, saved model.Duration, rest forecast.Remaining) *entry {
 	e := &entry{Job: s.Job, forecast: s.entry.forecast, saved: saved, tier: standing, budget: s.entry.budget}
 	e.expect(rest)
 	return e
@@ -67,7 +67,7 @@ func (k *keeper) tendAtRisk(d Dispatcher, s *seat) bool {
 		return false
 	}
 	k.clearDraft(toAct)
-	moved := detached(s, max(1, s.Work(k.Now)), s.entry.forecast.Rest(s.Attempt, k.Now))
+	moved := detached(s, max(1, s.Work(k.Now)), s.entry.forecast.Remaining(s.Attempt, k.Now))
 	run, left := k.running(s, &moved.next), s.Job.Deadline.Sub(k.resumes(s.Attempt))
 	here := run.Within(left)
 	if k.off != Migration && s.Suspendable() && here < 1-worthMoving && run.Here.Pace < k.fastest {

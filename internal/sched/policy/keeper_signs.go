@@ -33,14 +33,14 @@ func (t *trend) size() float64 { return cmp.Or(t.area, float64(model.Hour)) }
 // A statement is a chance before calibration, and the signs that it was corrected by.
 type statement struct {
 	chance float64
-	signs  forecast.Signs
+	signs  forecast.Features
 }
 
 // A layout is exact for a few jobs of well-known length. In a crowd of vague
 // ones it is not: some task always ends early, and jobs that are yet to come
 // take their share. These weights of the signs say how. They were fitted to
 // replays of three real logs, and are only where the calibration starts.
-var inCrowds = forecast.Signs{3.2, -2.4, 0.3, 0.0, -1.3, -0.9, 0.3, 0.1, -1.7, -2.1, -0.7, 0.1, 0.3, -0.9, 0.1, 0.1}
+var inCrowds = forecast.Features{3.2, -2.4, 0.3, 0.0, -1.3, -0.9, 0.3, 0.1, -1.7, -2.1, -0.7, 0.1, 0.3, -0.9, 0.1, 0.1}
 
 // crowding returns how far the present is such a crowd, from 0 to 1.
 func (k *keeper) crowding() float64 {
@@ -50,7 +50,7 @@ func (k *keeper) crowding() float64 {
 }
 
 // signs describes the situation of a waiting job, just after a layout.
-func (k *keeper) signs(e *entry, o *odds, chance float64) forecast.Signs {
+func (k *keeper) signs(e *entry, o *odds, chance float64) forecast.Features {
 	opens := max(k.Now, e.NotBefore)
 	window := max(1, e.Deadline.Sub(opens))
 	var queued, due, best float64
@@ -68,7 +68,7 @@ func (k *keeper) signs(e *entry, o *odds, chance float64) forecast.Signs {
 	}
 	anywhere := k.runAnywhere(e)
 	planned, share := forecast.LogOdds(chance), e.demand()/k.supply(e.Deadline)
-	return forecast.Signs{
+	return forecast.Features{
 		1,
 		(planned - 4) / 3,                      // what the plan says
 		(forecast.LogOdds(best) - planned) / 3, // what waiting and a worse site cost it

@@ -26,9 +26,9 @@ func (o *occupancy) Observe(e model.Event) {
 	switch {
 	case e.Kind == model.SiteChanged:
 		o.lines = resized(o.lines, o.Sites)
-	case e.Kind == model.AttemptSeated:
+	case e.Kind == model.AttemptGotCapacity:
 		o.hold(e.Attempt, e.Attempt.Due())
-	case e.Kind == model.AttemptEnded && e.Attempt.Seated:
+	case e.Kind == model.AttemptEnded && e.Attempt.HoldsCapacity:
 		o.line(e.Attempt.Site()).Give(longAgo, o.until[e.Attempt], e.Job.Needs)
 		delete(o.until, e.Attempt)
 	}
@@ -54,7 +54,7 @@ const timeSlot = 10 * model.Second
 // booking thousands of times.
 func (o *occupancy) extendOverruns() {
 	for _, site := range o.Sites {
-		for _, a := range site.Seated {
+		for _, a := range site.Holders {
 			if late := o.Now.Sub(a.Placed.Add(a.Length)); late >= 0 && o.until[a] <= o.Now {
 				o.hold(a, o.Now.Add(max(timeSlot, late/4)))
 				o.overrun = max(o.overrun, o.until[a])

@@ -43,8 +43,8 @@ func newSteward(k *keeper) *steward { return &steward{k, map[*model.Job]prospect
 
 // Observe forgets a prospect that the user or the end of the pipeline has overtaken.
 func (s *steward) Observe(e model.Event) {
-	if e.Job != nil && e.Job.Whole != nil && (e.Kind == model.JobChanged || e.Kind == model.JobEnded && e.Job.Whole.Steps < manySteps) {
-		delete(s.prospects, e.Job.Whole)
+	if e.Job != nil && e.Job.PipelineJob != nil && (e.Kind == model.JobChanged || e.Kind == model.JobEnded && e.Job.PipelineJob.Steps < manySteps) {
+		delete(s.prospects, e.Job.PipelineJob)
 	}
 }
 
@@ -74,7 +74,7 @@ func (s *steward) Rule(whole *model.Job) Ruling {
 }
 
 func (s *steward) Outlook(job *model.Job) model.Outlook {
-	whole := job.Goal()
+	whole := job.DeadlineOwner()
 	for other, p := range s.prospects {
 		if p.stale < s.Now {
 			delete(s.prospects, other)
@@ -110,7 +110,7 @@ func (s *steward) foresee(whole *model.Job) prospect {
 // advise says what would help a job at risk. For a pipeline that is a later deadline.
 func (s *steward) advise(job *model.Job) []model.Remedy {
 	switch {
-	case job.Whole != nil:
+	case job.PipelineJob != nil:
 		return nil
 	case !job.IsPipeline():
 		return s.keeper.advise(job)
@@ -190,7 +190,7 @@ func (s *steward) harmedIn(with *rehearsal) *model.Job {
 	const noticeable = 0.01
 	var without *rehearsal
 	for _, a := range with.cast {
-		goal := a.Goal()
+		goal := a.DeadlineOwner()
 		if a.own || !goal.Standing.Promised() || with.ends[goal].by(goal.Deadline) >= goal.Confidence {
 			continue
 		}

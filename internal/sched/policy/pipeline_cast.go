@@ -141,7 +141,7 @@ func (s *steward) newActor(e *entry) *actor {
 	}
 	for seat := range s.seatsOf(e.Job) {
 		if g := s.ground(seat.Site()); g.Up() { // or else it is taken to run again
-			rest := curveOf(e.forecast.Rest(seat.Attempt, s.Now).Quantile)
+			rest := curveOf(e.forecast.Remaining(seat.Attempt, s.Now).Quantile)
 			a.perches, a.tasks = append(a.perches, perch{s.stageOf(e, g), float64(max(0, s.resumes(seat.Attempt).Sub(s.Now))), rest}), a.tasks-1
 		}
 	}

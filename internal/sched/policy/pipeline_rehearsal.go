@@ -81,7 +81,7 @@ func (r *rehearsal) play() *rehearsal {
 	}
 	ends := make([]endings, len(r.cast))
 	for i, a := range r.cast {
-		goal := a.Goal()
+		goal := a.DeadlineOwner()
 		if a.own {
 			goal = r.whole
 		}
@@ -129,7 +129,7 @@ func (r *rehearsal) akin(luck, likeness float64) float64 {
 func (r *rehearsal) resume(a *actor, run int) {
 	const scatter = 0x9e3779b97f4a7c15
 	r.seed.Seed(uint64(a.ID)*scatter, uint64(run))
-	stride := uint64(a.Goal().ID)*scatter>>32 | 1
+	stride := uint64(a.DeadlineOwner().ID)*scatter>>32 | 1
 	a.luck, a.end = r.akin(fortunes[stride*uint64(run+1)%runsRehearsed], kinship), 0
 	for i := range a.perches {
 		p := &a.perches[i]

@@ -41,7 +41,7 @@ type Policy struct {
 	Spread func(sites []*model.Site) []*model.Site
 
 	// Opinion tells what the policy has learned of a site, for people to read.
-	Opinion func(*model.Site) model.Opinion
+	Opinion func(*model.Site) model.PolicyStats
 
 	// Advise says what would help a job that is at risk.
 	Advise func(*model.Job) []model.Remedy

@@ -26,10 +26,10 @@ func (q *queue) Observe(e model.Event) {
 	switch e.Kind {
 	case model.SiteChanged:
 		q.running = append(q.running, make([]ends, len(q.Sites)-len(q.running))...)
-	case model.AttemptSeated:
+	case model.AttemptGotCapacity:
 		q.running[e.Attempt.Site().Index].add(e.Attempt)
 	case model.AttemptEnded:
-		if e.Attempt.Seated {
+		if e.Attempt.HoldsCapacity {
 			q.running[e.Attempt.Site().Index].remove(e.Attempt)
 		}
 	case model.JobReady:

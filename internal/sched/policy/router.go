@@ -48,7 +48,7 @@ func newRouter(env *Env, predict predictor, route route) *router {
 func (r *router) Observe(e model.Event) {
 	r.occupancy.Observe(e)
 	switch e.Kind {
-	case model.AttemptSeated, model.AttemptEnded:
+	case model.AttemptGotCapacity, model.AttemptEnded:
 		r.outdate(e.Attempt.Site())
 	case model.JobReady:
 		r.unrouted[e.Job] = true
@@ -156,7 +156,7 @@ func (r *router) serve(d Dispatcher, site *model.Site) {
 		if a == nil {
 			return
 		}
-		a.Foreseen = head.end
+		a.PlannedEnd = head.end
 		r.unsend(job, 1)
 		if head.tasks--; head.tasks == 0 {
 			*queue = (*queue)[1:]

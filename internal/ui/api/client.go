@@ -8,12 +8,12 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
-func jobPath(ref input.Ref) string { return "/jobs/" + url.PathEscape(ref.String()) }
+func jobPath(ref spec.Ref) string { return "/jobs/" + url.PathEscape(ref.String()) }
 
 // Submit submits a job. One without a key gets a random one, so that asking
 // again for an answer that was lost cannot queue it twice.
@@ -33,38 +33,38 @@ func (c *Client) Jobs(ctx context.Context, l daemon.Listing) (JobList, error) {
 }
 
 // Job returns the job that ref names.
-func (c *Client) Job(ctx context.Context, ref input.Ref) (Job, error) {
+func (c *Client) Job(ctx context.Context, ref spec.Ref) (Job, error) {
 	return get[Job](ctx, c, jobPath(ref))
 }
 
 // Wait returns the job once it is over, or has changed since the revision seen,
 // or patience has run out.
-func (c *Client) Wait(ctx context.Context, ref input.Ref, seen daemon.Revision, patience time.Duration) (Update, error) {
+func (c *Client) Wait(ctx context.Context, ref spec.Ref, seen daemon.Revision, patience time.Duration) (Update, error) {
 	return get[Update](ctx, c, fmt.Sprintf("%s/wait?seen=%d&patience=%g", jobPath(ref), seen, patience.Seconds()))
 }
 
 // Amend changes an unfinished job.
-func (c *Client) Amend(ctx context.Context, ref input.Ref, a Amendment) (Job, error) {
+func (c *Client) Amend(ctx context.Context, ref spec.Ref, a Amendment) (Job, error) {
 	return changeJob[Job](ctx, c, ref, request{method: http.MethodPatch, body: a})
 }
 
 // Cancel begins to stop a job.
-func (c *Client) Cancel(ctx context.Context, ref input.Ref) (Job, error) {
+func (c *Client) Cancel(ctx context.Context, ref spec.Ref) (Job, error) {
 	return changeJob[Job](ctx, c, ref, request{method: http.MethodPost, path: "/cancel"})
 }
 
 // Retry runs a job's failed and cancelled tasks again.
-func (c *Client) Retry(ctx context.Context, ref input.Ref, r Retry) (Job, error) {
+func (c *Client) Retry(ctx context.Context, ref spec.Ref, r Retry) (Job, error) {
 	return changeJob[Job](ctx, c, ref, request{method: http.MethodPost, path: "/retry", body: r, once: true})
 }
 
 // Attempts lists the attempts of a job or task; all of them if limit is 0.
-func (c *Client) Attempts(ctx context.Context, ref input.Ref, limit int) (AttemptList, error) {
+func (c *Client) Attempts(ctx context.Context, ref spec.Ref, limit int) (AttemptList, error) {
 	return get[AttemptList](ctx, c, fmt.Sprintf("%s/attempts?limit=%d", jobPath(ref), limit))
 }
 
 // Failures groups failed tasks by error, naming up to limit in each group, or all if that is 0.
-func (c *Client) Failures(ctx context.Context, ref input.Ref, limit int) (Failures, error) {
+func (c *Client) Failures(ctx context.Context, ref spec.Ref, limit int) (Failures, error) {
 	return get[Failures](ctx, c, fmt.Sprintf("%s/failures?limit=%d", jobPath(ref), limit))
 }
 

@@ -6,8 +6,8 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Drill is how far a task got in saving, stopping and resuming.
@@ -41,6 +41,6 @@ func (r routes) drill(ctx context.Context, in *drillRequest) (Drill, error) {
 }
 
 // Drill has a running task save, stop and resume. patience is how long it has to come back.
-func (c *Client) Drill(ctx context.Context, ref input.Ref, patience time.Duration) (Drill, error) {
+func (c *Client) Drill(ctx context.Context, ref spec.Ref, patience time.Duration) (Drill, error) {
 	return changeJob[Drill](ctx, c, ref, request{method: http.MethodPost, path: fmt.Sprintf("/drill?patience=%.3f", patience.Seconds()), once: true})
 }

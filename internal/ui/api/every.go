@@ -9,14 +9,14 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // NewSeries is a job that is to recur.
 type NewSeries struct {
-	input.Recurrence
+	spec.Recurrence
 	Job Submission `json:"job" doc:"What each run submits. It has no deadline, not_before, after or only_new"`
 }
 
@@ -76,7 +76,7 @@ func (r routes) allSeries(ctx context.Context, _ *struct{}) ([]Series, error) {
 	return each(list, seriesOf), err
 }
 
-func (r routes) changeSeries(change func(*daemon.Daemon, context.Context, input.Ref) (daemon.Series, error)) func(context.Context, *seriesRequest) (Series, error) {
+func (r routes) changeSeries(change func(*daemon.Daemon, context.Context, spec.Ref) (daemon.Series, error)) func(context.Context, *seriesRequest) (Series, error) {
 	return func(ctx context.Context, in *seriesRequest) (Series, error) {
 		s, err := change(r.daemon, ctx, in.ref())
 		return seriesOf(s), err
@@ -88,10 +88,10 @@ func (r routes) resumeSeries(ctx context.Context, in *seriesRequest) (Series, er
 	return seriesOf(s), err
 }
 
-func (in *seriesRequest) ref() input.Ref {
-	ref, err := input.ParseRef(in.Series)
+func (in *seriesRequest) ref() spec.Ref {
+	ref, err := spec.ParseRef(in.Series)
 	if err != nil {
-		return input.Ref{Name: in.Series} // which no series has
+		return spec.Ref{Name: in.Series} // which no series has
 	}
 	return ref
 }
@@ -110,7 +110,7 @@ func seriesOf(s daemon.Series) Series {
 	return series
 }
 
-func seriesPath(ref input.Ref) string { return "/series/" + url.PathEscape(ref.String()) }
+func seriesPath(ref spec.Ref) string { return "/series/" + url.PathEscape(ref.String()) }
 
 // AddSeries adds a recurring job. Its key is as in Submit.
 func (c *Client) AddSeries(ctx context.Context, s NewSeries) (Receipt, error) {
@@ -129,16 +129,16 @@ func (c *Client) AllSeries(ctx context.Context) ([]Series, error) {
 }
 
 // PauseSeries books no more runs, and cancels one that has not started.
-func (c *Client) PauseSeries(ctx context.Context, ref input.Ref) (Series, error) {
+func (c *Client) PauseSeries(ctx context.Context, ref spec.Ref) (Series, error) {
 	return c.changeSeries(ctx, ref, request{method: http.MethodPost, path: "/pause"})
 }
 
 // ResumeSeries undoes PauseSeries.
-func (c *Client) ResumeSeries(ctx context.Context, ref input.Ref) (Series, error) {
+func (c *Client) ResumeSeries(ctx context.Context, ref spec.Ref) (Series, error) {
 	return c.changeSeries(ctx, ref, request{method: http.MethodPost, path: "/resume"})
 }
 
 // RemoveSeries is PauseSeries for good.
-func (c *Client) RemoveSeries(ctx context.Context, ref input.Ref) (Series, error) {
+func (c *Client) RemoveSeries(ctx context.Context, ref spec.Ref) (Series, error) {
 	return c.changeSeries(ctx, ref, request{method: http.MethodDelete, once: true})
 }

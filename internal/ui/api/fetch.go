@@ -8,9 +8,9 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // KeptList is the files that a job's attempts wrote at their sites, and that did not come home.
@@ -74,7 +74,7 @@ func (r routes) fetch(ctx context.Context, in *fetchRequest) (*huma.StreamRespon
 }
 
 // Kept lists the attempts of a job or task whose files are kept.
-func (c *Client) Kept(ctx context.Context, ref input.Ref) (KeptList, error) {
+func (c *Client) Kept(ctx context.Context, ref spec.Ref) (KeptList, error) {
 	return get[KeptList](ctx, c, jobPath(ref)+"/kept")
 }
 

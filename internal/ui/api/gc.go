@@ -72,10 +72,10 @@ func ageOf(age *model.Duration) *float64 {
 	return new(age.Seconds())
 }
 
-func haulOf(h files.Haul) Haul { return Haul(h) }
+func haulOf(h files.Freed) Haul { return Haul(h) }
 
 func sweptSiteOf(s daemon.SweptSite) SweptSite {
-	swept := SweptSite{Name: s.Name, Haul: haulOf(s.Haul)}
+	swept := SweptSite{Name: s.Name, Haul: haulOf(s.Freed)}
 	if s.Trouble != nil {
 		swept.Trouble = new(s.Trouble.Error())
 	}

@@ -4,8 +4,8 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Destination is where to move a job or task.
@@ -38,6 +38,6 @@ func (r routes) move(ctx context.Context, in *moveRequest) (Migration, error) {
 }
 
 // Move sends a job or task to a site, and returns once what ran elsewhere has saved and stopped, or has failed to.
-func (c *Client) Move(ctx context.Context, ref input.Ref, to model.SiteName) (Migration, error) {
+func (c *Client) Move(ctx context.Context, ref spec.Ref, to model.SiteName) (Migration, error) {
 	return changeJob[Migration](ctx, c, ref, request{method: http.MethodPost, path: "/move", body: Destination{to}})
 }

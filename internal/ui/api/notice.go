@@ -7,22 +7,22 @@ import (
 	"strings"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/live/notice"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/say"
 )
 
 // Notice is what a webhook is sent, and a command reads.
 type Notice struct {
-	Text   string           `json:"text"`
-	ID     int64            `json:"id" doc:"The same if it is delivered twice"`
-	Kind   input.NoticeKind `json:"kind" enum:"at_risk,late,failed,done,site"`
-	At     Time             `json:"at"`
-	Job    *NoticeJob       `json:"job"`
-	Site   *model.SiteName  `json:"site"`
-	Series *model.JobID     `json:"series" doc:"The one whose next run cannot be booked. The kind is then at_risk, and job is null"`
+	Text   string          `json:"text"`
+	ID     int64           `json:"id" doc:"The same if it is delivered twice"`
+	Kind   spec.NoticeKind `json:"kind" enum:"at_risk,late,failed,done,site"`
+	At     Time            `json:"at"`
+	Job    *NoticeJob      `json:"job"`
+	Site   *model.SiteName `json:"site"`
+	Series *model.JobID    `json:"series" doc:"The one whose next run cannot be booked. The kind is then at_risk, and job is null"`
 }
 
 // NoticeJob is a job as it stood at a notice. Its command stays at home.
@@ -47,7 +47,7 @@ type Delivery struct {
 
 // Notices lists the notices about a job, oldest first.
 func (c *Client) Notices(ctx context.Context, job model.JobID) ([]Delivery, error) {
-	return get[[]Delivery](ctx, c, jobPath(input.Ref{ID: job})+"/notices")
+	return get[[]Delivery](ctx, c, jobPath(spec.Ref{ID: job})+"/notices")
 }
 
 func (r routes) notices(ctx context.Context, in *JobPath) ([]Delivery, error) {
@@ -109,25 +109,25 @@ func idAndName(id model.JobID, name string) string {
 }
 
 // news goes on from the job's name. It may be read much later, so its times are whole dates.
-func (j *NoticeJob) news(kind input.NoticeKind, at time.Time) string {
+func (j *NoticeJob) news(kind spec.NoticeKind, at time.Time) string {
 	due, expected := say.Instant(j.Deadline.Time, at), ""
 	if j.Outlook.Expect.Known() {
 		expected = fmt.Sprintf(" Expect its end around %s.", say.Instant(j.Outlook.Expect.Time, at))
 	}
 	done := fmt.Sprintf("%d of %s done", j.Tasks.Done, say.Count(j.Tasks.Total, "task"))
 	switch {
-	case kind == input.NoticeAtRisk:
+	case kind == spec.NoticeAtRisk:
 		why := ""
 		if j.Outlook.Reason != nil {
 			why = ", since " + *j.Outlook.Reason
 		}
 		return fmt.Sprintf("is at risk: its chance of ending by %s is %s%s.%s `duly why %d` says what would help.",
 			due, say.Chance(*j.Outlook.Chance), why, expected, j.ID)
-	case kind == input.NoticeLate && j.State == model.JobDropped:
+	case kind == spec.NoticeLate && j.State == model.JobDropped:
 		return fmt.Sprintf("is late, and was stopped at its deadline, %s, with %s.", due, done)
-	case kind == input.NoticeLate:
+	case kind == spec.NoticeLate:
 		return fmt.Sprintf("is late: it was due %s, and has %s.%s", due, done, expected)
-	case kind == input.NoticeFailed:
+	case kind == spec.NoticeFailed:
 		return fmt.Sprintf("failed, with %s and %d failed. `duly logs %d --failed` says why.", done, j.Tasks.Failed, j.ID)
 	case !j.Deadline.Known():
 		return "is done."

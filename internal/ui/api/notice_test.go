@@ -5,13 +5,13 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/notice"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 func TestACommandHearsOfASeriesWithNoRun(t *testing.T) {
 	address := notice.Address{To: `echo "$DULY_NOTICE $DULY_NOTICE_SERIES $DULY_NOTICE_NAME: $DULY_NOTICE_TEXT" >heard`, Dir: t.TempDir()}
-	n := notice.Notice{Kind: input.NoticeAtRisk, Series: &notice.Series{ID: 7, Name: "nightly", Trouble: "no site suits it"}}
+	n := notice.Notice{Kind: spec.NoticeAtRisk, Series: &notice.Series{ID: 7, Name: "nightly", Trouble: "no site suits it"}}
 	if err := Deliver(t.Context(), address, n); err != nil {
 		t.Fatal(err)
 	}

@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // A request that is sent again must mean what it meant the first time. A name can
@@ -16,30 +16,30 @@ import (
 const storeHeader = "Duly-Store"
 
 // changeJob sends a request about a job or task. Its path is what follows the job's.
-func changeJob[Out any](ctx context.Context, c *Client, ref input.Ref, r request) (out Out, err error) {
+func changeJob[Out any](ctx context.Context, c *Client, ref spec.Ref, r request) (out Out, err error) {
 	if ref.Name != "" {
 		job, err := c.Job(ctx, ref)
 		if err != nil {
 			return out, err
 		}
-		ref = input.Ref{ID: *job.ID, Task: ref.Task}
+		ref = spec.Ref{ID: *job.ID, Task: ref.Task}
 	}
 	r.path = jobPath(ref) + r.path
 	return call[Out](ctx, c, r)
 }
 
 // changeSeries sends a request about a series. Its path is what follows the series'.
-func (c *Client) changeSeries(ctx context.Context, ref input.Ref, r request) (Series, error) {
+func (c *Client) changeSeries(ctx context.Context, ref spec.Ref, r request) (Series, error) {
 	if ref.Name != "" {
 		all, err := c.AllSeries(ctx)
 		if err != nil {
 			return Series{}, err
 		}
-		named := slices.IndexFunc(all, func(s Series) bool { return s.Name != nil && ref == input.Ref{Name: *s.Name} })
+		named := slices.IndexFunc(all, func(s Series) bool { return s.Name != nil && ref == spec.Ref{Name: *s.Name} })
 		if named < 0 {
 			return Series{}, &Refusal{"there is no series " + ref.String() + "; `duly every ls` lists them"}
 		}
-		ref = input.Ref{ID: all[named].ID}
+		ref = spec.Ref{ID: all[named].ID}
 	}
 	r.path = seriesPath(ref) + r.path
 	return call[Series](ctx, c, r)

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // clientOf returns a client of a stand-in for the daemon, which serves one request at a time.
@@ -31,11 +31,11 @@ func clientOf(t *testing.T, serve http.HandlerFunc) *Client {
 func errorOf[T any](_ T, err error) error { return err }
 
 func TestAChangeByNameThatIsCutOffHitsTheSameJob(t *testing.T) {
-	ctx, name := t.Context(), input.Ref{Name: "nightly"}
+	ctx, name := t.Context(), spec.Ref{Name: "nightly"}
 	for want, change := range map[string]func(*Client) error{
 		"/v1/jobs/7/cancel":   func(c *Client) error { return errorOf(c.Cancel(ctx, name)) },
 		"/v1/jobs/7":          func(c *Client) error { return errorOf(c.Amend(ctx, name, Amendment{})) },
-		"/v1/jobs/7.2/move":   func(c *Client) error { return errorOf(c.Move(ctx, input.Ref{Name: name.Name, Task: 2}, "lab")) },
+		"/v1/jobs/7.2/move":   func(c *Client) error { return errorOf(c.Move(ctx, spec.Ref{Name: name.Name, Task: 2}, "lab")) },
 		"/v1/series/7/pause":  func(c *Client) error { return errorOf(c.PauseSeries(ctx, name)) },
 		"/v1/series/7/resume": func(c *Client) error { return errorOf(c.ResumeSeries(ctx, name)) },
 	} {
@@ -72,7 +72,7 @@ func TestAClientStaysWithItsStore(t *testing.T) {
 		}
 		store = "second"
 	})
-	_, err := client.Cancel(t.Context(), input.Ref{Name: "nightly"})
+	_, err := client.Cancel(t.Context(), spec.Ref{Name: "nightly"})
 	if err == nil || !strings.Contains(err.Error(), "replaced or restored") {
 		t.Errorf("cancelling in another store gives %v", err)
 	}

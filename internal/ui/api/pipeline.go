@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Step is one job of a pipeline. The deadline, the late rule, the terms of the
@@ -22,7 +22,7 @@ func (s Step) forDaemon() daemon.Step {
 }
 
 // Steps lists a pipeline's steps; all of them if limit is 0.
-func (c *Client) Steps(ctx context.Context, ref input.Ref, limit int) (JobList, error) {
+func (c *Client) Steps(ctx context.Context, ref spec.Ref, limit int) (JobList, error) {
 	return get[JobList](ctx, c, fmt.Sprintf("%s/steps?limit=%d", jobPath(ref), limit))
 }
 

@@ -3,9 +3,9 @@ package api
 import (
 	"context"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Reader gives the dashboard, which lives in the daemon's process, the API's
@@ -16,7 +16,7 @@ type Reader struct{ routes routes }
 func ReaderOf(d *daemon.Daemon) Reader { return Reader{routes{daemon: d}} }
 
 // Why explains a job.
-func (r Reader) Why(ctx context.Context, ref input.Ref) (Explanation, error) {
+func (r Reader) Why(ctx context.Context, ref spec.Ref) (Explanation, error) {
 	return r.routes.why(ctx, &JobPath{ref: ref})
 }
 

@@ -8,9 +8,9 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 const prefix = "/v1"
@@ -52,13 +52,13 @@ func (r routes) register(api huma.API) {
 // huma reads only such embedded structs.
 type JobPath struct {
 	Job string `path:"job" doc:"An id or a name. For attempts, failures, kept files, moves and drills also a task, as 7.12"`
-	ref input.Ref
+	ref spec.Ref
 }
 
 // Resolve implements [huma.Resolver].
 func (p *JobPath) Resolve(huma.Context) []error {
 	var err error
-	if p.ref, err = input.ParseRef(p.Job); err != nil {
+	if p.ref, err = spec.ParseRef(p.Job); err != nil {
 		return []error{&huma.ErrorDetail{Location: "path.job", Message: err.Error()}}
 	}
 	return nil

@@ -1,15 +1,15 @@
 package api
 
 import (
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Site is a site at one moment.
 type Site struct {
 	Name      model.SiteName  `json:"name"`
-	Kind      input.SiteKind  `json:"kind"`
+	Kind      spec.SiteKind   `json:"kind"`
 	State     model.SiteState `json:"state"`
 	Since     Time            `json:"since" doc:"When the state last changed"`
 	Trouble   *string         `json:"trouble" doc:"Why it cannot be reached or used, and what would help"`

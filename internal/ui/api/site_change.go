@@ -12,12 +12,13 @@ import (
 	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // NewSite is a site to add.
 type NewSite struct {
 	Name model.SiteName    `json:"name"`
-	Kind input.SiteKind    `json:"kind"`
+	Kind spec.SiteKind     `json:"kind"`
 	Keys map[string]string `json:"keys,omitempty" doc:"Further keys of sites.toml, with their values as they would be typed"`
 }
 

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/say"
 )
 
@@ -55,7 +55,7 @@ type Remedy struct {
 }
 
 // Why explains a job.
-func (c *Client) Why(ctx context.Context, ref input.Ref) (Explanation, error) {
+func (c *Client) Why(ctx context.Context, ref spec.Ref) (Explanation, error) {
 	return get[Explanation](ctx, c, jobPath(ref)+"/why")
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
 
@@ -27,13 +27,13 @@ func someJobs(cmd *cobra.Command, args []string) error {
 
 // find looks up a job or task. The reference it returns is by id, so it keeps
 // its meaning when a newer job takes the name.
-func (a *app) find(ctx context.Context, arg string) (api.Job, input.Ref, error) {
-	ref, err := input.ParseRef(arg)
+func (a *app) find(ctx context.Context, arg string) (api.Job, spec.Ref, error) {
+	ref, err := spec.ParseRef(arg)
 	if err != nil {
 		return api.Job{}, ref, usageError{err}
 	}
 	job, err := a.client.Job(ctx, ref)
-	return job, input.Ref{ID: value(job.ID), Task: ref.Task}, err
+	return job, spec.Ref{ID: orZero(job.ID), Task: ref.Task}, err
 }
 
 // noSuchJob reports whether a look-up was refused for want of the job. A daemon
@@ -50,7 +50,7 @@ func (a *app) noSuchJob(ctx context.Context, lookup error) bool {
 // that a slip in the last changes nothing.
 func (a *app) findJobs(ctx context.Context, args []string) ([]api.Job, error) {
 	var jobs []api.Job
-	seen := map[input.Ref]bool{}
+	seen := map[spec.Ref]bool{}
 	for _, arg := range args {
 		job, ref, err := a.find(ctx, arg)
 		switch {
@@ -65,4 +65,4 @@ func (a *app) findJobs(ctx context.Context, args []string) ([]api.Job, error) {
 	return jobs, nil
 }
 
-func refTo(job api.Job) input.Ref { return input.Ref{ID: *job.ID} }
+func refTo(job api.Job) spec.Ref { return spec.Ref{ID: *job.ID} }

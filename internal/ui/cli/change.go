@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/say"
 )
@@ -64,7 +64,7 @@ func (a *app) cancel(ctx context.Context, args []string) error {
 
 // beginCancel has a job stopped. It passes over a refusal only if the job has
 // ended by itself or is gone, which is as stopped as the user wants it.
-func (a *app) beginCancel(ctx context.Context, ref input.Ref) error {
+func (a *app) beginCancel(ctx context.Context, ref spec.Ref) error {
 	_, refusal := a.client.Cancel(ctx, ref)
 	if !errors.As(refusal, new(*api.Refusal)) {
 		return refusal

@@ -17,6 +17,8 @@ import (
 	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/live/home"
+	"github.com/duly-scheduler/duly/internal/spec"
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/say"
 )
@@ -24,7 +26,7 @@ import (
 // Program is what the binary is put together from.
 type Program struct {
 	Version string
-	Drivers func(home.Home) map[input.SiteKind]daemon.OpenDriver
+	Drivers func(home.Home) map[spec.SiteKind]daemon.OpenDriver
 	Logins  func(home.Home) Logins
 	// Pin adds to a new site's keys the defaults that only the command's own environment tells.
 	Pin func(input.SiteDraft)
@@ -144,7 +146,7 @@ func flagError(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		var names []string
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
-		if name := input.Suggest(unknown.GetSpecifiedName(), names); name != "" {
+		if name := wording.Suggest(unknown.GetSpecifiedName(), names); name != "" {
 			return fmt.Errorf("%w; did you mean --%s?", err, name)
 		}
 	}

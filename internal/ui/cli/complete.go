@@ -46,7 +46,7 @@ func (a *app) completeJobs(listing daemon.Listing) cobra.CompletionFunc {
 		for _, job := range list.Jobs {
 			about := fmt.Sprintf("%s: %s", job.State, shorten(say.Command(job.Command), commandWidth))
 			choices = append(choices, cobra.CompletionWithDesc(fmt.Sprint(*job.ID), about))
-			if name := say.Text(value(job.Name)); !named[name] {
+			if name := say.Text(orZero(job.Name)); !named[name] {
 				choices, named[name] = append(choices, cobra.CompletionWithDesc(name, about)), true
 			}
 		}

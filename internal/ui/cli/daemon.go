@@ -132,9 +132,9 @@ func (a *app) printStatus(status api.Status) {
 		field{"Policy", status.Policy},
 		field{"Jobs", fmt.Sprintf("%d running, %d waiting", status.RunningJobs, status.WaitingJobs)},
 		field{"Tasks", fmt.Sprintf("%d running on %s", status.RunningTasks, say.Count(status.Sites, "site"))},
-		field{"API", say.Text(value(status.URL))},
+		field{"API", say.Text(orZero(status.URL))},
 		field{"Config", say.Text(config)},
 		field{"Log", say.Text(log)},
-		field{"Problem", say.Text(value(status.Problem))},
+		field{"Problem", say.Text(orZero(status.Problem))},
 	)
 }

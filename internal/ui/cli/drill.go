@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/say"
 	"github.com/duly-scheduler/duly/internal/ui/tell"
@@ -50,16 +50,16 @@ func (a *app) drill(ctx context.Context, arg string, patience time.Duration) err
 }
 
 func printDrill(o *output, drill api.Drill) {
-	task := input.Ref{ID: drill.Job, Task: drill.Task}
+	task := spec.Ref{ID: drill.Job, Task: drill.Task}
 	if drill.Passed {
 		o.printf("Task %s %s the drill.\n", task, o.paint(good, "passed"))
 	} else {
-		o.printf("Task %s %s the drill: %s.\n", task, o.paint(bad, "failed"), say.Text(value(drill.Trouble)))
+		o.printf("Task %s %s the drill: %s.\n", task, o.paint(bad, "failed"), say.Text(orZero(drill.Trouble)))
 	}
 	if save := drill.Save; save != nil {
 		signalled, took := "none; it saved unasked", ""
 		if p := save.Signalled; p != nil {
-			signalled, took = processText(*p), " in "+say.Seconds(value(save.Took))
+			signalled, took = processText(*p), " in "+say.Seconds(orZero(save.Took))
 		}
 		o.fields(field{"Signalled", signalled}, field{"Saved", fmt.Sprintf("%s%s at site %s, and copied off it in %s",
 			tell.Size(&save.Size), took, say.Text(string(drill.From)), say.Seconds(save.Copied))})
@@ -69,7 +69,7 @@ func printDrill(o *output, drill api.Drill) {
 		if *drill.To == drill.From {
 			where = "in place"
 		}
-		o.fields(field{"Started", fmt.Sprintf("again %s, %s after the save", where, say.Seconds(value(drill.Away)))})
+		o.fields(field{"Started", fmt.Sprintf("again %s, %s after the save", where, say.Seconds(orZero(drill.Away)))})
 	}
 	if !drill.Passed {
 		o.printf("See its output with `duly logs %s --all`.\n", task)

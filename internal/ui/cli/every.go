@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/say"
 )
@@ -32,7 +32,7 @@ func (a *app) everyCommand() *cobra.Command {
 }
 
 // seriesCommand changes one series, and says that it now is as told.
-func (a *app) seriesCommand(name, short, told string, change func(*api.Client, context.Context, input.Ref) (api.Series, error)) *cobra.Command {
+func (a *app) seriesCommand(name, short, told string, change func(*api.Client, context.Context, spec.Ref) (api.Series, error)) *cobra.Command {
 	return a.reporting(&cobra.Command{
 		Use:   name + " SERIES",
 		Short: short,
@@ -44,7 +44,7 @@ func (a *app) seriesCommand(name, short, told string, change func(*api.Client, c
 		},
 		ValidArgsFunction: a.completeSeries(),
 		RunE: action(func(ctx context.Context, args []string) error {
-			ref, err := input.ParseRef(args[0])
+			ref, err := spec.ParseRef(args[0])
 			if err != nil {
 				return usageError{err}
 			}
@@ -104,8 +104,8 @@ func seriesRow(o *output, series api.Series, now time.Time) []string {
 		last = fmt.Sprintf("job %d %s", run.ID, stateText(o, api.Job{State: run.State}))
 	}
 	return []string{
-		fmt.Sprint(series.ID), shorten(say.Text(value(series.Name)), nameWidth), say.Text(series.Cron), say.Text(series.Zone),
-		say.Text(value(series.By)), next, outlook, last, shorten(say.Command(series.Command), commandWidth),
+		fmt.Sprint(series.ID), shorten(say.Text(orZero(series.Name)), nameWidth), say.Text(series.Cron), say.Text(series.Zone),
+		say.Text(orZero(series.By)), next, outlook, last, shorten(say.Command(series.Command), commandWidth),
 	}
 }
 
@@ -119,7 +119,7 @@ func (a *app) printSeriesRun(series api.Series) {
 
 func (a *app) printSeriesTrouble(series api.Series) {
 	if series.Revoked {
-		a.err.printf("Series %d is paused, since token %s was revoked; `duly every resume %[1]d` takes it over.\n", series.ID, say.Text(value(series.Token)))
+		a.err.printf("Series %d is paused, since token %s was revoked; `duly every resume %[1]d` takes it over.\n", series.ID, say.Text(orZero(series.Token)))
 	}
 	if series.Trouble != nil {
 		a.err.printf("Series %d has no run booked, and is tried again each minute: %s\n", series.ID, say.Text(*series.Trouble))
@@ -130,7 +130,7 @@ func (a *app) completeSeries() cobra.CompletionFunc {
 	return a.completer(func(ctx context.Context, client *api.Client) (choices []cobra.Completion) {
 		list, _ := client.AllSeries(ctx)
 		for _, series := range list {
-			ref := input.Ref{ID: series.ID, Name: value(series.Name)}
+			ref := spec.Ref{ID: series.ID, Name: orZero(series.Name)}
 			choices = append(choices, cobra.CompletionWithDesc(say.Text(ref.String()), shorten(say.Command(series.Command), commandWidth)))
 		}
 		return choices

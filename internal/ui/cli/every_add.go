@@ -7,14 +7,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/value"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/say"
 )
 
 func (a *app) everyAddCommand() *cobra.Command {
-	o, file, zone := runOptions{recurs: true}, jobFile{recurs: true}, input.LocalZone()
+	o, file, zone := runOptions{recurs: true}, jobFile{recurs: true}, value.LocalZone()
 	cmd := &cobra.Command{
 		Use:   "add CRON [flags] -- COMMAND [ARG...]",
 		Short: "Add a series of runs, and get the verdict on the first",
@@ -44,7 +45,7 @@ while a run is unfinished are skipped.`,
 			if err != nil {
 				return usageError{err}
 			}
-			return a.addSeries(ctx, input.Recurrence{Cron: args[0], Zone: zone, By: o.by}, o)
+			return a.addSeries(ctx, spec.Recurrence{Cron: args[0], Zone: zone, By: o.by}, o)
 		}),
 	}
 	flags := cmd.Flags()
@@ -57,7 +58,7 @@ while a run is unfinished are skipped.`,
 	return a.reporting(cmd)
 }
 
-func (a *app) addSeries(ctx context.Context, when input.Recurrence, o runOptions) error {
+func (a *app) addSeries(ctx context.Context, when spec.Recurrence, o runOptions) error {
 	if o.wait {
 		return usagef("a series never ends, so leave out --wait; `duly wait NAME` waits for its next run")
 	}
@@ -74,7 +75,7 @@ func (a *app) addSeries(ctx context.Context, when input.Recurrence, o runOptions
 		a.out.printf("%d\n", *job.ID)
 	}
 	if receipt.Repeated {
-		a.err.printf("Nothing was added: job %d has this key.\n", value(job.ID))
+		a.err.printf("Nothing was added: job %d has this key.\n", orZero(job.ID))
 		return nil
 	}
 	if job.ID != nil {

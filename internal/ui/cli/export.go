@@ -63,10 +63,10 @@ func rowsOf(jobs []api.PastJob) (rows []workload.Row, leftOut int) {
 		submit = max(submit, model.Time(job.Submitted.UnixMilli())) // the clock may have been set back
 		row := workload.Row{
 			ID: fmt.Sprint(job.ID), User: job.User, Name: say.Text(job.Kind), CPUs: job.CPUs,
-			Submit: submit, NotBefore: model.Time(job.NotBefore.UnixMilli()), Deadline: model.Never, Estimate: model.Seconds(value(job.Estimate)),
+			Submit: submit, NotBefore: model.Time(job.NotBefore.UnixMilli()), Deadline: model.Never, Estimate: model.Seconds(orZero(job.Estimate)),
 			More: &workload.More{
 				Memory: job.Memory, GPUs: job.GPUs, InputBytes: job.InputBytes, OutputBytes: job.OutputBytes, Backups: job.Backups,
-				Checkpoints: job.CheckpointCost != nil, CheckpointCost: model.Seconds(value(job.CheckpointCost)),
+				Checkpoints: job.CheckpointCost != nil, CheckpointCost: model.Seconds(orZero(job.CheckpointCost)),
 			},
 		}
 		if job.Deadline.Known() {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/say"
 	"github.com/duly-scheduler/duly/internal/ui/tell"
@@ -13,7 +13,7 @@ import (
 // glimpse is how many groups of failures, and tasks of each, the end of a wait shows.
 const glimpse = 3
 
-func (a *app) logFailures(ctx context.Context, job api.Job, ref input.Ref, all bool) error {
+func (a *app) logFailures(ctx context.Context, job api.Job, ref spec.Ref, all bool) error {
 	limit := a.limit(all)
 	failures, err := a.client.Failures(ctx, ref, limit)
 	if err != nil {
@@ -42,7 +42,7 @@ func printFailures(o *output, job api.Job, groups []api.FailureGroup) {
 	width := len(fmt.Sprint(*job.ID, ".", job.Tasks.Total))
 	for _, group := range groups {
 		o.printf("%s: %s\n", say.Count(group.Count, "task"), o.paint(bad, tell.Exit(group.Exit)))
-		if group.Line != nil && *group.Line != value(group.Message) {
+		if group.Line != nil && *group.Line != orZero(group.Message) {
 			o.printf("  > %s\n", say.Text(*group.Line))
 		}
 		if job.Tasks.Total == 1 && len(group.Attempts[0].Params) == 0 {
@@ -60,7 +60,7 @@ func printFailures(o *output, job api.Job, groups []api.FailureGroup) {
 func printRemarks(o *output, failures api.Failures) {
 	rest := failures.Remarked
 	for _, remark := range failures.Remarks {
-		who := "Task " + input.Ref{ID: remark.Job, Task: remark.Task}.String()
+		who := "Task " + spec.Ref{ID: remark.Job, Task: remark.Task}.String()
 		if remark.Count > 1 {
 			who += fmt.Sprintf(" and %d more", remark.Count-1)
 		}

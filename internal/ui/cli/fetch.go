@@ -13,10 +13,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/files"
 	"github.com/duly-scheduler/duly/internal/live/kept"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/say"
 	"github.com/duly-scheduler/duly/internal/ui/tell"
@@ -110,7 +110,7 @@ func chooseKept(attempts []api.KeptAttempt, number int) (chosen, lost []api.Kept
 	return chosen, lost
 }
 
-func nothingKept(job api.Job, ref input.Ref, attempt int) error {
+func nothingKept(job api.Job, ref spec.Ref, attempt int) error {
 	what := "job " + ref.String()
 	if ref.Task != 0 {
 		what = "task " + ref.String()
@@ -180,7 +180,7 @@ func (a *app) noteLost(lost []api.KeptAttempt) {
 }
 
 // noteKept says that a job or task has files to fetch, if it has.
-func (a *app) noteKept(ctx context.Context, job api.Job, ref input.Ref) error {
+func (a *app) noteKept(ctx context.Context, job api.Job, ref spec.Ref) error {
 	list, err := a.client.Kept(ctx, ref)
 	if err != nil {
 		return err

@@ -12,8 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/value"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
 
@@ -26,17 +27,17 @@ func parsed[T any](flags *pflag.FlagSet, target *T, parse func(string) (T, error
 }
 
 func parseDeadline(text string) (api.Time, error) {
-	t, err := input.ParseTime(text, time.Now())
+	t, err := value.ParseTime(text, time.Now())
 	return api.Time{Time: t.Truncate(time.Millisecond)}, err
 }
 
 func parseStart(text string) (api.Time, error) {
-	t, err := input.ParseStart(text, time.Now())
+	t, err := value.ParseStart(text, time.Now())
 	return api.Time{Time: t.Truncate(time.Millisecond)}, err
 }
 
 func parseEstimate(text string) (*api.Estimate, error) {
-	estimate, err := input.ParseEstimate(text)
+	estimate, err := value.ParseEstimate(text)
 	return api.EstimateOf(estimate), err
 }
 
@@ -112,17 +113,17 @@ func paths(flags *pflag.FlagSet, target *[]string, name, usage string) {
 }
 
 // arrayFlag declares --array, whose ranges add up if it is repeated.
-func arrayFlag(flags *pflag.FlagSet, target *input.Sweep) {
+func arrayFlag(flags *pflag.FlagSet, target *spec.Sweep) {
 	var ranges []string
-	parsed(flags, target, func(text string) (input.Sweep, error) {
+	parsed(flags, target, func(text string) (spec.Sweep, error) {
 		ranges = append(ranges, text)
-		return input.ParseArray(strings.Join(ranges, ","))
+		return spec.ParseArray(strings.Join(ranges, ","))
 	}, "array", "a task for each {i} in a `RANGE`, such as 1-500")
 	allowRepeats(flags, "array")
 }
 
 func parseSeconds(text string) (float64, error) {
-	duration, err := input.ParseDuration(text)
+	duration, err := value.ParseDuration(text)
 	return duration.Seconds(), err
 }
 
@@ -150,10 +151,10 @@ func parseKey(text string) (string, error) {
 	return parseWord(text)
 }
 
-func parseName(text string) (string, error) { return text, input.CheckJobName(text) }
+func parseName(text string) (string, error) { return text, spec.CheckJobName(text) }
 
 func parsePatience(text string) (time.Duration, error) {
-	patience, err := input.ParseDuration(text)
+	patience, err := value.ParseDuration(text)
 	if err == nil && patience > model.Day {
 		err = fmt.Errorf("%q is longer than the limit of a day", text)
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/input/workload"
 	"github.com/duly-scheduler/duly/internal/sim"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // addFiles adds the keys that each TOML reader offers for an unknown one, and the CSVs' columns.
@@ -45,7 +46,7 @@ func (r *record) addFiles() {
 			r.add("column %s %02d %s", file, i+1, column)
 		}
 	}
-	r.add("variable set %s", input.Sweep{Columns: []string{"Size (MB)"}, Rows: [][]string{{"1"}}}.Env(1)[0])
+	r.add("variable set %s", spec.Sweep{Columns: []string{"Size (MB)"}, Rows: [][]string{{"1"}}}.Env(1)[0])
 }
 
 // literals are the facts that no value holds, and that only string literals show.

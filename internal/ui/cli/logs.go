@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/say"
 	"github.com/duly-scheduler/duly/internal/ui/tell"
@@ -76,7 +76,7 @@ func (a *app) logs(ctx context.Context, arg string, o logOptions) error {
 type logReader struct {
 	*app
 	job     api.Job
-	ref     input.Ref
+	ref     spec.Ref
 	label   bool // whether output needs a line that says whose it is
 	places  map[model.AttemptID]*logPlace
 	printed model.AttemptID // whose output came last

@@ -80,7 +80,7 @@ func (a *app) printJobs(jobs []api.Job, now time.Time) {
 		}
 		rows[i] = []string{
 			fmt.Sprint(*job.ID),
-			shorten(say.Text(value(job.Name)), nameWidth),
+			shorten(say.Text(orZero(job.Name)), nameWidth),
 			stateText(a.out, job),
 			joined(", ", fmt.Sprintf("%d/%d", job.Tasks.Done, job.Tasks.Total), some(job.Tasks.Failed, "failed")),
 			deadline,

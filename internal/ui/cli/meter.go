@@ -40,7 +40,7 @@ func (m *meter) show(job api.Job, now time.Time) {
 		m.alarm = alarm
 		m.clear()
 		if !job.Late { // a forecast's reason does not explain what has already happened
-			alarm = joined(": ", alarm, say.Text(value(job.Outlook.Reason)))
+			alarm = joined(": ", alarm, say.Text(orZero(job.Outlook.Reason)))
 		}
 		m.out.printf("%s\n", m.out.paint(bad, fmt.Sprintf("Job %d %s.", *job.ID, alarm)))
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/say"
 )
@@ -30,7 +30,7 @@ func skippedText(receipt api.Receipt) string {
 func (a *app) waitForAll(ctx context.Context, receipt api.Receipt) error {
 	var jobs []api.Job
 	for _, id := range receipt.Skipped.LeftTo {
-		job, err := a.client.Job(ctx, input.Ref{ID: id})
+		job, err := a.client.Job(ctx, spec.Ref{ID: id})
 		if err != nil {
 			return err
 		}

@@ -155,8 +155,8 @@ func (a *app) noteCut(shown, total int, what string) {
 	}
 }
 
-// value returns what p points at, or the zero value for null.
-func value[T any](p *T) T {
+// orZero returns what p points at, or the zero value for null.
+func orZero[T any](p *T) T {
 	if p == nil {
 		p = new(T)
 	}

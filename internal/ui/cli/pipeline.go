@@ -35,7 +35,7 @@ func (a *app) printSteps(steps []api.Job, now time.Time) {
 			end = "around " + say.Clock(step.Outlook.Expect.Time, now)
 		}
 		rows[i] = []string{
-			fmt.Sprint(*step.ID), say.Text(value(step.Name)), stateText(a.out, step),
+			fmt.Sprint(*step.ID), say.Text(orZero(step.Name)), stateText(a.out, step),
 			joined(", ", fmt.Sprintf("%d/%d", step.Tasks.Done, step.Tasks.Total), some(step.Tasks.Failed, "failed")),
 			shorten(tell.IDs(step.After), nameWidth), due, end,
 		}

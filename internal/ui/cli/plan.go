@@ -121,7 +121,7 @@ func printPlan(o *output, plan api.Plan, limit int) (shown, total int) {
 		o.printf("%s: these take what room is left\n", o.paint(strong, "Not booked"))
 	}
 	for _, job := range unbooked[:keep(len(unbooked))] {
-		note := joined("; ", some(job.Tasks.Waiting, "waiting"), prospect(o, job, now), say.Text(value(job.Outlook.Reason)))
+		note := joined("; ", some(job.Tasks.Waiting, "waiting"), prospect(o, job, now), say.Text(orZero(job.Outlook.Reason)))
 		o.printf("%s\n", o.fit(laneLabel(job)+note))
 	}
 	o.printf("%s\n", o.paint(faint, fmt.Sprintf("%*s%c running  %c booked  %c deadline", labelWidth, "", markRunning, markBooked, markDeadline)))
@@ -129,6 +129,6 @@ func printPlan(o *output, plan api.Plan, limit int) (shown, total int) {
 }
 
 func laneLabel(job api.Job) string {
-	label := fmt.Sprintf("  %d %s", *job.ID, say.Text(cmp.Or(value(job.Name), strings.Join(job.Command, " "))))
+	label := fmt.Sprintf("  %d %s", *job.ID, say.Text(cmp.Or(orZero(job.Name), strings.Join(job.Command, " "))))
 	return text.Pad(shorten(label, labelWidth-1), labelWidth, ' ')
 }

@@ -14,7 +14,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/value"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
 
@@ -100,13 +102,13 @@ func (o *runOptions) declare(flags *pflag.FlagSet) {
 	parsed(flags, &o.Timeout, parseSeconds, "timeout", "kill a task that runs longer than this `DURATION`")
 	parsed(flags, &o.LateRule, parseLateRule, "late", "at the deadline, `run|stop` what is left (default run)")
 
-	parsed(flags, &o.Confidence, input.ParseConfidence, "confidence", "the `CHANCE` that a promise needs (default 0.95)")
+	parsed(flags, &o.Confidence, value.ParseConfidence, "confidence", "the `CHANCE` that a promise needs (default 0.95)")
 	flags.BoolVar(&o.RequirePromise, "require-promise", false, "without a promise, queue nothing and exit 3")
 	preferFlag(flags, &o.Prefer)
 	flags.BoolVar(&o.DryRun, "dry-run", false, "give the verdict, and queue nothing")
 
 	parsed(flags, &o.CPUs, atLeast(1), "cpus", "`N` CPUs for each task (default 1)")
-	parsed(flags, &o.Memory, input.ParseSize, "memory", "`SIZE` of memory for each task, such as 4G")
+	parsed(flags, &o.Memory, value.ParseSize, "memory", "`SIZE` of memory for each task, such as 4G")
 	parsed(flags, &o.GPUs, atLeast(0), "gpus", "`N` GPUs for each task")
 	list(flags, &o.Sites, "site", "run only on these sites: `NAME,...`")
 	list(flags, &o.Labels, "needs", "run only on sites with these labels: `LABEL,...`")
@@ -114,11 +116,11 @@ func (o *runOptions) declare(flags *pflag.FlagSet) {
 
 	arrayFlag(flags, &o.Sweep)
 	parsed(flags, &o.each, parseWord, "each", "a task for each row of a list, CSV or TSV `FILE` (- is stdin)")
-	parsed(flags, &o.Sweep, input.ParseSplit, "split", "a task for each CPU, with its part {from} {to} of a `RANGE`")
+	parsed(flags, &o.Sweep, spec.ParseSplit, "split", "a task for each CPU, with its part {from} {to} of a `RANGE`")
 	flags.BoolVar(&o.OnlyNew, "only-new", false, "skip the tasks that were done under this --name")
 	parsed(flags, &o.Retries, atLeast(0), "retries", "try a failed task `N` more times")
 	parsed(flags, &o.MaxFails, atLeast(1), "max-fails", "give up once `N` tasks have failed")
-	parsed(flags, &o.Checkpoint, input.ParseSaveCue, "checkpoint", "tasks save on a `SIGNAL` such as USR1, or unasked with self")
+	parsed(flags, &o.Checkpoint, spec.ParseSaveTrigger, "checkpoint", "tasks save on a `SIGNAL` such as USR1, or unasked with self")
 	parsed(flags, &o.CheckpointEvery, parseSeconds, "checkpoint-every", "send it after each `DURATION` (default: by cost and risk)")
 	flags.BoolVar(&o.Once, "once", false, "never restart a task unless its earlier attempt is known to be dead")
 	flags.BoolVar(&o.Backups, "backups", false, "let a second copy race a task whose deadline is at risk")
@@ -132,7 +134,7 @@ func (o *runOptions) declare(flags *pflag.FlagSet) {
 	parsed(flags, &o.Name, parseName, "name", "a `NAME` to call it by; jobs of one name share a history")
 	list(flags, &o.After, "after", "start once these are done: `JOB,...`")
 	parsed(flags, &o.Key, parseKey, "key", "submit only if no job has this `KEY`")
-	parsed(flags, &o.Notify, input.ParseRecipient, "notify", "tell this `COMMAND|URL` when it is at risk, late, failed or done")
+	parsed(flags, &o.Notify, spec.ParseRecipient, "notify", "tell this `COMMAND|URL` when it is at risk, late, failed or done")
 	flags.BoolVar(&o.wait, "wait", false, "show progress, and exit by the result")
 }
 
@@ -140,7 +142,7 @@ func (o *runOptions) declare(flags *pflag.FlagSet) {
 func (o *runOptions) noteTemplate(variable string) error {
 	name, value, _ := strings.Cut(variable, "=")
 	o.templates = slices.DeleteFunc(o.templates, func(earlier string) bool { return strings.HasPrefix(earlier, name+"=") })
-	if input.MayHoldPlaceholder(value) {
+	if spec.MayHoldPlaceholder(value) {
 		o.templates = append(o.templates, variable)
 	}
 	return nil
@@ -180,7 +182,7 @@ func (a *app) submit(ctx context.Context, o runOptions) error {
 	}
 	switch {
 	case receipt.Repeated:
-		a.err.printf("Nothing new was queued: job %d has this key, and is %s.\n", value(job.ID), job.State)
+		a.err.printf("Nothing new was queued: job %d has this key, and is %s.\n", orZero(job.ID), job.State)
 	case job.Tasks.Total == 0:
 		a.err.printf("Nothing is new, so nothing was queued: %s.\n", skippedText(receipt))
 	default:
@@ -209,7 +211,7 @@ func (o *runOptions) complete(command []string) (err error) {
 		return errors.New("--late stop needs a deadline; add --by")
 	}
 	o.Command, o.In, o.Out = api.Exacts(command), api.Exacts(o.in), api.Exacts(o.out)
-	if err := input.CheckNoValueList(command); err != nil {
+	if err := spec.CheckNoValueList(command); err != nil {
 		return err
 	}
 	others := slices.Concat(o.in, o.out, o.templates) // Placeholders count in these too.
@@ -234,13 +236,13 @@ func (o *runOptions) complete(command []string) (err error) {
 	return nil
 }
 
-func readEach(path string, command []string) (input.Sweep, error) {
+func readEach(path string, command []string) (spec.Sweep, error) {
 	if path == "-" {
 		return input.ReadEach("stdin", os.Stdin, command)
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return input.Sweep{}, err
+		return spec.Sweep{}, err
 	}
 	defer file.Close()
 	return input.ReadEach(path, file, command)

@@ -21,7 +21,7 @@ func printSaves(o *output, attempts []api.Attempt, all bool, now time.Time) {
 		for _, save := range saves {
 			signalled, took := "none", ""
 			if p := save.Signalled; p != nil {
-				signalled, took = processText(*p), say.Seconds(value(save.Took))
+				signalled, took = processText(*p), say.Seconds(orZero(save.Took))
 			}
 			rows = append(rows, []string{
 				tell.TaskName(attempt), fmt.Sprint(attempt.Try), fmt.Sprint(save.Number), say.Clock(save.At.Time, now),

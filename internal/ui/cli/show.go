@@ -66,7 +66,7 @@ func (a *app) show(ctx context.Context, arg string, all bool) error {
 }
 
 func printTitle(o *output, job api.Job, now time.Time) {
-	title := o.paint(strong, joined(" ", fmt.Sprint(tell.Noun(job), " ", *job.ID), say.Text(value(job.Name))))
+	title := o.paint(strong, joined(" ", fmt.Sprint(tell.Noun(job), " ", *job.ID), say.Text(orZero(job.Name))))
 	o.printf("%s: %s\n", title, joined(", ", stateText(o, job), prospect(o, job, now)))
 }
 
@@ -83,7 +83,7 @@ func (a *app) printJob(job api.Job, now time.Time) {
 		field{"Each", tell.EachTask(job)},
 		field{"Rules", tell.Rules(job)},
 		field{"Submitted", tell.Moment(job.Submitted, now)},
-		field{"Token", say.Text(value(job.Token))},
+		field{"Token", say.Text(orZero(job.Token))},
 		field{"Start", tell.NotBefore(job, now)},
 		field{"Started", tell.Moment(job.Started, now)},
 		field{"Ended", tell.Moment(job.Finished, now)},
@@ -106,7 +106,7 @@ func (a *app) printAttempts(attempts []api.Attempt, now time.Time) {
 		if attempt.Start.Known() {
 			started = say.Clock(attempt.Start.Time, now)
 		}
-		outcome, detail := string(attempt.Outcome), say.Text(value(attempt.Message))
+		outcome, detail := string(attempt.Outcome), say.Text(orZero(attempt.Message))
 		if attempt.Outcome == model.Failed || attempt.Outcome == model.Lost {
 			outcome, detail = a.out.paint(bad, outcome), tell.Exit(attempt.Exit)
 		}

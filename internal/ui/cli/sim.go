@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/value"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/sched/policy"
 	"github.com/duly-scheduler/duly/internal/sim"
@@ -74,7 +74,7 @@ func (o *simOptions) declare(flags *pflag.FlagSet) {
 
 	list(flags, &o.policies, "policy", "the policies to compare: `NAME,...` or all (default duly)")
 	parsed(flags, &o.Late, parseLateRule, "late", "at a deadline, `run|stop` what is left (default run)")
-	parsed(flags, &o.Confidence, input.ParseConfidence, "confidence", "the `CHANCE` that a promise needs (default 0.95)")
+	parsed(flags, &o.Confidence, value.ParseConfidence, "confidence", "the `CHANCE` that a promise needs (default 0.95)")
 	preferFlag(flags, &o.prefer)
 	parsed(flags, &o.seed, atLeast(0), "seed", "the seed `N` of all that is drawn by lot (default 1)")
 	parsed(flags, &o.out, parseWord, "out", "write report.html, and each policy's CSV files, into this `FOLDER`")
@@ -85,7 +85,7 @@ func parseDelay(text string) (model.Duration, error) {
 	if seconds, err := atLeast(0)(strings.TrimSuffix(text, "s")); err == nil {
 		return model.Duration(seconds) * model.Second, nil
 	}
-	return input.ParseDuration(text)
+	return value.ParseDuration(text)
 }
 
 func (a *app) sim(o *simOptions, path string) error {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/say"
 )
@@ -46,7 +47,7 @@ KIND is local, ssh, slurm or kubernetes. Each key of sites.toml is a flag.`,
 			return kinds, cobra.ShellCompDirectiveNoFileComp
 		},
 		RunE: action(func(ctx context.Context, args []string) error {
-			return a.addSite(ctx, input.SiteDraft{Kind: input.SiteKind(args[0]), Name: model.SiteName(args[1]), Keys: keys}, patience)
+			return a.addSite(ctx, input.SiteDraft{Kind: spec.SiteKind(args[0]), Name: model.SiteName(args[1]), Keys: keys}, patience)
 		}),
 	})
 	flags := cmd.Flags()
@@ -103,7 +104,7 @@ func (a *app) addSite(ctx context.Context, draft input.SiteDraft, patience time.
 			return usagef("site %s was not added: %w", entry.Name, err)
 		}
 	}
-	if entry.Kind == input.KindLocal && entry.Setup+entry.Workdir+entry.Runner != "" {
+	if entry.Kind == spec.KindLocal && entry.Setup+entry.Workdir+entry.Runner != "" {
 		a.err.printf("A local site ignores --setup, --workdir and --runner: its tasks get the environment that you submit them from.\n")
 	}
 	added, err := a.client.AddSite(ctx, api.NewSite(draft), patience)
@@ -124,7 +125,7 @@ func (a *app) addSite(ctx context.Context, draft input.SiteDraft, patience time.
 		file = "the daemon's sites.toml"
 	}
 	a.printCheckup(added, "is added to "+say.Text(file))
-	if entry.Kind == input.KindLocal && slices.ContainsFunc(sites, func(s api.Site) bool { return s.Kind == entry.Kind && s.Name != entry.Name }) {
+	if entry.Kind == spec.KindLocal && slices.ContainsFunc(sites, func(s api.Site) bool { return s.Kind == entry.Kind && s.Name != entry.Name }) {
 		a.err.printf("This machine now holds several sites, which book it independently. Give each its own share in sites.toml.\n")
 	}
 	return nil

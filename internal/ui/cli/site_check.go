@@ -94,7 +94,7 @@ func (a *app) printCheckup(c api.Checkup, verdict string) {
 	}
 	switch c.Check.Result {
 	case api.CheckPassed:
-		test = fmt.Sprintf("a task ran on %s, and took %s", say.Text(value(c.Check.Node)), say.Seconds(value(c.Check.Took)))
+		test = fmt.Sprintf("a task ran on %s, and took %s", say.Text(orZero(c.Check.Node)), say.Seconds(orZero(c.Check.Took)))
 	case api.CheckQueued:
 		test = fmt.Sprintf("not run: it waited in the queue, and was cancelled. To wait longer: duly site check %s --patience 1h", say.Text(string(c.Name)))
 	case api.CheckFailed:
@@ -103,7 +103,7 @@ func (a *app) printCheckup(c api.Checkup, verdict string) {
 		drained = "it gets no tasks until: duly site resume " + say.Text(string(c.Name))
 	}
 	a.out.printf("Site %s %s.\n", a.out.paint(strong, say.Text(string(c.Name))), verdict)
-	a.out.fields(field{"Has", has}, field{"duly uses", uses}, field{"Test", test}, field{"Trouble", say.Text(value(c.Check.Trouble))}, field{"Drained", drained})
+	a.out.fields(field{"Has", has}, field{"duly uses", uses}, field{"Test", test}, field{"Trouble", say.Text(orZero(c.Check.Trouble))}, field{"Drained", drained})
 }
 
 func resourcesText(r api.Resources) string {

@@ -6,7 +6,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/say"
 )
@@ -15,16 +15,16 @@ import (
 // thing that the command line does itself, since only it has a terminal.
 type Logins interface {
 	// Login may ask the user for a password, and complains to stderr.
-	Login(ctx context.Context, site input.Site, stderr *os.File) error
-	Logout(ctx context.Context, site input.Site) error
+	Login(ctx context.Context, site spec.Site, stderr *os.File) error
+	Logout(ctx context.Context, site spec.Site) error
 }
 
 // routeOf returns as much of a site's entry as a login needs.
-func routeOf(site api.Site) input.Site {
-	return input.Site{Host: value(site.Host), SSHConfig: value(site.SSHConfig)}
+func routeOf(site api.Site) spec.Site {
+	return spec.Site{Host: orZero(site.Host), SSHConfig: orZero(site.SSHConfig)}
 }
 
-func (a *app) login(ctx context.Context, site input.Site) error {
+func (a *app) login(ctx context.Context, site spec.Site) error {
 	if site.Host == "" || isRemote() {
 		return nil
 	}
@@ -39,9 +39,9 @@ func (a *app) login(ctx context.Context, site input.Site) error {
 }
 
 // logout closes a site's connection, unless one of the others shares it.
-func (a *app) logout(ctx context.Context, site input.Site, others []api.Site) error {
+func (a *app) logout(ctx context.Context, site spec.Site, others []api.Site) error {
 	shares := func(other api.Site) bool {
-		return value(other.Host) == site.Host && value(other.SSHConfig) == site.SSHConfig
+		return orZero(other.Host) == site.Host && orZero(other.SSHConfig) == site.SSHConfig
 	}
 	if site.Host == "" || isRemote() || slices.ContainsFunc(others, shares) {
 		return nil

@@ -14,6 +14,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
 
@@ -90,9 +91,9 @@ func (o *runOptions) completeFromScript(path string, gpusGiven bool) error {
 		o.GPUs = job.Needs.GPUs
 	}
 	o.Takes = cmp.Or(o.Takes, api.EstimateOf(model.Estimate{Low: job.Runtime, High: job.Runtime}))
-	o.Notify = cmp.Or(o.Notify, input.Nobody) // the default would tell of every job in the workflow
+	o.Notify = cmp.Or(o.Notify, spec.Nobody) // the default would tell of every job in the workflow
 	// A rule's jobs learn from one another by name, and workflows share rules' names such as "all".
-	if name := fmt.Sprint(filepath.Base(string(o.Dir)), ":", job.Rule); o.Name == "" && input.CheckJobName(name) == nil {
+	if name := fmt.Sprint(filepath.Base(string(o.Dir)), ":", job.Rule); o.Name == "" && spec.CheckJobName(name) == nil {
 		o.Name = name
 	}
 	return nil
@@ -135,10 +136,10 @@ func (a *app) snakemakeStatus(ctx context.Context, args []string) error {
 
 // snakemakeCancel does not wait, since Snakemake kills it after two seconds.
 func (a *app) snakemakeCancel(ctx context.Context, args []string) error {
-	refs := make([]input.Ref, len(args))
+	refs := make([]spec.Ref, len(args))
 	for i, arg := range args {
 		var err error
-		if refs[i], err = input.ParseRef(arg); err != nil {
+		if refs[i], err = spec.ParseRef(arg); err != nil {
 			return usageError{err}
 		}
 	}

@@ -49,16 +49,16 @@ func remedy(job api.Job, forecast api.Forecast, now time.Time) string {
 	if job.ID != nil {
 		how = fmt.Sprintf("duly set %d ", *job.ID)
 	}
-	if value(forecast.Cause) == model.NoBasis && job.StepCount != nil {
+	if orZero(forecast.Cause) == model.NoBasis && job.StepCount != nil {
 		return `give every step one task's run time, as in takes = "10m", or let duly learn them from finished runs`
 	}
-	if value(forecast.Cause) == model.NoBasis {
+	if orZero(forecast.Cause) == model.NoBasis {
 		return fmt.Sprintf("give one task's run time, as in `%s--takes 10m`, or let duly learn it from finished runs", how)
 	}
-	if value(forecast.Cause) == model.NoPromises && job.State == model.JobRejected {
+	if orZero(forecast.Cause) == model.NoPromises && job.State == model.JobRejected {
 		return `leave out --require-promise, or set policy = "duly" in duly.toml`
 	}
-	if forecast.Chance != nil && (value(forecast.Cause) == model.FellShort || value(forecast.Cause) == model.GivesWay) {
+	if forecast.Chance != nil && (orZero(forecast.Cause) == model.FellShort || orZero(forecast.Cause) == model.GivesWay) {
 		return fmt.Sprintf("have it judged anew with %s--by %s", how, job.Deadline.Local().Format(time.RFC3339))
 	}
 	if by := say.By(forecast.SafeBy.Time, now); forecast.SafeBy.Known() && by != "" {

@@ -7,14 +7,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/say"
 )
 
 // TaskName names an attempt's task, as in "7.12".
 func TaskName(attempt api.Attempt) string {
-	return input.Ref{ID: attempt.Job, Task: attempt.Task}.String()
+	return spec.Ref{ID: attempt.Job, Task: attempt.Task}.String()
 }
 
 // TaskLabel names an attempt's task, and its step if the job is a pipeline.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/say"
 	"github.com/duly-scheduler/duly/internal/ui/tell"
@@ -50,7 +50,7 @@ type save struct {
 
 func (p jobPage) Title() string {
 	if p.Task != 0 {
-		return fmt.Sprint("Task ", input.Ref{ID: *p.ID, Task: p.Task}, " of ", p.Label())
+		return fmt.Sprint("Task ", spec.Ref{ID: *p.ID, Task: p.Task}, " of ", p.Label())
 	}
 	return fmt.Sprint(tell.Noun(p.Job), " ", *p.ID, " ", p.Label())
 }
@@ -63,8 +63,8 @@ func (jobPage) Outcomes() []model.Outcome {
 	return []model.Outcome{model.Running, model.Done, model.Failed, model.Lost}
 }
 
-func (v *visit) ref() (input.Ref, error) {
-	ref, err := input.ParseRef(v.PathValue("job"))
+func (v *visit) ref() (spec.Ref, error) {
+	ref, err := spec.ParseRef(v.PathValue("job"))
 	if err != nil {
 		return ref, badInput(err)
 	}
@@ -92,7 +92,7 @@ func (s *server) job(v *visit) (content, error) {
 }
 
 // task asks for no explanation, which would read the attempts of all tasks.
-func (s *server) task(v *visit, ref input.Ref) (content, error) {
+func (s *server) task(v *visit, ref spec.Ref) (content, error) {
 	job, err := s.daemon.Job(v.Context(), ref)
 	if err != nil {
 		return nil, err
@@ -121,7 +121,7 @@ func (p *jobPage) explain(why api.Explanation) {
 
 // addParts adds the chart of chances, the steps and the failures.
 func (s *server) addParts(v *visit, p *jobPage) error {
-	ref := input.Ref{ID: *p.ID}
+	ref := spec.Ref{ID: *p.ID}
 	readings, err := s.daemon.Readings(v.Context(), ref.ID)
 	if err != nil {
 		return err
@@ -150,7 +150,7 @@ func (s *server) addAttempts(v *visit, p *jobPage) error {
 	}
 	var list daemon.AttemptList
 	if p.Single() {
-		list, err = s.daemon.Attempts(v.Context(), input.Ref{ID: *p.ID, Task: p.Task}, page.Skip+page.Limit)
+		list, err = s.daemon.Attempts(v.Context(), spec.Ref{ID: *p.ID, Task: p.Task}, page.Skip+page.Limit)
 		slices.Reverse(list.Attempts)
 		list.Attempts = list.Attempts[min(page.Skip, len(list.Attempts)):]
 	} else {

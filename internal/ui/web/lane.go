@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/chart"
 	"github.com/duly-scheduler/duly/internal/ui/say"
 )
@@ -146,7 +146,7 @@ func (d *drawing) boxes(site model.SiteName, size int) (boxes []chart.Box) {
 }
 
 func (d *drawing) box(b block, part chart.Part) chart.Box {
-	ref := input.Ref{ID: b.job, Task: b.task}
+	ref := spec.Ref{ID: b.job, Task: b.task}
 	return chart.Box{
 		Start: d.atGrain(part.Start), End: d.atGrain(part.End), Low: float64(part.Low), High: float64(part.High), Tone: b.tone,
 		Label: b.name, Bare: part.End-part.Start <= sliver, Link: fmt.Sprint("jobs/", b.job),

@@ -11,8 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/value"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/say"
 	"github.com/duly-scheduler/duly/internal/ui/tell"
@@ -100,20 +101,20 @@ func (s *server) deadline(v *visit) (content, error) {
 func submissionOf(v *visit) (s api.Submission, err error) {
 	var takes model.Estimate
 	s.Dir, s.Name, s.RequirePromise = api.Exact(v.Param("dir")), v.Param("name"), v.Param("require-promise") != ""
-	command, err := input.SplitCommand(v.Param("command"))
+	command, err := value.SplitCommand(v.Param("command"))
 	if err == nil && len(command) == 0 {
 		err = errors.New("there is no command to run")
 	}
 	err = errors.Join(err,
 		field(v, "by", "Deadline", &s.Deadline, v.parseDeadline),
 		field(v, "not-before", "Not before", &s.NotBefore, v.parseStart),
-		field(v, "takes", "One task takes", &takes, input.ParseEstimate),
-		field(v, "array", "Tasks", &s.Sweep, input.ParseArray),
+		field(v, "takes", "One task takes", &takes, value.ParseEstimate),
+		field(v, "array", "Tasks", &s.Sweep, spec.ParseArray),
 		field(v, "cpus", "CPUs", &s.CPUs, whole),
 		field(v, "gpus", "GPUs", &s.GPUs, whole),
-		field(v, "memory", "Memory", &s.Memory, input.ParseSize),
+		field(v, "memory", "Memory", &s.Memory, value.ParseSize),
 		field(v, "retries", "Retries", &s.Retries, whole),
-		field(v, "checkpoint", "Checkpoint", &s.Checkpoint, input.ParseSaveCue),
+		field(v, "checkpoint", "Checkpoint", &s.Checkpoint, spec.ParseSaveTrigger),
 	)
 	for site := range strings.FieldsSeq(strings.ReplaceAll(v.Param("site"), ",", " ")) {
 		s.Sites = append(s.Sites, model.SiteName(site))
@@ -135,12 +136,12 @@ func field[T any](v *visit, name, label string, target *T, parse func(string) (T
 
 // parseDeadline and parseStart read a time in the browser's zone.
 func (v *visit) parseDeadline(text string) (api.Time, error) {
-	t, err := input.ParseTime(text, v.Now)
+	t, err := value.ParseTime(text, v.Now)
 	return api.Time{Time: t.Truncate(time.Millisecond)}, err
 }
 
 func (v *visit) parseStart(text string) (api.Time, error) {
-	t, err := input.ParseStart(text, v.Now)
+	t, err := value.ParseStart(text, v.Now)
 	return api.Time{Time: t.Truncate(time.Millisecond)}, err
 }
 

@@ -10,7 +10,7 @@ import (
 func (r *Rig) Carry(task model.TaskNumber, script string, in, out []string) spool.Order {
 	order := r.Order("sh", "-c", script)
 	order.Dir, order.Held, order.Out = "", true, out
-	r.Link.Carry(
+	r.Link.TrackFiles(
 		&model.Attempt{ID: order.Attempt, Job: &model.Job{ID: job}, Task: &model.Task{Number: task}, Worker: r.Worker},
 		files.Plan{Dir: r.Dir, In: in, Out: out},
 	)

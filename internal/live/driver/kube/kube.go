@@ -19,11 +19,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/driver/remote"
 	"github.com/duly-scheduler/duly/internal/live/home"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Clusters holds the watches and streams of one process.
@@ -44,7 +44,7 @@ func NewClusters(ctx context.Context, h home.Home, program remote.Program) *Clus
 // Driver is the driver of one Kubernetes site.
 type Driver struct {
 	*namespace
-	site     input.Site // its paths are absolute
+	site     spec.Site // its paths are absolute
 	doubt    driver.Doubt
 	troubled *atomic.Bool // the last Observe failed
 }
@@ -56,7 +56,7 @@ var _ interface {
 } = (*Driver)(nil)
 
 // Driver returns a site's driver. It reads no kubeconfig, and does not connect.
-func (c *Clusters) Driver(site input.Site) (*Driver, error) {
+func (c *Clusters) Driver(site spec.Site) (*Driver, error) {
 	if site.Workdir != "" && !path.IsAbs(site.Workdir) {
 		return nil, fmt.Errorf("its workdir %q is a folder in a pod, and must begin with /", site.Workdir)
 	}

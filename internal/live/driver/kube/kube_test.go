@@ -14,12 +14,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/driver/remote"
 	"github.com/duly-scheduler/duly/internal/live/files"
 	"github.com/duly-scheduler/duly/internal/live/home"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 func check(t *testing.T, err error) {
@@ -100,7 +100,7 @@ func TestLostNode(t *testing.T) {
 	h := home.At(t.TempDir())
 	check(t, os.WriteFile(filepath.Join(h.Config, "config"), fmt.Appendf(nil,
 		"current-context: a\ncontexts: [{name: a, context: {cluster: b}}]\nclusters: [{name: b, cluster: {server: %q}}]", server.URL), 0o600))
-	site := input.Site{Kubernetes: input.Kubernetes{Kubeconfig: "config"}}
+	site := spec.Site{Kubernetes: spec.Kubernetes{Kubeconfig: "config"}}
 	site.LostAfter = 100 * model.Millisecond
 	d, err := NewClusters(t.Context(), h, remote.Program{}).Driver(site)
 	check(t, err)
@@ -127,11 +127,11 @@ func TestPodGivesUpWaiting(t *testing.T) {
 }
 
 func TestRequestsForNoWorkerDoNotWait(t *testing.T) {
-	d, err := NewClusters(t.Context(), home.At(t.TempDir()), remote.Program{}).Driver(input.Site{Kubernetes: input.Kubernetes{Kubeconfig: "missing"}})
+	d, err := NewClusters(t.Context(), home.At(t.TempDir()), remote.Program{}).Driver(spec.Site{Kubernetes: spec.Kubernetes{Kubeconfig: "missing"}})
 	check(t, err)
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	for _, op := range []files.Op{files.Tidy, files.Sweep} {
+	for _, op := range []files.Op{files.Tidy, files.Clean} {
 		if answer, err := d.Files(ctx, files.Request{Op: op}); err != nil || answer.Stocked || len(d.workers) > 0 {
 			t.Errorf("%s gave %+v, %v, and left %d workers", op, answer, err, len(d.workers))
 		}

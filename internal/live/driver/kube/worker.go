@@ -6,16 +6,16 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/driver/remote"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // worker is a Job and its pod, from when it is first asked about until it is released.
 type worker struct {
 	id   model.WorkerID
-	site input.Site
+	site spec.Site
 
 	life context.Context // ends when nothing more can be had from its pod
 	end  context.CancelFunc

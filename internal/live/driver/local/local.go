@@ -93,7 +93,7 @@ func (d *Driver) Spool(_ context.Context, id model.WorkerID) (spool.Spool, error
 
 // Files serves the site's depot, which lies among the spools.
 func (d *Driver) Files(ctx context.Context, request files.Request) (files.Answer, error) {
-	return files.DepotAmong(d.dir, d.site).Serve(ctx, request)
+	return files.SiteDirAmong(d.dir, d.site).Serve(ctx, request)
 }
 
 // Release kills the runner and removes its folder. The runner's own log would

@@ -26,8 +26,8 @@ func (d *Driver) Files(ctx context.Context, request files.Request) (files.Answer
 func (s *drivers) Files(call FilesCall, answer *files.Answer) error {
 	return s.all.with(call.Driver, func(d *servedDriver) (err error) {
 		*answer, err = d.Files(s.ctx, call.Request)
-		if err == nil && call.Request.Op == files.Sweep {
-			return sweepPrograms(call.Request.Sweeping, answer)
+		if err == nil && call.Request.Op == files.Clean {
+			return sweepPrograms(call.Request.Cleanup, answer)
 		}
 		return err
 	})

@@ -13,7 +13,7 @@ var installed = regexp.MustCompile(`^duly-[0-9a-f]{16}(\.[A-Z2-7]+)?$`)
 
 // sweepPrograms removes the copies of duly beside this one. They stay while a
 // worker may yet start from one: any of this daemon's, or of another that shares the workdir.
-func sweepPrograms(s files.Sweeping, answer *files.Answer) error {
+func sweepPrograms(s files.Cleanup, answer *files.Answer) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -23,8 +23,8 @@ func sweepPrograms(s files.Sweeping, answer *files.Answer) error {
 	if folders, _ := os.ReadDir(filepath.Dir(bin)); !s.Idle || !installed.MatchString(own) || len(folders) > binAndOneDaemon {
 		return nil
 	}
-	broom := files.Broom{Age: s.Age, DryRun: s.DryRun, Haul: answer.Haul}
-	err = broom.TakeFrom(bin, func(name string) bool { return name != own && installed.MatchString(name) })
-	answer.Haul = broom.Haul
+	broom := files.Cleaner{Age: s.Age, DryRun: s.DryRun, Freed: answer.Haul}
+	err = broom.RemoveFrom(bin, func(name string) bool { return name != own && installed.MatchString(name) })
+	answer.Haul = broom.Freed
 	return err
 }

@@ -7,10 +7,10 @@ package remote
 import (
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Greeting precedes the far end's version, on the last line before the calls begin.
@@ -39,7 +39,7 @@ type None struct{}
 
 // Place is a site as the far end is told of it.
 type Place struct {
-	Site input.Site
+	Site spec.Site
 	// Owner keeps apart the folders of daemons that use the same account.
 	Owner string
 }

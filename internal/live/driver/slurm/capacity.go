@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/value"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
@@ -143,7 +143,7 @@ func sizeOf(node record) model.Resources {
 
 // timeLimit reads one such as 1-12:00:00. Anything else, such as UNLIMITED, is none.
 func timeLimit(text string) model.Duration {
-	if limit, err := input.ParseDuration(text); err == nil && limit > 0 {
+	if limit, err := value.ParseDuration(text); err == nil && limit > 0 {
 		return limit
 	}
 	return model.Forever

@@ -6,14 +6,14 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/home"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Here returns the driver of a site whose sbatch is on the daemon's own machine.
 // role is the argument that makes duly a runner. The nodes work from the state
 // folder, unless the site has a workdir, which then gets a copy of duly too.
-func Here(site input.Site, h home.Home, role string) (*Driver, error) {
+func Here(site spec.Site, h home.Home, role string) (*Driver, error) {
 	own, _ := os.UserHomeDir() // needed only by a path that is not absolute
 	if site.Workdir != "" {
 		program := h.Binary()

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/value"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
@@ -51,7 +51,7 @@ func firstSet(records []record, field string) model.Resources {
 		}
 	}
 	set := parseRecord(pairs)
-	memory, err := input.ParseSize(set["mem"])
+	memory, err := value.ParseSize(set["mem"])
 	if err != nil {
 		memory = unlimited.Memory
 	}

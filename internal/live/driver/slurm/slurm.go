@@ -16,17 +16,17 @@ import (
 	"sync"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/files"
 	"github.com/duly-scheduler/duly/internal/live/runner"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Config says how a site is used. The nodes must see Spools and Runner under the same paths.
 type Config struct {
-	Site   input.Site
+	Site   spec.Site
 	Spools string   // an absolute folder, which the sites of one daemon may share
 	Runner []string // starts a runner, as in {"/path/to/duly", "runner"}
 	Env    []string // of Slurm's commands, and of the site's setup
@@ -65,7 +65,7 @@ func (d *Driver) Spool(_ context.Context, id model.WorkerID) (spool.Spool, error
 
 // Files serves the site's depot, which lies among the spools, where the nodes see it.
 func (d *Driver) Files(ctx context.Context, request files.Request) (files.Answer, error) {
-	return files.DepotAmong(d.Spools, d.Site.Name).Serve(ctx, request)
+	return files.SiteDirAmong(d.Spools, d.Site.Name).Serve(ctx, request)
 }
 
 // How long one call of Release waits for a running allocation to end, and how often it looks.

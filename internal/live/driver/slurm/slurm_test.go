@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // The tests against a real Slurm are in test/engines. These cover what it does not produce.
@@ -32,7 +32,7 @@ type scripted struct {
 }
 
 func newScripted(t *testing.T) scripted {
-	d, err := New(Config{Site: input.Site{SiteSpec: model.SiteSpec{LostAfter: model.Millisecond}}, Spools: t.TempDir(), Runner: []string{"duly"}})
+	d, err := New(Config{Site: spec.Site{SiteSpec: model.SiteSpec{LostAfter: model.Millisecond}}, Spools: t.TempDir(), Runner: []string{"duly"}})
 	check(t, err)
 	s := scripted{d, t, t.TempDir()}
 	t.Setenv("PATH", s.bin)
@@ -170,7 +170,7 @@ func TestSbatchArgs(t *testing.T) {
 			t.Errorf("%s: got %v, want %q", args, err, want)
 		}
 	}
-	d := Driver{Config: Config{Site: input.Site{Slurm: input.Slurm{SbatchArgs: []string{"--gres=scratch:10", "--mem-per-cpu=2G"}}}}}
+	d := Driver{Config: Config{Site: spec.Site{Slurm: spec.Slurm{SbatchArgs: []string{"--gres=scratch:10", "--mem-per-cpu=2G"}}}}}
 	got := d.options(request{Limit: 61 * model.Second}, model.Resources{CPUs: 3, Memory: 1 << 30, GPUs: 2})
 	if want := []string{"--time=2", "--mem-per-cpu=342M", "--gres=scratch:10,gpu:2"}; !slices.Equal(got[len(got)-len(want):], want) {
 		t.Errorf("got %q, want it to end in %q", got, want)

@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/driver/remote"
 	"github.com/duly-scheduler/duly/internal/live/home"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Serve is the whole life of the far end, which ssh has started.
@@ -29,7 +29,7 @@ func (s stdio) Read(p []byte) (int, error)  { return s.in.Read(p) }
 func (s stdio) Write(p []byte) (int, error) { return s.out.Write(p) }
 func (s stdio) Close() error                { return s.out.Close() }
 
-func workdir(site input.Site) string { return cmp.Or(site.Workdir, "~/.duly") }
+func workdir(site spec.Site) string { return cmp.Or(site.Workdir, "~/.duly") }
 
 // Folder makes, at the far end, the folder in which one daemon keeps all that
 // belongs to one site.

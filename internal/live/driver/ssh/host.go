@@ -19,6 +19,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/runner"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // setupLimit is how long a site's setup may take.
@@ -52,7 +53,7 @@ func (h host) Capacity(ctx context.Context) (model.Supply, error) {
 	if err != nil {
 		return model.Supply{}, err
 	}
-	if site := h.place.Site; site.Kind == input.KindSSH { // A pod has only its share of its site's GPUs.
+	if site := h.place.Site; site.Kind == spec.KindSSH { // A pod has only its share of its site's GPUs.
 		if err := gpus.Allows(site.Capacity.GPUs); err != nil {
 			return model.Supply{}, err
 		}
@@ -115,7 +116,7 @@ func (h host) chooseGPUs(ctx context.Context) (local.GPUChoice, error) {
 	if len(site.GPUDevices) > 0 {
 		choice.Limited, choice.Devices = true, site.GPUDevices
 	}
-	if site.Kind == input.KindSSH { // Kubernetes keeps the GPUs of pods apart.
+	if site.Kind == spec.KindSSH { // Kubernetes keeps the GPUs of pods apart.
 		choice.Scope = h.place.Owner
 	}
 	return choice, err

@@ -8,14 +8,14 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Login connects to a site's host as a person would: ssh may ask on the terminal
 // for a password, a second factor or trust in a new host key, and complains to
 // stderr. The connection is left open for the daemon, which notices it and
 // tries again at once. If one is open already, nothing is asked.
-func (h *Hosts) Login(ctx context.Context, site input.Site, stderr *os.File) error {
+func (h *Hosts) Login(ctx context.Context, site spec.Site, stderr *os.File) error {
 	r := h.route(site)
 	if err := os.MkdirAll(r.sockets, 0o700); err != nil {
 		return err
@@ -37,7 +37,7 @@ func (h *Hosts) Login(ctx context.Context, site input.Site, stderr *os.File) err
 const sharedIdle = "12h"
 
 // Logout closes the connection that Login left, if there is one.
-func (h *Hosts) Logout(ctx context.Context, site input.Site) error {
+func (h *Hosts) Logout(ctx context.Context, site spec.Site) error {
 	r := h.route(site)
 	if r.Admitted().IsZero() {
 		return nil

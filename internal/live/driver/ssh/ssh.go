@@ -13,9 +13,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/driver/remote"
 	"github.com/duly-scheduler/duly/internal/live/home"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Hosts holds the connections of one process.
@@ -40,7 +40,7 @@ type route struct {
 	sockets         string // the folder of shared connections
 }
 
-func (h *Hosts) route(site input.Site) route {
+func (h *Hosts) route(site spec.Site) route {
 	r := route{
 		host: site.Host, config: site.SSHConfig, workdir: workdir(site), runner: site.Runner,
 		sockets: filepath.Join(h.home.State, "ssh"),
@@ -53,7 +53,7 @@ func (h *Hosts) route(site input.Site) route {
 }
 
 // Driver returns the driver of a site that has a host. It does not connect.
-func (h *Hosts) Driver(site input.Site) (*remote.Driver, error) {
+func (h *Hosts) Driver(site spec.Site) (*remote.Driver, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	r := h.route(site)

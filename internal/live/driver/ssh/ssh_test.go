@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/driver/remote"
 	"github.com/duly-scheduler/duly/internal/live/home"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // runsHere stands in for an ssh that logs in to this machine.
@@ -75,7 +75,7 @@ func TestTroublesAreExplained(t *testing.T) {
 			} else if c.dynamic {
 				program.Path = "/bin/sh"
 			}
-			site := input.Site{Host: "lab", Workdir: c.workdir, Runner: c.runner}
+			site := spec.Site{Host: "lab", Workdir: c.workdir, Runner: c.runner}
 			hosts := NewHosts(t.Context(), home.At(dir), program)
 			site.Name = "earlier" // advice must not name this one, though it shares the connection
 			if _, err := hosts.Driver(site); err != nil {

@@ -1,4 +1,4 @@
-package input
+package spec
 
 import (
 	"fmt"
@@ -11,14 +11,14 @@ import (
 // saveSignals can be caught, and are of no use to a batch job otherwise, or mean that it should wind up.
 var saveSignals = []string{"USR1", "USR2", "HUP", "INT", "QUIT", "TERM", "ALRM", "URG", "WINCH", "XCPU", "TSTP"}
 
-// ParseSaveCue reads a signal's name, in any case and with or without SIG, or "self".
-func ParseSaveCue(text string) (model.SaveCue, error) {
+// ParseSaveTrigger reads a signal's name, in any case and with or without SIG, or "self".
+func ParseSaveTrigger(text string) (model.SaveTrigger, error) {
 	name := strings.TrimPrefix(strings.ToUpper(strings.TrimSpace(text)), "SIG")
 	switch {
 	case strings.EqualFold(strings.TrimSpace(text), string(model.SavesItself)):
 		return model.SavesItself, nil
 	case slices.Contains(saveSignals, name):
-		return model.SaveCue(name), nil
+		return model.SaveTrigger(name), nil
 	case name == "KILL" || name == "STOP":
 		return "", fmt.Errorf("no program can catch %s; use a signal such as USR1", name)
 	case name != "" && strings.Trim(name, "0123456789") == "":

@@ -1,4 +1,4 @@
-package input
+package value
 
 import (
 	"errors"
@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 var (
@@ -24,19 +24,19 @@ func ParseRecorded(s string) (time.Time, error) {
 			return t, nil
 		}
 	}
-	words, fraction := normalize(s), 0.0
+	words, fraction := Normalize(s), 0.0
 	if m := partOfSecond.FindStringSubmatch(words); m != nil {
-		words, fraction = m[1]+m[3], digits("."+m[2])
+		words, fraction = m[1]+m[3], wording.Digits("."+m[2])
 	}
 	if hasShortYear.MatchString(words) {
-		return time.Time{}, fmt.Errorf("%s is a date without a four-digit year; write it like 2027-01-15 08:00:00", text.Quote(s))
+		return time.Time{}, fmt.Errorf("%s is a date without a four-digit year; write it like 2027-01-15 08:00:00", wording.Quote(s))
 	}
 	t, err := parseInstant(words, time.Time{}, 0)
 	switch {
 	case errors.Is(err, errAmbiguousDay):
-		return time.Time{}, fmt.Errorf("the date %s %w", text.Quote(s), err)
+		return time.Time{}, fmt.Errorf("the date %s %w", wording.Quote(s), err)
 	case err != nil, !hasYear.MatchString(words), t.Year() < 1000:
-		return time.Time{}, fmt.Errorf("%s is not a date; write it like 2027-01-15 08:00:00", text.Quote(s))
+		return time.Time{}, fmt.Errorf("%s is not a date; write it like 2027-01-15 08:00:00", wording.Quote(s))
 	}
 	return t.Add(time.Duration(fraction * float64(time.Second))), nil
 }

@@ -1,4 +1,4 @@
-package input
+package spec
 
 import (
 	"cmp"
@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 const (
@@ -35,14 +35,14 @@ func ParseArray(s string) (Sweep, error) {
 	for part := range strings.SplitSeq(s, ",") {
 		m := spanPattern.FindStringSubmatch(strings.TrimSpace(part))
 		if m == nil && strings.Contains(part, "%") {
-			return Sweep{}, fmt.Errorf("%s limits how many tasks run at once, which the sites' CPUs decide here; leave out the %% part", text.Quote(s))
+			return Sweep{}, fmt.Errorf("%s limits how many tasks run at once, which the sites' CPUs decide here; leave out the %% part", wording.Quote(s))
 		} else if m == nil {
-			return Sweep{}, fmt.Errorf("%s is not a range; write it like 1-500, 0-100:5 or 1,3,7-9", text.Quote(s))
+			return Sweep{}, fmt.Errorf("%s is not a range; write it like 1-500, 0-100:5 or 1,3,7-9", wording.Quote(s))
 		}
 		if max(len(m[1]), len(m[2]), len(m[3])) > maxDigits {
-			return Sweep{}, fmt.Errorf("%s has a number of more than %d digits, and a job may have at most %d tasks", text.Quote(s), maxDigits, MaxTasks)
+			return Sweep{}, fmt.Errorf("%s has a number of more than %d digits, and a job may have at most %d tasks", wording.Quote(s), maxDigits, MaxTasks)
 		}
-		span := Span{First: int64(digits(m[1])), Last: int64(digits(cmp.Or(m[2], m[1]))), Step: int64(digits(cmp.Or(m[3], "1")))}
+		span := Span{First: int64(wording.Digits(m[1])), Last: int64(wording.Digits(cmp.Or(m[2], m[1]))), Step: int64(wording.Digits(cmp.Or(m[3], "1")))}
 		if len(m[1]) > 1 && m[1][0] == '0' {
 			span.Width = len(m[1])
 		}

@@ -1,28 +1,13 @@
-package input_test
+package value_test
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/value"
+	"github.com/duly-scheduler/duly/internal/spec/spectest"
 )
-
-// examples maps what a user writes to what it means. A meaning that starts with
-// "!" is a refusal, whose message holds the rest.
-type examples map[string]string
-
-func (e examples) check(t *testing.T, read func(string) (string, error)) {
-	t.Helper()
-	for written, want := range e {
-		got, err := read(written)
-		cause, refused := strings.CutPrefix(want, "!")
-		if refused != (err != nil) || refused && !strings.Contains(err.Error(), cause) || !refused && got != want {
-			t.Errorf("%.200q gives %q, %v; want %q", written, got, err, want)
-		}
-	}
-}
 
 // printed makes a parser fit examples.check.
 func printed[T any](parse func(string) (T, error)) func(string) (string, error) {
@@ -52,7 +37,7 @@ func inBerlin(t *testing.T, now string, parse func(string, time.Time) (time.Time
 const wednesdayNoon = "2027-01-13 12:00"
 
 func TestDeadlines(t *testing.T) {
-	examples{
+	spectest.Examples{
 		"17:00":                "2027-01-13 17:00:00 CET",
 		"5PM":                  "2027-01-13 17:00:00 CET",
 		"5.30 p.m.":            "2027-01-13 17:30:00 CET",
@@ -86,27 +71,27 @@ func TestDeadlines(t *testing.T) {
 		"2027-02-30 08:00": "!is not a day of the calendar",
 		"2207-01-15":       "!check the year",
 		"":                 "!is not a time",
-	}.check(t, inBerlin(t, wednesdayNoon, input.ParseTime))
+	}.Check(t, inBerlin(t, wednesdayNoon, value.ParseTime))
 }
 
 func TestStarts(t *testing.T) {
-	examples{
+	spectest.Examples{
 		"now": "2027-01-13 12:00:00 CET",
 		"fri": "2027-01-15 00:00:00 CET",
-	}.check(t, inBerlin(t, wednesdayNoon, input.ParseStart))
+	}.Check(t, inBerlin(t, wednesdayNoon, value.ParseStart))
 }
 
 func TestTimesAroundAChangeOfTheClocks(t *testing.T) {
-	examples{
+	spectest.Examples{
 		"01:59": "2027-03-28 01:59:00 CET",
 		"02:30": `!is skipped on 2027-03-28, when the clocks go forward; write "2027-03-28 01:30" or "2027-03-28 03:30"`,
 		"03:00": "2027-03-28 03:00:00 CEST",
 		"1d":    "2027-03-28 13:00:00 CEST",
-	}.check(t, inBerlin(t, "2027-03-27 12:00", input.ParseTime))
-	examples{"02:30": "2027-03-29 02:30:00 CEST"}.check(t, inBerlin(t, "2027-03-28 12:00", input.ParseTime))
-	examples{
+	}.Check(t, inBerlin(t, "2027-03-27 12:00", value.ParseTime))
+	spectest.Examples{"02:30": "2027-03-29 02:30:00 CEST"}.Check(t, inBerlin(t, "2027-03-28 12:00", value.ParseTime))
+	spectest.Examples{
 		"02:30":                     "!write 2027-10-31T02:30:00+02:00 or 2027-10-31T02:30:00+01:00",
 		"2027-10-31T02:30:00+01:00": "2027-10-31 02:30:00 CET",
 		"03:00":                     "2027-10-31 03:00:00 CET",
-	}.check(t, inBerlin(t, "2027-10-30 12:00", input.ParseTime))
+	}.Check(t, inBerlin(t, "2027-10-30 12:00", value.ParseTime))
 }

@@ -1,4 +1,4 @@
-package input
+package value
 
 import (
 	"errors"
@@ -8,8 +8,8 @@ import (
 	"time"
 	_ "time/tzdata" // $TZ must work on a machine without zone files
 
-	"github.com/duly-scheduler/duly/internal/input/text"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 const (
@@ -40,14 +40,14 @@ func ParseTime(s string, now time.Time) (time.Time, error) {
 // ParseStart is ParseTime for when something may begin: a day with no time is
 // its first instant, and "now" is allowed.
 func ParseStart(s string, now time.Time) (time.Time, error) {
-	if words := normalize(s); words == "now" || words == "today" {
+	if words := Normalize(s); words == "now" || words == "today" {
 		return now, nil
 	}
 	return parseTime(s, now, 0)
 }
 
 func parseTime(s string, now time.Time, defaultClock time.Duration) (time.Time, error) {
-	words := normalize(s)
+	words := Normalize(s)
 	if length, ok := cutFromNow(words); ok {
 		d, err := ParseDuration(length)
 		if err != nil {
@@ -58,12 +58,12 @@ func parseTime(s string, now time.Time, defaultClock time.Duration) (time.Time, 
 	t, err := parseInstant(words, now, defaultClock)
 	switch {
 	case err != nil:
-		return time.Time{}, fmt.Errorf("%s %w", text.Quote(s), err)
+		return time.Time{}, fmt.Errorf("%s %w", wording.Quote(s), err)
 	case !t.After(now):
 		return time.Time{}, fmt.Errorf("%s is in the past: it is now %s; give a later time, such as %q or 2h",
-			text.Quote(s), now.Format(wallLayout+":05 MST"), "tomorrow "+t.In(now.Location()).Format("15:04"))
+			wording.Quote(s), now.Format(wallLayout+":05 MST"), "tomorrow "+t.In(now.Location()).Format("15:04"))
 	case t.Sub(now).Milliseconds() > int64(MaxDuration):
-		return time.Time{}, fmt.Errorf("%s is further off than the limit of %d days; check the year", text.Quote(s), MaxDuration/model.Day)
+		return time.Time{}, fmt.Errorf("%s is further off than the limit of %d days; check the year", wording.Quote(s), MaxDuration/model.Day)
 	}
 	return t.In(now.Location()), nil
 }
@@ -92,8 +92,8 @@ func parseInstant(words string, now time.Time, clock time.Duration) (time.Time, 
 		return now, nil
 	case words == "":
 		return time.Time{}, errNotATime
-	case bareNumber.MatchString(words):
-		if hour := digits(words); hour < 24 && !strings.Contains(words, ".") {
+	case BareNumber.MatchString(words):
+		if hour := wording.Digits(words); hour < 24 && !strings.Contains(words, ".") {
 			return time.Time{}, fmt.Errorf("is ambiguous; write %[1]s:00 for the time of day, or %[1]sm or %[1]sh from now", words)
 		}
 	}
@@ -130,7 +130,7 @@ func parseClock(words string) (time.Duration, error) {
 		return oneDay, nil
 	}
 	m := clockParts.FindStringSubmatch(words)
-	hour, minute, second, half := int(digits(m[1])), int(digits(m[2])), int(digits(m[3])), m[4]
+	hour, minute, second, half := int(wording.Digits(m[1])), int(wording.Digits(m[2])), int(wording.Digits(m[3])), m[4]
 	if hour > 23 || minute > 59 || second > 59 || half != "" && (hour < 1 || hour > 12) {
 		return 0, errors.New("is not on the clock; write 00:00 to 23:59, or 1 to 12 with am or pm")
 	}

@@ -1,4 +1,4 @@
-package input
+package value
 
 import (
 	"errors"
@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 var (
@@ -60,7 +62,7 @@ func parseDate(words string, today time.Time, clock time.Duration) (time.Time, e
 		return date(today, m[3], m[1], m[2])
 	}
 	m := yearLast.FindStringSubmatch(words)
-	if m == nil || bareNumber.MatchString(words) { // 17.10 may as well be a time of day
+	if m == nil || BareNumber.MatchString(words) { // 17.10 may as well be a time of day
 		return time.Time{}, errNotATime
 	}
 	monthFirst, errMonth := date(today, m[3], m[1], m[2])
@@ -78,7 +80,7 @@ func parseDate(words string, today time.Time, clock time.Duration) (time.Time, e
 // date returns a day of the calendar. With no year it is the next such day, or one
 // in the last month: yesterday's date is a slip, not a day a year off.
 func date(today time.Time, year, month, day string) (time.Time, error) {
-	m, d := time.Month(digits(month)), int(digits(day))
+	m, d := time.Month(wording.Digits(month)), int(wording.Digits(day))
 	for named := time.January; named <= time.December; named++ {
 		if abbreviates(month, named) {
 			m = named
@@ -87,7 +89,7 @@ func date(today time.Time, year, month, day string) (time.Time, error) {
 	if m == 0 {
 		return time.Time{}, errNotATime
 	}
-	y := int(digits(year))
+	y := int(wording.Digits(year))
 	if year == "" {
 		y = today.Year() - 1
 		for time.Date(y, m, d, 0, 0, 0, 0, time.UTC).Before(today.AddDate(0, -1, 0)) {

@@ -1,10 +1,10 @@
-package input_test
+package value_test
 
 import (
 	"slices"
 	"testing"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/value"
 )
 
 func TestACommandIsSplitAsAShellWould(t *testing.T) {
@@ -15,12 +15,12 @@ func TestACommandIsSplitAsAShellWould(t *testing.T) {
 		`a\ b \t \"\d\" $HOME`:    {"a b", "t", `"d"`, "$HOME"},
 		"./fit \\\n  -n 5":        {"./fit", "-n", "5"},
 	} {
-		if got, err := input.SplitCommand(line); err != nil || !slices.Equal(got, want) {
+		if got, err := value.SplitCommand(line); err != nil || !slices.Equal(got, want) {
 			t.Errorf("%s gives %q and %v, want %q", line, got, err, want)
 		}
 	}
 	for _, line := range []string{`a | b`, `a 2>log`, `"open`, `a\`} {
-		if got, err := input.SplitCommand(line); err == nil {
+		if got, err := value.SplitCommand(line); err == nil {
 			t.Errorf("%s gives %q", line, got)
 		}
 	}

@@ -1,4 +1,4 @@
-package input
+package spec
 
 import (
 	"errors"
@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/duly-scheduler/duly/internal/input/text"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 // MaxName is the longest name of a job, in bytes.
@@ -32,22 +32,22 @@ func ParseRef(s string) (Ref, error) {
 	var ref Ref
 	job := strings.TrimSpace(s)
 	if m := taskSuffix.FindStringSubmatch(job); m != nil {
-		task := digits(m[2])
+		task := wording.Digits(m[2])
 		if task < 1 || task > MaxTasks {
-			return Ref{}, fmt.Errorf("%s names no task; tasks are numbered from 1 to at most %d", text.Quote(s), MaxTasks)
+			return Ref{}, fmt.Errorf("%s names no task; tasks are numbered from 1 to at most %d", wording.Quote(s), MaxTasks)
 		}
 		job, ref.Task = m[1], model.TaskNumber(task)
 	}
 	if !wholeNumber.MatchString(job) {
 		if CheckJobName(job) != nil {
-			return Ref{}, fmt.Errorf("%s names no job; give an id (7), a name, or a task (7.12)", text.Quote(s))
+			return Ref{}, fmt.Errorf("%s names no job; give an id (7), a name, or a task (7.12)", wording.Quote(s))
 		}
 		ref.Name = job
 		return ref, nil
 	}
 	id, err := strconv.ParseInt(job, 10, 64)
 	if err != nil || id == 0 {
-		return Ref{}, fmt.Errorf("%s names no job; jobs are numbered from 1", text.Quote(s))
+		return Ref{}, fmt.Errorf("%s names no job; jobs are numbered from 1", wording.Quote(s))
 	}
 	ref.ID = model.JobID(id)
 	return ref, nil
@@ -68,7 +68,7 @@ func (r Ref) String() string {
 // CheckJobName refuses a name that could not be used to refer to its job: as
 // an argument, in a list of jobs, or in a URL.
 func CheckJobName(name string) error {
-	quoted := text.Quote(name)
+	quoted := wording.Quote(name)
 	switch {
 	case name == "":
 		return errors.New("a job's name cannot be empty")
@@ -85,5 +85,5 @@ func CheckJobName(name string) error {
 	case name != strings.TrimSpace(name), strings.ContainsFunc(name, unicode.IsControl):
 		return fmt.Errorf("the name %s holds a control character, or starts or ends with a space; leave that out", quoted)
 	}
-	return text.Check(name)
+	return wording.CheckText(name)
 }

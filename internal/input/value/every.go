@@ -1,4 +1,4 @@
-package input
+package value
 
 import (
 	"errors"
@@ -12,16 +12,10 @@ import (
 
 	"github.com/netresearch/go-cron"
 
-	"github.com/duly-scheduler/duly/internal/input/text"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
-
-// Recurrence is when a job recurs, as its user wrote it.
-type Recurrence struct {
-	Cron string `json:"cron" example:"0 22 * * *" doc:"The five fields of a crontab line, or a word such as @daily"`
-	Zone string `json:"zone" example:"Europe/Berlin" doc:"Whose clocks cron and by go by"`
-	By   string `json:"by,omitempty" example:"06:00" doc:"The deadline, read anew from the time of each run"`
-}
 
 // Timetable is a Recurrence that has been understood.
 type Timetable struct {
@@ -39,24 +33,24 @@ const (
 	leapGap = 8
 )
 
-// Timetable reads the recurrence.
-func (r Recurrence) Timetable() (Timetable, error) {
+// ParseTimetable reads a recurrence.
+func ParseTimetable(r spec.Recurrence) (Timetable, error) {
 	fields, err := parseCron(r.Cron)
 	if err != nil {
-		return Timetable{}, fmt.Errorf("%s is not a schedule: %w; %s", text.Quote(r.Cron), err, cronForm)
+		return Timetable{}, fmt.Errorf("%s is not a schedule: %w; %s", wording.Quote(r.Cron), err, cronForm)
 	}
 	zone, err := time.LoadLocation(r.Zone)
 	if err != nil || r.Zone == "" || zone == time.Local {
-		return Timetable{}, fmt.Errorf("%s is not a time zone; give --tz one such as Europe/Berlin, America/New_York or UTC", text.Quote(r.Zone))
+		return Timetable{}, fmt.Errorf("%s is not a time zone; give --tz one such as Europe/Berlin, America/New_York or UTC", wording.Quote(r.Zone))
 	}
 	if r.By != "" {
 		err = checkRecurs(r.By)
 	}
-	return Timetable{fields, zone, normalize(r.By)}, err
+	return Timetable{fields, zone, Normalize(r.By)}, err
 }
 
 func parseCron(line string) (*cron.SpecSchedule, error) {
-	words := normalize(line)
+	words := Normalize(line)
 	if strings.Contains(words, "=") {
 		return nil, errors.New("a time zone goes in --tz")
 	}
@@ -76,14 +70,14 @@ func parseCron(line string) (*cron.SpecSchedule, error) {
 
 // checkRecurs refuses a deadline that does not come again after each run.
 func checkRecurs(by string) error {
-	words := normalize(by)
+	words := Normalize(by)
 	day, _ := cutClock(words)
 	weekday := slices.ContainsFunc([]time.Weekday{0, 1, 2, 3, 4, 5, 6}, func(d time.Weekday) bool { return abbreviates(day, d) })
-	if _, relative := cutFromNow(words); relative || weekday || day == "" || day == "tomorrow" || bareNumber.MatchString(words) {
+	if _, relative := cutFromNow(words); relative || weekday || day == "" || day == "tomorrow" || BareNumber.MatchString(words) {
 		_, err := ParseTime(by, time.Unix(0, 0).UTC())
 		return err
 	}
-	return fmt.Errorf("the deadline %s does not recur; write it like 06:00, tomorrow 06:00, mon 09:00, or 8h from the time of each run", text.Quote(by))
+	return fmt.Errorf("the deadline %s does not recur; write it like 06:00, tomorrow 06:00, mon 09:00, or 8h from the time of each run", wording.Quote(by))
 }
 
 // Next returns the first time of a run that is after t.

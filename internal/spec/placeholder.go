@@ -1,4 +1,4 @@
-package input
+package spec
 
 import (
 	"fmt"
@@ -7,8 +7,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/duly-scheduler/duly/internal/input/table"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 var (
@@ -42,7 +42,7 @@ func (s Sweep) ExpandCommand(command, others []string, task model.TaskNumber) (a
 	if s.IsZero() {
 		return words[:len(command):len(command)], words[len(command):]
 	}
-	t, values := s.template(words), s.values(task)
+	t, values := s.Template(words), s.values(task)
 	slots := t.slots(len(command))
 	argv = t.fill(0, len(command), func(n int, m mark) string { return slots[n].place.Quote(m.value(values, task)) })
 	if err := t.checkValues(slots, values, task); err != nil {
@@ -54,7 +54,7 @@ func (s Sweep) ExpandCommand(command, others []string, task model.TaskNumber) (a
 // UsesTaskNumber reports whether {#} is among the placeholders in words.
 func (s Sweep) UsesTaskNumber(words []string) bool {
 	isNumber := func(m mark) bool { return m.replaced() && m.param == taskNumber }
-	return slices.ContainsFunc(slices.Concat(s.template(words).marks...), isNumber)
+	return slices.ContainsFunc(slices.Concat(s.Template(words).marks...), isNumber)
 }
 
 // fill returns the words from first up to end, with what write gives for each
@@ -88,7 +88,7 @@ type mark struct {
 	start, end int
 	doubled    bool
 
-	// A template sets the rest, if its sweep has what the name asks for.
+	// A Template sets the rest, if its sweep has what the name asks for.
 	declared bool
 	param    int // its index among the parameters, or taskNumber
 	part     pathPart
@@ -118,8 +118,8 @@ func findMarks(arg string) []mark {
 	return marks
 }
 
-// mentions returns the names by which command may be asking for parameters.
-func mentions(command []string) []string {
+// Mentions returns the names by which command may be asking for parameters.
+func Mentions(command []string) []string {
 	var names []string
 	for _, arg := range command {
 		for _, m := range findMarks(arg) {
@@ -138,7 +138,7 @@ func mentions(command []string) []string {
 	return names
 }
 
-// template is the words of a job, read against the parameters of its sweep.
+// Template is the words of a job, read against the parameters of its sweep.
 type template struct {
 	words  []string
 	marks  [][]mark       // of each word
@@ -149,7 +149,7 @@ type template struct {
 	used   bool // a word asks for a parameter that exists
 }
 
-func (s Sweep) template(words []string) template {
+func (s Sweep) Template(words []string) template {
 	t := template{words: words, params: s.Columns, places: map[string]int{numberPlaceholder: taskNumber}, array: len(s.Array) > 0, split: s.Split != nil}
 	if t.array {
 		t.params = []string{arrayParam}
@@ -158,10 +158,10 @@ func (s Sweep) template(words []string) template {
 		t.params = []string{fromParam, toParam}
 	}
 	if t.list() {
-		t.places[""], t.places[lineAlias] = 0, 0
+		t.places[""], t.places[LineAlias] = 0, 0
 	}
 	for i, name := range t.params {
-		t.places[table.Key(name)] = i
+		t.places[wording.Key(name)] = i
 	}
 	variables := sync.OnceValue(t.variables)
 	for _, arg := range words {
@@ -180,16 +180,16 @@ func (s Sweep) template(words []string) template {
 
 // resolve returns a mark with the parameter that it names. A column of exactly that name comes first.
 func (t template) resolve(m mark) mark {
-	m.param, m.declared = t.places[table.Key(m.name)]
+	m.param, m.declared = t.places[wording.Key(m.name)]
 	if !m.declared {
 		name, part := cutPathPart(m.name)
-		m.param, m.declared = t.places[table.Key(name)]
+		m.param, m.declared = t.places[wording.Key(name)]
 		m.part = part
 	}
 	return m
 }
 
-func (t template) list() bool { return slices.Equal(t.params, []string{listParam}) }
+func (t template) list() bool { return slices.Equal(t.params, []string{ListParam}) }
 
 func (t template) variables() []string {
 	names := make([]string, len(t.params))
@@ -214,12 +214,12 @@ func (t template) mistaken(arg string, m mark) bool {
 	case t.array:
 		return plain && !t.used
 	default:
-		return plain || !t.used || Suggest(name, t.params) != ""
+		return plain || !t.used || wording.Suggest(name, t.params) != ""
 	}
 }
 
-// check refuses the first placeholder or variable that is a mistake.
-func (t template) check() error {
+// Check refuses the first placeholder or variable that is a mistake.
+func (t template) Check() error {
 	for i, arg := range t.words {
 		for _, m := range t.marks[i] {
 			if !m.declared && !m.doubled && t.mistaken(arg, m) {
@@ -241,7 +241,7 @@ func (t template) check() error {
 func (t template) unknown(arg string, m mark) error {
 	name := m.name
 	problem := fmt.Sprintf("unknown column {%s}; the columns are {%s}", name, strings.Join(t.params, "}, {"))
-	switch near := Suggest(name, t.params); {
+	switch near := wording.Suggest(name, t.params); {
 	case t.meantForParallel(arg, m):
 		problem = fmt.Sprintf("{%s} is GNU parallel's, and stands for nothing here; %s", name, t.parallelAdvice(name))
 	case t.array:

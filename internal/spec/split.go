@@ -1,4 +1,4 @@
-package input
+package spec
 
 import (
 	"errors"
@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/duly-scheduler/duly/internal/input/text"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 const (
@@ -28,11 +28,11 @@ func ParseSplit(s string) (Sweep, error) {
 	m := spanPattern.FindStringSubmatch(strings.TrimSpace(s))
 	switch {
 	case m == nil || m[2] == "" || m[3] != "":
-		return Sweep{}, fmt.Errorf("%s is not one range of whole numbers; write it like 1-1000000, with no step, sign or commas", text.Quote(s))
+		return Sweep{}, fmt.Errorf("%s is not one range of whole numbers; write it like 1-1000000, with no step, sign or commas", wording.Quote(s))
 	case max(len(m[1]), len(m[2])) > maxDigits:
-		return Sweep{}, fmt.Errorf("%s has a number of more than %d digits; count the work in larger units", text.Quote(s), maxDigits)
+		return Sweep{}, fmt.Errorf("%s has a number of more than %d digits; count the work in larger units", wording.Quote(s), maxDigits)
 	}
-	split := &Split{First: int64(digits(m[1])), Last: int64(digits(m[2]))}
+	split := &Split{First: int64(wording.Digits(m[1])), Last: int64(wording.Digits(m[2]))}
 	if err := split.check(); err != nil {
 		return Sweep{}, err
 	}

@@ -1,4 +1,4 @@
-package input
+package spec
 
 import (
 	"errors"
@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 // Recipient is where notices go: a webhook's URL, or a command for sh. Either
@@ -37,7 +37,7 @@ func ParseRecipient(s string) (Recipient, error) {
 		return "", errors.New("the value is empty; give a command, a webhook's URL, or none")
 	case len(s) > maxRecipient:
 		return "", fmt.Errorf("the value is longer than the limit of %d bytes; put a long command in a script", maxRecipient)
-	case text.Check(s) != nil:
+	case wording.CheckText(s) != nil:
 		return "", errors.New("the value is not UTF-8 text")
 	case strings.EqualFold(s, string(Nobody)):
 		return Nobody, nil
@@ -58,15 +58,8 @@ func ParseRecipient(s string) (Recipient, error) {
 // IsWebhook reports whether r is a URL.
 func (r Recipient) IsWebhook() bool { return urlScheme.MatchString(string(r)) }
 
-func (v value) recipient() (Recipient, error) {
-	if s, ok := v.raw.(string); ok {
-		return ParseRecipient(s)
-	}
-	return "", v.want("a command or a URL in quotes")
-}
-
-// withoutURLs makes a line of a file fit to be quoted in an error.
-func withoutURLs(line string) string { return urlSecrets.ReplaceAllString(line, "://…") }
+// WithoutURLs makes a line of a file fit to be quoted in an error.
+func WithoutURLs(line string) string { return urlSecrets.ReplaceAllString(line, "://…") }
 
 // NoticeKind is what a notice tells of.
 type NoticeKind string
@@ -80,24 +73,6 @@ const (
 	NoticeSite   NoticeKind = "site" // it needs a person
 )
 
-func allNoticeKinds() []NoticeKind {
+func AllNoticeKinds() []NoticeKind {
 	return []NoticeKind{NoticeAtRisk, NoticeLate, NoticeFailed, NoticeDone, NoticeSite}
-}
-
-func (v value) noticeKinds() ([]NoticeKind, error) {
-	words, err := v.labels()
-	if err != nil {
-		return nil, err
-	}
-	var names []string
-	for _, kind := range allNoticeKinds() {
-		names = append(names, string(kind))
-	}
-	kinds := make([]NoticeKind, len(words))
-	for i, word := range words {
-		if kinds[i], err = oneOf[NoticeKind](names)(value{word}); err != nil {
-			return nil, err
-		}
-	}
-	return kinds, nil
 }

@@ -1,4 +1,4 @@
-package input
+package spec
 
 import (
 	"cmp"
@@ -8,9 +8,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/duly-scheduler/duly/internal/input/table"
-	"github.com/duly-scheduler/duly/internal/input/text"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 // The limits of a sweep.
@@ -23,10 +22,13 @@ const (
 
 const (
 	arrayParam  = "i"
-	listParam   = "item"
-	lineAlias   = "line"
+	ListParam   = "item"
+	LineAlias   = "line"
 	paramPrefix = "DULY_PARAM_"
 )
+
+// MaxColumns is the most columns that a table may have.
+const MaxColumns = 1000
 
 // Sweep gives each task of a job its parameters, from an array, a table or a
 // split range. The zero Sweep is one task with no parameters. It is stored and
@@ -154,8 +156,8 @@ func (s Sweep) Check(command []string, others ...string) error {
 	if err != nil {
 		return err
 	}
-	t := s.template(words)
-	if err := cmp.Or(t.check(), t.checkGrowth(s.Rows)); err != nil {
+	t := s.Template(words)
+	if err := cmp.Or(t.Check(), t.checkGrowth(s.Rows)); err != nil {
 		return err
 	}
 	return t.checkScripts(len(command), s.Rows)
@@ -165,25 +167,25 @@ func (s Sweep) checkTable() error {
 	if len(s.Rows) == 0 {
 		return errors.New("the table of parameters has no rows")
 	}
-	if err := checkColumns(s.Columns); err != nil {
+	if err := CheckColumns(s.Columns); err != nil {
 		return err
 	}
 	for i, row := range s.Rows {
-		if err := s.checkRow(i+1, row); err != nil {
+		if err := s.CheckRow(i+1, row); err != nil {
 			return fmt.Errorf("row %d: %w", i+1, err)
 		}
 	}
 	return nil
 }
 
-func checkColumns(columns []string) error {
-	if len(columns) == 0 || len(columns) > table.MaxColumns {
-		return fmt.Errorf("a table of parameters has from 1 to %d columns, not %d", table.MaxColumns, len(columns))
+func CheckColumns(columns []string) error {
+	if len(columns) == 0 || len(columns) > MaxColumns {
+		return fmt.Errorf("a table of parameters has from 1 to %d columns, not %d", MaxColumns, len(columns))
 	}
 	owners := map[string]string{}
 	for _, column := range columns {
-		if column == "" || len(column) > MaxName || text.Check(column) != nil {
-			return fmt.Errorf("%s cannot name a column; use text of 1 to %d bytes", text.Quote(column), MaxName)
+		if column == "" || len(column) > MaxName || wording.CheckText(column) != nil {
+			return fmt.Errorf("%s cannot name a column; use text of 1 to %d bytes", wording.Quote(column), MaxName)
 		}
 		name := variable(column)
 		if owner, taken := owners[name]; taken {
@@ -194,8 +196,8 @@ func checkColumns(columns []string) error {
 	return nil
 }
 
-// checkRow checks the nth row, from 1.
-func (s Sweep) checkRow(n int, row []string) error {
+// CheckRow checks the nth row, from 1.
+func (s Sweep) CheckRow(n int, row []string) error {
 	if n > MaxRows || n*len(s.Columns) > MaxCells {
 		return fmt.Errorf("this is past the limit of %d rows or %d values; submit several jobs", MaxRows, MaxCells)
 	}
@@ -206,7 +208,7 @@ func (s Sweep) checkRow(n int, row []string) error {
 		if len(value) > MaxValue {
 			return fmt.Errorf("the value of %q is longer than the limit of %d bytes; pass it in a file", s.Columns[i], MaxValue)
 		}
-		if err := text.Check(value); err != nil {
+		if err := wording.CheckText(value); err != nil {
 			return err
 		}
 	}

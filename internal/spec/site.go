@@ -1,4 +1,4 @@
-package input
+package spec
 
 import (
 	"cmp"
@@ -52,8 +52,8 @@ type Kubernetes struct {
 	Kubeconfig, Context, Namespace, Image, PodTemplate string
 }
 
-// newSite returns a site as an entry with no keys describes it.
-func newSite(name model.SiteName) Site {
+// NewSite returns a site as an entry with no keys describes it.
+func NewSite(name model.SiteName) Site {
 	return Site{
 		SiteSpec:  model.SiteSpec{Name: name, Speed: 1, LostAfter: 2 * model.Minute},
 		Kind:      KindLocal,

@@ -1,20 +1,18 @@
-package input
+package wording
 
 import (
 	"fmt"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
-
-	"github.com/duly-scheduler/duly/internal/input/table"
 )
 
 // Suggest returns the one of known that word is a likely slip for, or "".
 func Suggest(word string, known []string) string {
-	word = table.Key(word)
+	word = Key(word)
 	best, least := "", len(word)/3+1
 	for _, name := range known {
-		key := table.Key(name)
+		key := Key(name)
 		if max(len(key)-len(word), len(word)-len(key)) >= least {
 			continue
 		}
@@ -40,8 +38,8 @@ func swapped(a, b string) bool {
 	return false
 }
 
-// choices ends a message about an unknown word with its likely fix, or else with all of known.
-func choices(word string, known []string) string {
+// Choices ends a message about an unknown word with its likely fix, or else with all of known.
+func Choices(word string, known []string) string {
 	if near := Suggest(word, known); near != "" {
 		return fmt.Sprintf("did you mean %q?", near)
 	}

@@ -1,11 +1,11 @@
-package input
+package spec
 
 import (
 	"fmt"
 
-	"github.com/duly-scheduler/duly/internal/input/script"
-	"github.com/duly-scheduler/duly/internal/input/text"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec/script"
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 // What Linux passes to a program, in bytes. Each word counts with the zero that ends it.
@@ -18,7 +18,7 @@ const (
 func checkCommand(command []string) error {
 	for i, arg := range command {
 		if len(arg) >= maxWord {
-			return fmt.Errorf("word %d of the command, %s, is past the limit of %d KiB; pass it in a file", i+1, text.Quote(arg), maxWord>>10)
+			return fmt.Errorf("word %d of the command, %s, is past the limit of %d KiB; pass it in a file", i+1, wording.Quote(arg), maxWord>>10)
 		}
 	}
 	if sizeOf(command) > maxWords {
@@ -115,7 +115,7 @@ func (t template) checkValues(slots []slot, values []string, task model.TaskNumb
 				fix = fmt.Sprintf(`have the script read "$%s" in its place, or pass {%s} as an argument to a script in a file`, name, s.name)
 			}
 		}
-		return fmt.Errorf("task %d: {%s} stands where %s could take the value %s for code; %s", task, s.name, s.place.Program(), text.Quote(value), fix)
+		return fmt.Errorf("task %d: {%s} stands where %s could take the value %s for code; %s", task, s.name, s.place.Program(), wording.Quote(value), fix)
 	}
 	return nil
 }
