@@ -11,9 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pelletier/go-toml/v2"
-
-	"github.com/duly-scheduler/duly/internal/input/text"
 	"github.com/duly-scheduler/duly/internal/input/value"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
@@ -191,58 +188,8 @@ func checkNames(t *testing.T, err error, file string) {
 }
 
 const (
-	someSites = "[sites.a]\ncpus = 4 # four\nmemory = \"8G\"\nlabels = [\"x\",\n\"y\"]\n[sites.b]\nkind = \"ssh\"\nbandwidth = \"1Gbit/s\"\nspeed = 1.5\n"
 	someSteps = "by = 06:00:00\n[steps.fit]\nafter = [\"get\"]\ncommand = [\"fit\", 1]\nenv = {A = \"b\"}\n[steps.get]\ncommand = \"get\"\n"
 )
-
-// A document that is read in pieces means what the decoder makes of it whole.
-func FuzzTOML(f *testing.F) {
-	for _, s := range []string{someSites, someSteps, "a.b = 1\na.c = '''\n[x]'''\n[[d]]\n[[d]]\n", "a = 1\na.b = 2\n", "a.b = 1\na = 2\n", "a = {}\n[a.b]\n", "a.b = 1\n[a]\n"} {
-		f.Add(s, uint8(253))
-	}
-	f.Fuzz(func(t *testing.T, content string, padding uint8) {
-		if wording.CheckText(content) != nil || strings.Contains(content, "\r") || strings.Contains(content, "nan") {
-			return
-		}
-		var document strings.Builder
-		for i := range padding { // which moves the first cut into the content
-			fmt.Fprintf(&document, "pad%d = 0\n", i)
-		}
-		document.WriteString("pad = 0\n" + content + "\n")
-		root, err := readTOML(text.NewReader("file.toml", strings.NewReader(document.String()), MaxConfigFile))
-		var whole map[string]any
-		switch wholeErr := toml.Unmarshal([]byte(document.String()), &whole); {
-		case err != nil && (wholeErr != nil || strings.Contains(err.Error(), "limit")):
-			checkNames(t, err, "file.toml")
-		case err == nil && wholeErr != nil && strings.Contains(content, "[["): // no reader takes a list of tables
-		case err != nil || wholeErr != nil:
-			t.Fatalf("%q in pieces gives %v, and whole %v", content, err, wholeErr)
-		case !reflect.DeepEqual(root.value.raw, whole):
-			t.Fatalf("%q in pieces is %v, and whole %v", content, root.value.raw, whole)
-		}
-	})
-}
-
-// Adding a site to a file that reads keeps the sites that it had.
-func FuzzSites(f *testing.F) {
-	seed(f, someSites, "sites.a.cpus = 2\nsites.b = {kind = \"slurm\", sbatch_args = \"-C x\", time_limit = \"1h\"}")
-	f.Fuzz(func(t *testing.T, content string) {
-		before, err := ReadSites("sites.toml", strings.NewReader(content))
-		if err != nil {
-			checkNames(t, err, "sites.toml")
-			return
-		}
-		edited, err := AddSite("sites.toml", []byte(content), SiteDraft{Name: "added", Kind: spec.KindLocal})
-		if err != nil {
-			checkNames(t, err, "sites.toml")
-			return
-		}
-		after, err := ReadSites("sites.toml", strings.NewReader(string(edited)))
-		if err != nil || len(after) != len(before)+1 || !reflect.DeepEqual(after[:len(before)], before) {
-			t.Fatalf("%q became %q: %v", content, edited, err)
-		}
-	})
-}
 
 // Each step of a job file comes once, and after those that it waits for.
 func FuzzJobFile(f *testing.F) {

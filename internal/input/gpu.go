@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/duly-scheduler/duly/internal/input/tomlfile"
 	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
@@ -25,11 +26,11 @@ func VisibleGPUs(list string) (devices []string) {
 	return devices
 }
 
-// gpuDevices reads a list of indexes and UUIDs, or one text with commas.
-func (v tomlValue) gpuDevices() ([]string, error) {
-	entries, isList := v.raw.([]any)
+// readGpuDevices reads a list of indexes and UUIDs, or one text with commas.
+func readGpuDevices(v tomlfile.Value) ([]string, error) {
+	entries, isList := v.Raw.([]any)
 	if !isList {
-		entries = []any{v.raw}
+		entries = []any{v.Raw}
 	}
 	var devices []string
 	for _, entry := range entries {
@@ -44,7 +45,7 @@ func (v tomlValue) gpuDevices() ([]string, error) {
 		}
 	}
 	if len(devices) == 0 {
-		return nil, v.want("at least one GPU, such as [2, 3], or else set gpus = 0")
+		return nil, v.Want("at least one GPU, such as [2, 3], or else set gpus = 0")
 	}
 	return devices, nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/input/tomlfile"
 	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
@@ -52,34 +53,34 @@ type Setting struct {
 // ReadJobFile reads a job file. flags are the keys that it may have, each with whether it takes a list.
 func ReadJobFile(name string, r io.Reader, flags map[string]bool) (JobFile, error) {
 	lines := text.NewReader(name, r, MaxJobFile)
-	root, err := readTOML(lines)
+	root, err := tomlfile.Read(lines)
 	if err != nil {
 		return JobFile{}, err
 	}
-	reader := jobReader{lines: lines, setters: map[string]setter{}}
-	reader.accept(CommandKey, tomlValue.command)
+	reader := jobReader{lines: lines, setters: map[string]tomlfile.Setter{}}
+	reader.accept(CommandKey, readCommand)
 	for flag, listed := range flags {
 		switch {
 		case flag == "env":
-			reader.accept(flag, tomlValue.variables)
+			reader.accept(flag, readVariables)
 		case listed:
-			reader.accept(flag, tomlValue.words)
+			reader.accept(flag, readWords)
 		default:
-			reader.accept(flag, tomlValue.oneWord)
+			reader.accept(flag, readOneWord)
 		}
 	}
 
 	var file JobFile
-	var steps []*node
-	if i := slices.IndexFunc(root.children, func(n *node) bool { return wording.Key(n.key) == stepsKey }); i >= 0 {
-		if steps = root.children[i].children; !root.children[i].isTable() {
-			return file, lines.Errorf(root.children[i].line, "give each step a table with its name, such as [steps.fetch]")
+	var steps []*tomlfile.Node
+	if i := slices.IndexFunc(root.Children, func(n *tomlfile.Node) bool { return wording.Key(n.Key) == stepsKey }); i >= 0 {
+		if steps = root.Children[i].Children; !root.Children[i].IsTable() {
+			return file, lines.Errorf(root.Children[i].Line, "give each step a table with its name, such as [steps.fetch]")
 		}
 	}
 	if len(steps) > MaxSteps {
-		return file, lines.Errorf(steps[MaxSteps].line, "this is past the limit of %d steps; make those that are alike one step, with array or each", MaxSteps)
+		return file, lines.Errorf(steps[MaxSteps].Line, "this is past the limit of %d steps; make those that are alike one step, with array or each", MaxSteps)
 	}
-	reader.setters[stepsKey] = func(tomlValue) error { return nil }
+	reader.setters[stepsKey] = func(tomlfile.Value) error { return nil }
 	if file.Settings, err = reader.settings(root, ""); err != nil {
 		return file, err
 	}
@@ -97,39 +98,39 @@ func ReadJobFile(name string, r io.Reader, flags map[string]bool) (JobFile, erro
 
 type jobReader struct {
 	lines   *text.Reader
-	setters map[string]setter
+	setters map[string]tomlfile.Setter
 	found   []Setting // in the table at hand
 }
 
-func (r *jobReader) accept(flag string, read func(tomlValue) ([]string, error)) {
-	r.setters[wording.Key(flag)] = func(v tomlValue) error {
+func (r *jobReader) accept(flag string, read func(tomlfile.Value) ([]string, error)) {
+	r.setters[wording.Key(flag)] = func(v tomlfile.Value) error {
 		values, err := read(v)
 		r.found = append(r.found, Setting{Key: flag, Values: values})
 		return err
 	}
 }
 
-func (r *jobReader) settings(n *node, prefix string) ([]Setting, error) {
+func (r *jobReader) settings(n *tomlfile.Node, prefix string) ([]Setting, error) {
 	r.found = nil
-	given, err := n.decode(r.lines, prefix, r.setters)
+	given, err := n.Decode(r.lines, prefix, r.setters)
 	for i := range r.found {
 		r.found[i].Line = given[wording.Key(r.found[i].Key)]
 	}
 	return r.found, err
 }
 
-func (r *jobReader) step(n *node) (step Step, err error) {
-	if !n.isTable() {
-		return step, r.lines.Errorf(n.line, "%s is not a step; put it under a step's table, such as [steps.fetch], or at the top of the file", wording.Quote(n.key))
+func (r *jobReader) step(n *tomlfile.Node) (step Step, err error) {
+	if !n.IsTable() {
+		return step, r.lines.Errorf(n.Line, "%s is not a step; put it under a step's table, such as [steps.fetch], or at the top of the file", wording.Quote(n.Key))
 	}
-	step = Step{Name: n.key, Line: n.line}
-	step.Settings, err = r.settings(n, "step "+n.key+": ")
+	step = Step{Name: n.Key, Line: n.Line}
+	step.Settings, err = r.settings(n, "step "+n.Key+": ")
 	return step, err
 }
 
-// word returns a value as it would be typed after a flag.
-func (v tomlValue) word() (string, error) {
-	switch raw := v.raw.(type) {
+// readWord returns a value as it would be typed after a flag.
+func readWord(v tomlfile.Value) (string, error) {
+	switch raw := v.Raw.(type) {
 	case bool:
 		return strconv.FormatBool(raw), nil
 	case float64:
@@ -141,40 +142,40 @@ func (v tomlValue) word() (string, error) {
 	case toml.LocalDate, toml.LocalTime:
 		return fmt.Sprint(raw), nil
 	}
-	return v.text()
+	return v.Text()
 }
 
-func (v tomlValue) oneWord() ([]string, error) {
-	word, err := v.word()
+func readOneWord(v tomlfile.Value) ([]string, error) {
+	word, err := readWord(v)
 	return []string{word}, err
 }
 
-// words reads a list, or a value that stands for a list of one.
-func (v tomlValue) words() ([]string, error) {
-	if _, listed := v.raw.([]any); !listed {
-		return v.oneWord()
+// readWords reads a list, or a value that stands for a list of one.
+func readWords(v tomlfile.Value) ([]string, error) {
+	if _, listed := v.Raw.([]any); !listed {
+		return readOneWord(v)
 	}
-	return v.list()
+	return v.List()
 }
 
-// command takes no number with a point, which would reach the program spelled another way.
-func (v tomlValue) command() ([]string, error) {
-	args, err := v.arguments()
-	if _, plain := v.raw.(string); plain && err != nil {
-		return nil, v.want(`["sh", "-c", "..."] for what needs a shell`)
+// readCommand takes no number with a point, which would reach the program spelled another way.
+func readCommand(v tomlfile.Value) ([]string, error) {
+	args, err := v.Arguments()
+	if _, plain := v.Raw.(string); plain && err != nil {
+		return nil, v.Want(`["sh", "-c", "..."] for what needs a shell`)
 	}
 	return args, err
 }
 
-// variables reads NAME=VALUE and NAME, or a table of names and values.
-func (v tomlValue) variables() ([]string, error) {
-	pairs, ok := v.raw.(map[string]any)
+// readVariables reads NAME=VALUE and NAME, or a table of names and values.
+func readVariables(v tomlfile.Value) ([]string, error) {
+	pairs, ok := v.Raw.(map[string]any)
 	if !ok {
-		return v.words()
+		return readWords(v)
 	}
 	var variables []string
 	for _, name := range slices.Sorted(maps.Keys(pairs)) {
-		word, err := tomlValue{pairs[name]}.text()
+		word, err := tomlfile.Value{Raw: pairs[name]}.Text()
 		if err != nil {
 			return nil, err
 		}

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/duly-scheduler/duly/internal/input/tomlfile"
 	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
@@ -24,15 +25,15 @@ func IsLoopback(host string) bool {
 	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
 }
 
-// address reads HOST:PORT, or a port alone, which is on loopback.
-func (v tomlValue) address() (string, error) {
-	address, err := v.text()
+// readAddress reads HOST:PORT, or a port alone, which is on loopback.
+func readAddress(v tomlfile.Value) (string, error) {
+	address, err := v.Text()
 	if !strings.Contains(address, ":") {
 		address = "127.0.0.1:" + address
 	}
 	_, port, malformed := net.SplitHostPort(address)
 	if _, notPort := strconv.ParseUint(port, 10, 16); cmp.Or(err, malformed, notPort) != nil || strings.ContainsAny(address, "/ ") {
-		return "", v.want(`a port, or an address such as "127.0.0.1:7878"`)
+		return "", v.Want(`a port, or an address such as "127.0.0.1:7878"`)
 	}
 	return address, nil
 }

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"github.com/duly-scheduler/duly/internal/input/tomlfile"
 	"github.com/duly-scheduler/duly/internal/input/value"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
@@ -16,8 +17,8 @@ type Retention struct {
 // ParseAge reads a length of time, which may be 0.
 func ParseAge(s string) (model.Duration, error) { return value.ParseDurationOrZero(s) }
 
-// retention refuses 0, which elsewhere so often means for ever.
-func (v tomlValue) retention() (*model.Duration, error) {
-	d, err := v.duration()
+// readRetention refuses 0, which elsewhere so often means for ever.
+func readRetention(v tomlfile.Value) (*model.Duration, error) {
+	d, err := v.Duration()
 	return &d, err
 }

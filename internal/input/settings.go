@@ -2,6 +2,7 @@ package input
 
 import (
 	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/input/tomlfile"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 )
@@ -26,25 +27,25 @@ func LoadSettings(path string, policies []string) (Settings, error) {
 	}
 	defer file.Close()
 	lines := text.NewReader(path, file, MaxConfigFile)
-	root, err := readTOML(lines)
+	root, err := tomlfile.Read(lines)
 	if err != nil {
 		return Settings{}, err
 	}
 	settings := Settings{Policy: "duly", Confidence: 0.95, SaveWithin: model.Minute, NotifyOn: spec.AllNoticeKinds()}
-	given, err := root.decode(lines, "", map[string]setter{
-		"policy":      into(&settings.Policy, oneOf[string](policies)),
-		"confidence":  into(&settings.Confidence, tomlValue.confidence),
-		"save_within": into(&settings.SaveWithin, tomlValue.duration),
-		"notify":      into(&settings.Notify, tomlValue.recipient),
-		"notify_on":   into(&settings.NotifyOn, tomlValue.noticeKinds),
+	given, err := root.Decode(lines, "", map[string]tomlfile.Setter{
+		"policy":      tomlfile.Into(&settings.Policy, tomlfile.OneOf[string](policies)),
+		"confidence":  tomlfile.Into(&settings.Confidence, tomlfile.Value.Confidence),
+		"save_within": tomlfile.Into(&settings.SaveWithin, tomlfile.Value.Duration),
+		"notify":      tomlfile.Into(&settings.Notify, readRecipient),
+		"notify_on":   tomlfile.Into(&settings.NotifyOn, readNoticeKinds),
 
-		"keep_jobs":        into(&settings.Keep.Jobs, tomlValue.retention),
-		"keep_logs":        into(&settings.Keep.Logs, tomlValue.retention),
-		"keep_checkpoints": into(&settings.Keep.Checkpoints, tomlValue.retention),
-		"keep_remote":      into(&settings.Keep.Remote, tomlValue.retention),
-		"listen":           into(&settings.Listen.Address, tomlValue.address),
-		"tls_cert":         into(&settings.Listen.Cert, tomlValue.text),
-		"tls_key":          into(&settings.Listen.Key, tomlValue.text),
+		"keep_jobs":        tomlfile.Into(&settings.Keep.Jobs, readRetention),
+		"keep_logs":        tomlfile.Into(&settings.Keep.Logs, readRetention),
+		"keep_checkpoints": tomlfile.Into(&settings.Keep.Checkpoints, readRetention),
+		"keep_remote":      tomlfile.Into(&settings.Keep.Remote, readRetention),
+		"listen":           tomlfile.Into(&settings.Listen.Address, readAddress),
+		"tls_cert":         tomlfile.Into(&settings.Listen.Cert, tomlfile.Value.Text),
+		"tls_key":          tomlfile.Into(&settings.Listen.Key, tomlfile.Value.Text),
 	})
 	if err != nil {
 		return Settings{}, err

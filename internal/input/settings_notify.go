@@ -1,16 +1,19 @@
 package input
 
-import "github.com/duly-scheduler/duly/internal/spec"
+import (
+	"github.com/duly-scheduler/duly/internal/input/tomlfile"
+	"github.com/duly-scheduler/duly/internal/spec"
+)
 
-func (v tomlValue) recipient() (spec.Recipient, error) {
-	if s, ok := v.raw.(string); ok {
+func readRecipient(v tomlfile.Value) (spec.Recipient, error) {
+	if s, ok := v.Raw.(string); ok {
 		return spec.ParseRecipient(s)
 	}
-	return "", v.want("a command or a URL in quotes")
+	return "", v.Want("a command or a URL in quotes")
 }
 
-func (v tomlValue) noticeKinds() ([]spec.NoticeKind, error) {
-	words, err := v.labels()
+func readNoticeKinds(v tomlfile.Value) ([]spec.NoticeKind, error) {
+	words, err := v.Labels()
 	if err != nil {
 		return nil, err
 	}
@@ -20,7 +23,7 @@ func (v tomlValue) noticeKinds() ([]spec.NoticeKind, error) {
 	}
 	kinds := make([]spec.NoticeKind, len(words))
 	for i, word := range words {
-		if kinds[i], err = oneOf[spec.NoticeKind](names)(tomlValue{word}); err != nil {
+		if kinds[i], err = tomlfile.OneOf[spec.NoticeKind](names)(tomlfile.Value{Raw: word}); err != nil {
 			return nil, err
 		}
 	}

@@ -11,10 +11,14 @@ import (
 	"strings"
 
 	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/input/tomlfile"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
+
+// MaxConfigFile is the largest sites.toml or duly.toml, in bytes of text.
+const MaxConfigFile = 1 << 20
 
 // siteName is safe in a path, a URL and a list of sites.
 var siteName = regexp.MustCompile(`^[\pL\d][\pL\d_.-]*$`)
@@ -60,35 +64,35 @@ func openConfig(path string) (io.ReadCloser, error) {
 // site, "local". Errors call the file name.
 func ReadSites(name string, r io.Reader) ([]spec.Site, error) {
 	lines := text.NewReader(name, r, MaxConfigFile)
-	root, err := readTOML(lines)
+	root, err := tomlfile.Read(lines)
 	if err != nil {
 		return nil, err
 	}
-	var entries []*node
-	for _, top := range root.children {
-		if wording.Key(top.key) != "sites" || !top.isTable() {
-			return nil, lines.Errorf(top.line, "%s is out of place; start each site with a line like [sites.lab]", wording.Quote(top.key))
+	var entries []*tomlfile.Node
+	for _, top := range root.Children {
+		if wording.Key(top.Key) != "sites" || !top.IsTable() {
+			return nil, lines.Errorf(top.Line, "%s is out of place; start each site with a line like [sites.lab]", wording.Quote(top.Key))
 		}
-		entries = append(entries, top.children...)
+		entries = append(entries, top.Children...)
 	}
 	if len(entries) == 0 {
 		return []spec.Site{spec.NewSite(defaultSite)}, nil
 	}
-	slices.SortStableFunc(entries, func(a, b *node) int { return a.line - b.line })
+	slices.SortStableFunc(entries, func(a, b *tomlfile.Node) int { return a.Line - b.Line })
 
 	sites := make([]spec.Site, len(entries))
 	seen := map[string]int{}
 	for i, entry := range entries {
-		folded := strings.ToLower(entry.key)
-		switch misnamed := checkSiteName(entry.key); {
-		case !entry.isTable():
-			return nil, lines.Errorf(entry.line, "%s belongs to no site; start each site with a line like [sites.lab]", wording.Quote(entry.key))
+		folded := strings.ToLower(entry.Key)
+		switch misnamed := checkSiteName(entry.Key); {
+		case !entry.IsTable():
+			return nil, lines.Errorf(entry.Line, "%s belongs to no site; start each site with a line like [sites.lab]", wording.Quote(entry.Key))
 		case misnamed != nil:
-			return nil, lines.Errorf(entry.line, "%w", misnamed)
+			return nil, lines.Errorf(entry.Line, "%w", misnamed)
 		case seen[folded] > 0:
-			return nil, lines.Errorf(entry.line, "site %s is also on line %d; rename one of the two", entry.key, seen[folded])
+			return nil, lines.Errorf(entry.Line, "site %s is also on line %d; rename one of the two", entry.Key, seen[folded])
 		}
-		seen[folded] = entry.line
+		seen[folded] = entry.Line
 		if sites[i], err = readSite(lines, entry); err != nil {
 			return nil, err
 		}
@@ -96,24 +100,24 @@ func ReadSites(name string, r io.Reader) ([]spec.Site, error) {
 	return sites, nil
 }
 
-func readSite(lines *text.Reader, entry *node) (spec.Site, error) {
-	site := spec.NewSite(model.SiteName(entry.key))
+func readSite(lines *text.Reader, entry *tomlfile.Node) (spec.Site, error) {
+	site := spec.NewSite(model.SiteName(entry.Key))
 	batch := model.Batch{TimeLimit: model.Forever}
-	prefix := "site " + entry.key + ": "
+	prefix := "site " + entry.Key + ": "
 	setters := siteSetters(&site, &batch)
-	for _, child := range entry.children {
-		if child.isTable() && setters[wording.Key(child.key)] == nil {
-			return spec.Site{}, lines.Errorf(child.line, "%sa site holds no tables; quote a name with dots, as in [sites.%q]", prefix, entry.key+"."+child.key)
+	for _, child := range entry.Children {
+		if child.IsTable() && setters[wording.Key(child.Key)] == nil {
+			return spec.Site{}, lines.Errorf(child.Line, "%sa site holds no tables; quote a name with dots, as in [sites.%q]", prefix, entry.Key+"."+child.Key)
 		}
 	}
-	given, err := entry.decode(lines, prefix, setters)
+	given, err := entry.Decode(lines, prefix, setters)
 	if err != nil {
 		return spec.Site{}, err
 	}
 	// A host on a site that is local by default would run its work on the wrong machine.
-	for _, child := range entry.children {
-		if kinds := kindsWith(wording.Key(child.key)); kinds != nil && !slices.Contains(kinds, site.Kind) {
-			return spec.Site{}, lines.Errorf(child.line, "%s%s does not apply to kind %q; set kind = %q, or remove it", prefix, child.key, site.Kind, kinds[0])
+	for _, child := range entry.Children {
+		if kinds := kindsWith(wording.Key(child.Key)); kinds != nil && !slices.Contains(kinds, site.Kind) {
+			return spec.Site{}, lines.Errorf(child.Line, "%s%s does not apply to kind %q; set kind = %q, or remove it", prefix, child.Key, site.Kind, kinds[0])
 		}
 	}
 
@@ -127,7 +131,7 @@ func readSite(lines *text.Reader, entry *node) (spec.Site, error) {
 		site.Batch = &batch
 	}
 	if site.Kind == spec.KindSSH && site.Host == "" {
-		site.Host = entry.key
+		site.Host = entry.Key
 	}
 	if given["shared"] == 0 {
 		site.Shared = site.Host == "" && site.Kind != spec.KindKubernetes
@@ -144,44 +148,44 @@ func readSite(lines *text.Reader, entry *node) (spec.Site, error) {
 	return site, nil
 }
 
-func siteSetters(site *spec.Site, batch *model.Batch) map[string]setter {
+func siteSetters(site *spec.Site, batch *model.Batch) map[string]tomlfile.Setter {
 	kinds := []string{string(spec.KindLocal), string(spec.KindSSH), string(spec.KindSlurm), string(spec.KindKubernetes)}
-	return map[string]setter{
-		"kind":       into(&site.Kind, oneOf[spec.SiteKind](kinds)),
-		"cpus":       into(&site.Capacity.CPUs, count(1)),
-		"memory":     into(&site.Capacity.Memory, tomlValue.memory),
-		"gpus":       into(&site.Capacity.GPUs, count(0)),
-		"speed":      into(&site.Speed, tomlValue.speed),
-		"bandwidth":  into(&site.Bandwidth, tomlValue.bandwidth),
-		"price":      into(&site.Price, tomlValue.price),
-		"group":      into(&site.Group, tomlValue.text),
-		"labels":     into(&site.Labels, tomlValue.labels),
-		"setup":      into(&site.Setup, tomlValue.text),
-		"shared":     into(&site.Shared, tomlValue.boolean),
-		"workdir":    into(&site.Workdir, tomlValue.text),
-		"runner":     into(&site.Runner, tomlValue.text),
-		"heartbeat":  into(&site.Heartbeat, tomlValue.duration),
-		"lost_after": into(&site.LostAfter, tomlValue.duration),
+	return map[string]tomlfile.Setter{
+		"kind":       tomlfile.Into(&site.Kind, tomlfile.OneOf[spec.SiteKind](kinds)),
+		"cpus":       tomlfile.Into(&site.Capacity.CPUs, tomlfile.Count(1)),
+		"memory":     tomlfile.Into(&site.Capacity.Memory, tomlfile.Value.Memory),
+		"gpus":       tomlfile.Into(&site.Capacity.GPUs, tomlfile.Count(0)),
+		"speed":      tomlfile.Into(&site.Speed, tomlfile.Value.Speed),
+		"bandwidth":  tomlfile.Into(&site.Bandwidth, tomlfile.Value.Bandwidth),
+		"price":      tomlfile.Into(&site.Price, tomlfile.Value.Price),
+		"group":      tomlfile.Into(&site.Group, tomlfile.Value.Text),
+		"labels":     tomlfile.Into(&site.Labels, tomlfile.Value.Labels),
+		"setup":      tomlfile.Into(&site.Setup, tomlfile.Value.Text),
+		"shared":     tomlfile.Into(&site.Shared, tomlfile.Value.Boolean),
+		"workdir":    tomlfile.Into(&site.Workdir, tomlfile.Value.Text),
+		"runner":     tomlfile.Into(&site.Runner, tomlfile.Value.Text),
+		"heartbeat":  tomlfile.Into(&site.Heartbeat, tomlfile.Value.Duration),
+		"lost_after": tomlfile.Into(&site.LostAfter, tomlfile.Value.Duration),
 
-		"gpu_devices": into(&site.GPUDevices, tomlValue.gpuDevices),
+		"gpu_devices": tomlfile.Into(&site.GPUDevices, readGpuDevices),
 
-		"node_cpus":  into(&batch.Node.CPUs, count(1)),
-		"queue_wait": into(&batch.QueueWait, tomlValue.durationOrZero),
-		"time_limit": into(&batch.TimeLimit, tomlValue.duration),
+		"node_cpus":  tomlfile.Into(&batch.Node.CPUs, tomlfile.Count(1)),
+		"queue_wait": tomlfile.Into(&batch.QueueWait, tomlfile.Value.DurationOrZero),
+		"time_limit": tomlfile.Into(&batch.TimeLimit, tomlfile.Value.Duration),
 
-		"host":       into(&site.Host, tomlValue.text),
-		"ssh_config": into(&site.SSHConfig, tomlValue.text),
+		"host":       tomlfile.Into(&site.Host, tomlfile.Value.Text),
+		"ssh_config": tomlfile.Into(&site.SSHConfig, tomlfile.Value.Text),
 
-		"partition":   into(&site.Slurm.Partition, tomlValue.text),
-		"account":     into(&site.Slurm.Account, tomlValue.text),
-		"qos":         into(&site.Slurm.QOS, tomlValue.text),
-		"sbatch_args": into(&site.Slurm.SbatchArgs, tomlValue.arguments),
+		"partition":   tomlfile.Into(&site.Slurm.Partition, tomlfile.Value.Text),
+		"account":     tomlfile.Into(&site.Slurm.Account, tomlfile.Value.Text),
+		"qos":         tomlfile.Into(&site.Slurm.QOS, tomlfile.Value.Text),
+		"sbatch_args": tomlfile.Into(&site.Slurm.SbatchArgs, tomlfile.Value.Arguments),
 
-		"kubeconfig":   into(&site.Kubernetes.Kubeconfig, tomlValue.text),
-		"context":      into(&site.Kubernetes.Context, tomlValue.text),
-		"namespace":    into(&site.Kubernetes.Namespace, tomlValue.text),
-		"image":        into(&site.Kubernetes.Image, tomlValue.text),
-		"pod_template": into(&site.Kubernetes.PodTemplate, tomlValue.text),
+		"kubeconfig":   tomlfile.Into(&site.Kubernetes.Kubeconfig, tomlfile.Value.Text),
+		"context":      tomlfile.Into(&site.Kubernetes.Context, tomlfile.Value.Text),
+		"namespace":    tomlfile.Into(&site.Kubernetes.Namespace, tomlfile.Value.Text),
+		"image":        tomlfile.Into(&site.Kubernetes.Image, tomlfile.Value.Text),
+		"pod_template": tomlfile.Into(&site.Kubernetes.PodTemplate, tomlfile.Value.Text),
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/duly-scheduler/duly/internal/input/tomlfile"
 	"github.com/duly-scheduler/duly/internal/input/value"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec/wording"
@@ -91,8 +92,8 @@ func (r resources) first(names ...string) (name, written string) {
 
 func (r resources) count(names ...string) (int, error) {
 	name, written := r.first(names...)
-	if !value.BareNumber.MatchString(written) || wording.Digits(written) > maxCount {
-		return 0, fmt.Errorf("the rule's %s is %s; make it a number from 0 to %d", name, wording.Quote(written), maxCount)
+	if !value.BareNumber.MatchString(written) || wording.Digits(written) > tomlfile.MaxCount {
+		return 0, fmt.Errorf("the rule's %s is %s; make it a number from 0 to %d", name, wording.Quote(written), tomlfile.MaxCount)
 	}
 	return int(math.Ceil(wording.Digits(written))), nil
 }

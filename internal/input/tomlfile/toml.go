@@ -1,4 +1,4 @@
-package input
+package tomlfile
 
 import (
 	"bytes"
@@ -17,18 +17,15 @@ import (
 	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
-// MaxConfigFile is the largest sites.toml or duly.toml, in bytes of text.
-const MaxConfigFile = 1 << 20
-
 // node is a key of a TOML file. Decoding into structs would lose what this
 // keeps: the order of the keys, and their lines.
-type node struct {
-	key      string
-	line     int
-	value    tomlValue
+type Node struct {
+	Key      string
+	Line     int
+	Value    Value
 	made     making
-	children []*node // of a table, in file order
-	byKey    map[string]*node
+	Children []*Node // of a table, in file order
+	byKey    map[string]*Node
 }
 
 // making is how a key came to be, which decides whether it may come again.
@@ -41,8 +38,8 @@ const (
 	byValue
 )
 
-// readTOML returns the top table of a file.
-func readTOML(lines *text.Reader) (*node, error) {
+// Read returns the top table of a file.
+func Read(lines *text.Reader) (*Node, error) {
 	var document []byte
 	for {
 		line, err := lines.Next()
@@ -65,7 +62,7 @@ func readTOML(lines *text.Reader) (*node, error) {
 		mergeTables(values, some)
 	}
 
-	root := &node{value: tomlValue{values}}
+	root := &Node{Value: Value{Raw: values}}
 	o := outliner{document: document, line: 1}
 	var parser unstable.Parser
 	parser.Reset(document)
@@ -78,7 +75,7 @@ func readTOML(lines *text.Reader) (*node, error) {
 			section, listed = o.add(root, expression), listed || expression.Kind == unstable.ArrayTable
 		}
 		if n := o.clash; n != nil && !listed {
-			return nil, lines.Errorf(o.line, "%s is also on line %d; remove or rename one of the two", wording.Quote(n.key), n.line)
+			return nil, lines.Errorf(o.line, "%s is also on line %d; remove or rename one of the two", wording.Quote(n.Key), n.Line)
 		}
 	}
 	return root, nil
@@ -111,11 +108,11 @@ func syntaxError(lines *text.Reader, in piece, err error) error {
 type outliner struct {
 	document     []byte
 	offset, line int   // how far lines have been counted
-	clash        *node // a key that has been made twice
+	clash        *Node // a key that has been made twice
 }
 
 // add puts an expression's dotted key below parent, and returns its last part.
-func (o *outliner) add(parent *node, expression *unstable.Node) *node {
+func (o *outliner) add(parent *Node, expression *unstable.Node) *Node {
 	for parts := expression.Key(); parts.Next(); {
 		part := parts.Node()
 		o.line += bytes.Count(o.document[o.offset:part.Raw.Offset], []byte("\n"))
@@ -134,10 +131,10 @@ func (o *outliner) add(parent *node, expression *unstable.Node) *node {
 }
 
 // remake notes that a header or a pair names the key, and reports whether TOML allows that.
-func (n *node) remake(pair, last bool) (allowed bool) {
+func (n *Node) remake(pair, last bool) (allowed bool) {
 	switch {
 	case pair && last:
-		n.made, allowed = byValue, n.made == implied && len(n.children) == 0
+		n.made, allowed = byValue, n.made == implied && len(n.Children) == 0
 	case pair:
 		n.made, allowed = byDots, n.made == implied || n.made == byDots
 	case last:
@@ -148,29 +145,29 @@ func (n *node) remake(pair, last bool) (allowed bool) {
 	return allowed
 }
 
-func (n *node) child(key string, line int) *node {
+func (n *Node) child(key string, line int) *Node {
 	if n.byKey == nil {
-		n.byKey = map[string]*node{}
+		n.byKey = map[string]*Node{}
 	}
 	if n.byKey[key] == nil {
-		values, _ := n.value.raw.(map[string]any)
-		n.byKey[key] = &node{key: key, line: line, value: tomlValue{values[key]}}
-		n.children = append(n.children, n.byKey[key])
+		values, _ := n.Value.Raw.(map[string]any)
+		n.byKey[key] = &Node{Key: key, Line: line, Value: Value{Raw: values[key]}}
+		n.Children = append(n.Children, n.byKey[key])
 	}
 	return n.byKey[key]
 }
 
-func (n *node) isTable() bool {
-	_, ok := n.value.raw.(map[string]any)
+func (n *Node) IsTable() bool {
+	_, ok := n.Value.Raw.(map[string]any)
 	return ok
 }
 
-// setter stores the value of one key.
-type setter func(tomlValue) error
+// Setter stores the value of one key.
+type Setter func(Value) error
 
 // into returns a setter that stores what read makes of a value.
-func into[T any](field *T, read func(tomlValue) (T, error)) setter {
-	return func(v tomlValue) (err error) {
+func Into[T any](field *T, read func(Value) (T, error)) Setter {
+	return func(v Value) (err error) {
 		*field, err = read(v)
 		return err
 	}
@@ -178,20 +175,20 @@ func into[T any](field *T, read func(tomlValue) (T, error)) setter {
 
 // decode hands each key of a table, in any letter case, to its setter, and
 // returns the line of each key that is there. Errors put prefix before the key.
-func (n *node) decode(lines *text.Reader, prefix string, setters map[string]setter) (map[string]int, error) {
+func (n *Node) Decode(lines *text.Reader, prefix string, setters map[string]Setter) (map[string]int, error) {
 	given := map[string]int{}
-	for _, child := range n.children {
-		key := wording.Key(child.key)
+	for _, child := range n.Children {
+		key := wording.Key(child.Key)
 		if setters[key] == nil {
-			return nil, lines.Errorf(child.line, "%sunknown key %s; %s", prefix, wording.Quote(child.key), wording.Choices(key, slices.Sorted(maps.Keys(setters))))
+			return nil, lines.Errorf(child.Line, "%sunknown key %s; %s", prefix, wording.Quote(child.Key), wording.Choices(key, slices.Sorted(maps.Keys(setters))))
 		}
 		if given[key] > 0 {
-			return nil, lines.Errorf(child.line, "%s%s is also set on line %d; remove one of the two", prefix, key, given[key])
+			return nil, lines.Errorf(child.Line, "%s%s is also set on line %d; remove one of the two", prefix, key, given[key])
 		}
-		if err := setters[key](child.value); err != nil {
-			return nil, lines.Errorf(child.line, "%s%s: %w", prefix, key, err)
+		if err := setters[key](child.Value); err != nil {
+			return nil, lines.Errorf(child.Line, "%s%s: %w", prefix, key, err)
 		}
-		given[key] = child.line
+		given[key] = child.Line
 	}
 	return given, nil
 }
