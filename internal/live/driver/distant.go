@@ -20,6 +20,10 @@ type Distant interface {
 // ErrNeedsPerson matches a Trouble that lasts until somebody acts, as by logging in.
 var ErrNeedsPerson = errors.New("the site needs a person")
 
+// ErrOffline matches the error of a driver that cannot reach its site because
+// this machine has no network. The site itself is not to blame.
+var ErrOffline = errors.New("this machine has no network")
+
 // Contact is how a try to reach a site went.
 type Contact struct {
 	Has     model.Supply // its capacity, if there was no trouble

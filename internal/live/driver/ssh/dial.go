@@ -7,6 +7,7 @@ import (
 	"io"
 	"regexp"
 
+	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/driver/remote"
 )
 
@@ -25,6 +26,14 @@ const (
 
 // needsPerson matches what ssh says when logging in again would not help.
 var needsPerson = regexp.MustCompile(`Permission denied \(|Host key verification failed|Too many authentication failures|Authentication failed|password has expired`)
+
+// noNetwork matches what ssh says, on Linux and on macOS, when the fault lies with this machine.
+var noNetwork = regexp.MustCompile(`Network is unreachable|Network is down|Temporary failure in name resolution|nodename nor servname provided`)
+
+// offlineError keeps the words of an error, and makes it match driver.ErrOffline.
+type offlineError struct{ error }
+
+func (offlineError) Is(target error) bool { return target == driver.ErrOffline }
 
 // stream is a conn on which the far end runs.
 type stream struct {
@@ -71,7 +80,11 @@ func (d *dialer) Dial(ctx context.Context) (io.ReadWriteCloser, error) {
 		said = fmt.Sprint("ssh ended with code ", code)
 	}
 	if code == sshFailed {
-		return nil, fmt.Errorf("cannot reach %s: %s", d.host, said)
+		err := fmt.Errorf("cannot reach %s: %s", d.host, said)
+		if noNetwork.MatchString(said) {
+			return nil, offlineError{err}
+		}
+		return nil, err
 	}
 	return nil, fmt.Errorf("cannot start duly on %s: %s. Check the site's workdir and runner in sites.toml", d.host, said)
 }
