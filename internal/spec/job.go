@@ -1,0 +1,114 @@
+package spec
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+
+	"github.com/duly-scheduler/duly/internal/sched/model"
+)
+
+// Job is a job or a pipeline as a user asks for it. What is left out takes its
+// default. Its JSON is what the API takes and what a series stores, so a key never changes.
+//
+// Each option is declared here and nowhere else. The tags of a field say:
+//
+//	json     its key in the API, where doc, enum and minimum describe it
+//	flag     its flag, which is also its key in a job file and its name in the dashboard's form
+//	help     the flag's help, in which <WORD> stands for the value
+//	least    the smallest number that may be typed, if that is not 0
+//	scope    "pipeline" if it is set for a pipeline as a whole, and not for each step
+//
+// The field's type chooses how a typed value is read (see package option), and
+// the help lists the flags in the order of the fields.
+type Job struct {
+	Command ExactList `json:"command" minItems:"1" doc:"The program and its arguments. No shell reads them"`
+
+	Deadline  Time           `json:"deadline,omitzero" required:"false" flag:"by" scope:"pipeline" help:"the deadline, a <TIME>"`
+	NotBefore Time           `json:"not_before,omitzero" required:"false" flag:"not-before" help:"start no earlier than this <TIME>"`
+	Takes     *Estimate      `json:"takes,omitempty" flag:"takes" help:"a hint at one task's <DURATION>: 30m or 20m..40m"`
+	Timeout   Seconds        `json:"timeout_seconds,omitempty" minimum:"0" flag:"timeout" help:"kill a task that runs longer than this <DURATION>"`
+	LateRule  model.LateRule `json:"late_rule,omitempty" enum:"run,stop" flag:"late" scope:"pipeline" help:"at the deadline, <run|stop> what is left (default run)"`
+
+	Confidence     float64    `json:"confidence,omitempty" flag:"confidence" scope:"pipeline" help:"the <CHANCE> that a promise needs (default 0.95)"`
+	RequirePromise bool       `json:"require_promise,omitempty" flag:"require-promise" scope:"pipeline" help:"without a promise, queue nothing and exit 3"`
+	Prefer         Preference `json:"prefer,omitempty" enum:"speed,cost" flag:"prefer" help:"choose by <speed|cost> among the sites that keep the promise (default speed)"`
+	DryRun         bool       `json:"dry_run,omitempty" flag:"dry-run" scope:"pipeline" help:"give the verdict, and queue nothing" doc:"Give the verdict, and queue nothing"`
+
+	CPUs   int              `json:"cpus,omitempty" minimum:"1" flag:"cpus" least:"1" help:"<N> CPUs for each task (default 1)"`
+	Memory model.Bytes      `json:"memory_bytes,omitempty" minimum:"0" flag:"memory" help:"<SIZE> of memory for each task, such as 4G"`
+	GPUs   int              `json:"gpus,omitempty" minimum:"0" flag:"gpus" help:"<N> GPUs for each task"`
+	Sites  []model.SiteName `json:"sites,omitempty" flag:"site" help:"run only on these sites: <NAME,...>"`
+	Labels []string         `json:"labels,omitempty" flag:"needs" help:"run only on sites with these labels: <LABEL,...>"`
+	Image  string           `json:"image,omitempty" flag:"image" help:"run in this container <IMAGE>, and so only on Kubernetes sites" doc:"The container image that tasks run in, which keeps them to Kubernetes sites"`
+
+	// Sweep has three flags, of which a job takes one: --array, --each and --split.
+	Sweep           Sweep             `json:"sweep,omitzero" required:"false"`
+	OnlyNew         bool              `json:"only_new,omitempty" flag:"only-new" help:"skip the tasks that were done under this --name" doc:"Skip the tasks that were done under the name"`
+	Retries         int               `json:"retries,omitempty" minimum:"0" flag:"retries" help:"try a failed task <N> more times"`
+	MaxFails        int               `json:"max_fails,omitempty" minimum:"0" flag:"max-fails" least:"1" help:"give up once <N> tasks have failed"`
+	Checkpoint      model.SaveTrigger `json:"checkpoint,omitempty" example:"USR1" flag:"checkpoint" help:"tasks save on a <SIGNAL> such as USR1, or unasked with self" doc:"The signal on which a task saves, or self if it does so unasked"`
+	CheckpointEvery Seconds           `json:"checkpoint_seconds,omitempty" minimum:"0" flag:"checkpoint-every" help:"send it after each <DURATION> (default: by cost and risk)" doc:"How often, in place of the interval that the policy chooses"`
+	Once            bool              `json:"once,omitempty" flag:"once" help:"never restart a task unless its earlier attempt is known to be dead" doc:"Never restart a task unless its earlier attempt is known to be dead"`
+	Backups         bool              `json:"backups,omitempty" flag:"backups" help:"let a second copy race a task whose deadline is at risk" doc:"Let a second copy race a task whose deadline is at risk. Not with once"`
+
+	In     ExactList `json:"in,omitempty" flag:"in" help:"a file or folder at <PATH> that a task reads; may be repeated" doc:"Files and folders that a task reads, from dir and with placeholders"`
+	Out    ExactList `json:"out,omitempty" flag:"out" help:"a file or folder at <PATH> that it writes; may be repeated" doc:"Those that it writes"`
+	Env    ExactList `json:"env,omitempty" flag:"env" help:"set <NAME=VALUE> for the tasks, or pass NAME on; may be repeated" doc:"NAME=VALUE, all that the tasks inherit. Over TCP they also get the HOME, PATH and the like of the daemon's account"`
+	Export ExactList `json:"export,omitempty" doc:"The names in env that go also to sites away from this machine"`
+	Dir    Exact     `json:"dir,omitempty" flag:"dir" help:"run in this <FOLDER>" doc:"The absolute folder to run in, on the daemon's machine. Its account's home, if left out"`
+	ProcessSettings
+
+	Name   string    `json:"name,omitempty" flag:"name" scope:"pipeline" help:"a <NAME> to call it by; jobs of one name share a history"`
+	After  []string  `json:"after,omitempty" flag:"after" scope:"pipeline" help:"start once these are done: <JOB,...>" doc:"The jobs that must be done first, by id or name"`
+	Key    string    `json:"key,omitempty" flag:"key" scope:"pipeline" help:"submit only if no job has this <KEY>" doc:"A second submission with the same key gets the first one's job"`
+	Notify Recipient `json:"notify,omitempty" flag:"notify" scope:"pipeline" help:"tell this <COMMAND|URL> when it is at risk, late, failed or done" doc:"A command or a webhook's URL for notices, or none. It is never shown"`
+
+	Steps []Step `json:"steps,omitempty" doc:"They make it a pipeline, whose command is not run, and only says where it came from"`
+}
+
+// ForScheduler returns what the scheduler is told about a checked job. The daemon adds what only
+// it knows: the ids of the jobs in After, the parts of a split range and the size of the inputs.
+func (j *Job) ForScheduler() model.JobSpec {
+	return model.JobSpec{
+		Kind:           kindOf(j.Name, j.Command),
+		Tasks:          max(j.Sweep.Len(), 1),
+		Needs:          model.Resources{CPUs: j.CPUs, Memory: j.Memory, GPUs: j.GPUs},
+		NotBefore:      j.NotBefore.Model(),
+		Deadline:       cmp.Or(j.Deadline.Model(), model.Never),
+		Takes:          j.Takes.Model(),
+		Timeout:        j.Timeout.Model(),
+		Late:           j.LateRule,
+		Confidence:     j.Confidence,
+		RequirePromise: j.RequirePromise,
+		PreferCost:     j.Prefer == PreferCost,
+		Sites:          j.Sites,
+		Labels:         j.Labels,
+		Image:          j.Image,
+		Rooted:         len(j.In)+len(j.Out) == 0 && !j.ChoosesSites(),
+		Retries:        j.Retries,
+		MaxFails:       j.MaxFails,
+		Checkpoints:    j.Checkpoint != "",
+		SaveCue:        j.Checkpoint,
+		SaveEvery:      j.CheckpointEvery.Model(),
+		Once:           j.Once,
+		Backups:        j.Backups,
+	}
+}
+
+// ChoosesSites reports whether the user has said where the job runs. Such a job
+// may run away from the submitter's files even though it declares none.
+func (j *Job) ChoosesSites() bool { return len(j.Sites) > 0 || j.Image != "" }
+
+// maxKind is the most bytes of a kind. A longer one is replaced by its hash, since a kind is stored with every change to its job.
+const maxKind = 200
+
+// kindOf says which jobs learn from one another. Quoting keeps a command's
+// arguments apart, and turns any bytes into text.
+func kindOf(name string, command []string) model.Kind {
+	kind := cmp.Or(name, fmt.Sprintf("%q", command))
+	if len(kind) > maxKind {
+		kind = fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(kind)))
+	}
+	return model.Kind(kind)
+}
