@@ -11,6 +11,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
+	"github.com/duly-scheduler/duly/internal/ui/client"
 )
 
 // manySites returns a sites.toml of n local sites, with one CPU each.
@@ -25,7 +26,7 @@ func manySites(n int) string {
 // crowd submits jobs of 20 kinds that sleep for an hour, and are due within ten days.
 func (u *user) crowd(jobs int) {
 	u.daemon()
-	client, random := api.NewClient(u.home.Dial), rand.New(rand.NewPCG(1, 0))
+	client, random := client.New(u.home.Dial), rand.New(rand.NewPCG(1, 0))
 	var clients errgroup.Group
 	clients.SetLimit(32)
 	for i := range jobs {

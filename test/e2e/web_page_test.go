@@ -12,6 +12,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
+	"github.com/duly-scheduler/duly/internal/ui/client"
 )
 
 // TestDashboard does a day's work by keyboard, in one browser since they are slow to start.
@@ -127,7 +128,7 @@ func markupStaysText(b *browser) {
 
 func searchAndZoom(b *browser) {
 	u := b.u
-	client, tomorrow := api.NewClient(u.home.Dial), api.Time{Time: time.Now().AddDate(0, 0, 1)}
+	client, tomorrow := client.New(u.home.Dial), api.Time{Time: time.Now().AddDate(0, 0, 1)}
 	for n := range 24 {
 		_, err := client.Submit(b, api.Submission{Command: api.Exacts([]string{"echo", fmt.Sprint("Later", n)}), Dir: "/", NotBefore: tomorrow})
 		u.check(err)

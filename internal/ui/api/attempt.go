@@ -1,7 +1,6 @@
 package api
 
 import (
-	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
@@ -68,49 +67,4 @@ type LogChunk struct {
 	Done bool   `json:"done" doc:"The attempt has ended, and nothing follows"`
 
 	Trouble string `json:"trouble,omitempty" doc:"Why a running attempt's site cannot be read just now"`
-}
-
-func attemptOf(attempt daemon.Attempt) Attempt {
-	params := make(map[string]string, len(attempt.Params))
-	for _, param := range attempt.Params {
-		params[param.Name] = param.Value
-	}
-	return Attempt{
-		ID:      attempt.ID,
-		Job:     attempt.Job,
-		Step:    orNull(attempt.Step),
-		Task:    attempt.Task,
-		Try:     attempt.Try,
-		Params:  params,
-		Site:    attempt.Site,
-		Start:   timeOf(attempt.Start),
-		End:     timeOf(attempt.End),
-		Outcome: attempt.Outcome,
-		Exit:    exitOf(attempt.Exit),
-
-		Saves:       each(attempt.SaveLog.Recent, saveOf),
-		SaveTrouble: orNull(attempt.SaveLog.Trouble()),
-	}
-}
-
-func attemptListOf(list daemon.AttemptList, err error) (AttemptList, error) {
-	return AttemptList{Attempts: each(list.Attempts, attemptOf), Total: list.Total, TaskOver: list.TaskOver}, err
-}
-
-func exitOf(exit model.Exit) Exit { return Exit{Code: exit.Code, Message: orNull(exit.Message)} }
-
-func failuresOf(failures daemon.Failures) Failures {
-	return Failures{
-		Groups: each(failures.Groups, failureGroupOf), Total: failures.Total,
-		Remarks: each(failures.Remarks, func(r daemon.Remark) Remark { return Remark(r) }), Remarked: failures.Remarked,
-	}
-}
-
-func failureGroupOf(group daemon.FailureGroup) FailureGroup {
-	return FailureGroup{
-		Exit:     exitOf(group.Exit),
-		Line:     orNull(group.Line),
-		Count:    group.Count,
-		Attempts: each(group.Attempts, attemptOf),
-	}
 }

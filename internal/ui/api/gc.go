@@ -1,11 +1,7 @@
 package api
 
 import (
-	"context"
-	"net/http"
-
 	"github.com/duly-scheduler/duly/internal/live/daemon"
-	"github.com/duly-scheduler/duly/internal/live/files"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
@@ -47,42 +43,4 @@ type SweptSite struct {
 	Name model.SiteName `json:"name"`
 	Haul
 	Trouble *string `json:"trouble" doc:"Why something may be left"`
-}
-
-type collectRequest struct{ Body Collection }
-
-func (r routes) collect(ctx context.Context, in *collectRequest) (Collected, error) {
-	asked := daemon.Collection{Only: in.Body.Only, DryRun: in.Body.DryRun}
-	if age := in.Body.OlderThan; age != nil {
-		asked.OlderThan = new(model.Seconds(*age))
-	}
-	c, err := r.daemon.Collect(ctx, asked)
-	return Collected{
-		DryRun:    asked.DryRun,
-		OlderThan: Ages{ageOf(c.Ages.Jobs), ageOf(c.Ages.Logs), ageOf(c.Ages.Checkpoints), ageOf(c.Ages.Remote)},
-		Jobs:      c.Jobs, Tasks: c.Tasks, Needed: c.Needed,
-		Logs: haulOf(c.Logs), Checkpoints: haulOf(c.Checkpoints), Sites: each(c.Sites, sweptSiteOf),
-	}, err
-}
-
-func ageOf(age *model.Duration) *float64 {
-	if age == nil {
-		return nil
-	}
-	return new(age.Seconds())
-}
-
-func haulOf(h files.Freed) Haul { return Haul(h) }
-
-func sweptSiteOf(s daemon.SweptSite) SweptSite {
-	swept := SweptSite{Name: s.Name, Haul: haulOf(s.Freed)}
-	if s.Trouble != nil {
-		swept.Trouble = new(s.Trouble.Error())
-	}
-	return swept
-}
-
-// Collect removes old jobs, logs and other leftovers.
-func (c *Client) Collect(ctx context.Context, asked Collection) (Collected, error) {
-	return call[Collected](ctx, c, request{method: http.MethodPost, path: "/gc", body: asked})
 }

@@ -1,10 +1,6 @@
 package api
 
 import (
-	"context"
-	"fmt"
-
-	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
@@ -33,34 +29,4 @@ type PastJob struct {
 type PastTask struct {
 	Task    model.TaskNumber `json:"task"`
 	Runtime float64          `json:"runtime" doc:"Seconds at speed 1"`
-}
-
-type historyRequest struct {
-	After int64 `query:"after" minimum:"0" doc:"The last id of the page before. The page after the last is empty"`
-}
-
-// History returns a page of the jobs whose id is above after, oldest first. It is empty after the last.
-func (c *Client) History(ctx context.Context, after model.JobID) ([]PastJob, error) {
-	return get[[]PastJob](ctx, c, fmt.Sprintf("/history?after=%d", after))
-}
-
-func (r routes) history(ctx context.Context, in *historyRequest) ([]PastJob, error) {
-	page, err := r.daemon.History(ctx, model.JobID(in.After))
-	return each(page, pastJobOf), err
-}
-
-func pastJobOf(job daemon.PastJob) PastJob {
-	spec := &job.Spec
-	past := PastJob{
-		ID: job.ID, Kind: string(spec.Kind), User: spec.User, After: listed(spec.After),
-		Submitted: timeOf(job.Submitted), NotBefore: timeOf(spec.NotBefore), Deadline: timeOf(spec.Deadline),
-		Estimate: orNull(((spec.Takes.Low + spec.Takes.High) / 2).Seconds()),
-		CPUs:     spec.Needs.CPUs, Memory: spec.Needs.Memory, GPUs: spec.Needs.GPUs,
-		InputBytes: spec.InputBytes, OutputBytes: spec.OutputBytes, Backups: spec.Backups, Total: spec.Tasks,
-		Tasks: each(job.Tasks, func(t daemon.PastTask) PastTask { return PastTask{Task: t.Number, Runtime: t.Runtime.Seconds()} }),
-	}
-	if spec.Checkpoints {
-		past.CheckpointCost = new(spec.CheckpointCost.Seconds())
-	}
-	return past
 }

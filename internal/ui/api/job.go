@@ -3,7 +3,6 @@ package api
 import (
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/sched/model"
-	"github.com/duly-scheduler/duly/internal/ui/say"
 )
 
 // Job is a job at one moment. Its environment is never part of it.
@@ -106,68 +105,4 @@ type Receipt struct {
 type Update struct {
 	Job      Job             `json:"job"`
 	Revision daemon.Revision `json:"revision"`
-}
-
-func jobOf(job daemon.Job, now model.Time) Job {
-	spec := job.Spec
-	return Job{
-		ID:       orNull(job.ID),
-		Name:     orNull(job.Name),
-		State:    job.State,
-		Stopping: job.Ending != "" && !job.State.Over(),
-		Deadline: timeOf(spec.Deadline),
-		Promised: job.Standing.Promised(),
-		Late:     min(job.Finished, now) > spec.Deadline,
-		Verdict:  Verdict{Promised: job.Verdict.Promised, Forecast: forecastOf(job.Verdict.Outlook)},
-		Outlook:  Outlook{Forecast: forecastOf(job.Outlook), AtRisk: job.Outlook.AtRisk(spec.Confidence)},
-		Tasks:    TaskCounts(job.Tasks),
-
-		CopyTrouble: orNull(job.CopyTrouble),
-
-		After:     listed(spec.After),
-		Pipeline:  orNull(spec.Pipeline),
-		StepCount: orNull(spec.Steps),
-
-		Command:         job.Command,
-		Dir:             job.Dir,
-		In:              listed(job.In),
-		Out:             listed(job.Out),
-		Needs:           resourcesOf(spec.Needs),
-		Sites:           listed(spec.Sites),
-		Labels:          listed(spec.Labels),
-		Image:           orNull(spec.Image),
-		NotBefore:       timeOf(spec.NotBefore),
-		Takes:           EstimateOf(spec.Takes),
-		Timeout:         orNull(spec.Timeout.Seconds()),
-		LateRule:        spec.Late,
-		Confidence:      spec.Confidence,
-		Prefer:          preferenceOf(&spec),
-		Retries:         spec.Retries,
-		MaxFails:        orNull(spec.MaxFails),
-		Checkpoint:      orNull(spec.SaveCue),
-		MovedTo:         orNull(spec.MovedTo[model.AllTasks]),
-		CheckpointEvery: orNull(spec.SaveEvery.Seconds()),
-		Once:            spec.Once,
-		Backups:         spec.Backups,
-
-		Token:     orNull(job.Token),
-		Submitted: timeOf(job.Submitted),
-		Started:   timeOf(job.Started),
-		Finished:  timeOf(job.Finished),
-	}
-}
-
-func jobsOf(jobs []daemon.Job, now model.Time) []Job {
-	return each(jobs, func(job daemon.Job) Job { return jobOf(job, now) })
-}
-
-func forecastOf(outlook model.Outlook) Forecast {
-	return Forecast{
-		Chance: outlook.Chance,
-		Expect: timeOf(outlook.Expect),
-		SafeBy: timeOf(outlook.SafeBy),
-		Basis:  orNull(say.Basis(outlook.Basis)),
-		Cause:  orNull(outlook.Reason.Cause),
-		Reason: orNull(say.Reason(outlook.Reason)),
-	}
 }

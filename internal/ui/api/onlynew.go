@@ -1,7 +1,6 @@
 package api
 
 import (
-	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
@@ -10,8 +9,4 @@ type Skipped struct {
 	Done    int           `json:"done" doc:"Tasks that were done under the name before"`
 	Pending int           `json:"pending" doc:"Tasks that an unfinished job of the name has yet to do"`
 	LeftTo  []model.JobID `json:"left_to" doc:"Those jobs"`
-}
-
-func skippedOf(s daemon.Skipped) Skipped {
-	return Skipped{Done: s.Done, Pending: s.Pending, LeftTo: listed(s.LeftTo)}
 }

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/live/process"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
@@ -62,13 +61,6 @@ const (
 	PreferCost  Preference = "cost"
 )
 
-func preferenceOf(spec *model.JobSpec) Preference {
-	if spec.PreferCost {
-		return PreferCost
-	}
-	return PreferSpeed
-}
-
 // Amendment changes an unfinished job. What is left out stays as it is.
 type Amendment struct {
 	Deadline   Time      `json:"deadline,omitzero" required:"false"`
@@ -90,55 +82,4 @@ type Retry struct {
 type ProcessSettings struct {
 	Umask   process.Umask      `json:"umask,omitempty" pattern:"^0?[0-7]{3}$" example:"022" doc:"In octal, for the tasks on every site. 077 if left out"`
 	Process process.Attributes `json:"process,omitzero" required:"false" doc:"Limits and priorities of tasks on the daemon's machine. Those of an ordinary login, if left out"`
-}
-
-func (s Submission) forDaemon() daemon.Submission {
-	return daemon.Submission{
-		Name:    s.Name,
-		Key:     s.Key,
-		Command: plain(s.Command),
-		Sweep:   s.Sweep,
-		Dir:     string(s.Dir),
-		Env:     plain(s.Env),
-		Export:  plain(s.Export),
-		In:      plain(s.In),
-		Out:     plain(s.Out),
-		Notify:  s.Notify,
-		OnlyNew: s.OnlyNew,
-		After:   s.After,
-		Steps:   each(s.Steps, Step.forDaemon),
-		DryRun:  s.DryRun,
-		Spec: model.JobSpec{
-			Needs:          model.Resources{CPUs: s.CPUs, Memory: s.Memory, GPUs: s.GPUs},
-			NotBefore:      s.NotBefore.or(0),
-			Deadline:       s.Deadline.or(model.Never),
-			Takes:          s.Takes.Model(),
-			Timeout:        model.Seconds(s.Timeout),
-			Late:           s.LateRule,
-			Confidence:     s.Confidence,
-			RequirePromise: s.RequirePromise,
-			PreferCost:     s.Prefer == PreferCost,
-			Sites:          s.Sites,
-			Labels:         s.Labels,
-			Image:          s.Image,
-			Retries:        s.Retries,
-			MaxFails:       s.MaxFails,
-			SaveCue:        s.Checkpoint,
-			SaveEvery:      model.Seconds(s.CheckpointEvery),
-			Once:           s.Once,
-			Backups:        s.Backups,
-		},
-	}
-}
-
-func (a Amendment) forDaemon() daemon.Amendment {
-	amendment := daemon.Amendment{
-		Deadline:  orNull(a.Deadline.or(0)),
-		NotBefore: orNull(a.NotBefore.or(0)),
-		Takes:     orNull(a.Takes.Model()),
-	}
-	if a.NoDeadline {
-		amendment.Deadline = new(model.Never)
-	}
-	return amendment
 }

@@ -11,10 +11,3 @@ type Save struct {
 	Copied    float64        `json:"copy_seconds" doc:"How long it then took to bring off the site"`
 	Size      model.Bytes    `json:"size_bytes"`
 }
-
-func saveOf(save model.Save) Save {
-	return Save{
-		Number: save.Count, At: timeOf(save.At), Signalled: orNull(save.Signalled),
-		Took: orNull(save.Took.Seconds()), Copied: save.Copied.Seconds(), Size: save.Size,
-	}
-}

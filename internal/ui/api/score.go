@@ -1,12 +1,5 @@
 package api
 
-import (
-	"context"
-
-	"github.com/duly-scheduler/duly/internal/live/daemon"
-	"github.com/duly-scheduler/duly/internal/sched/forecast"
-)
-
 // Score holds the verdicts of all jobs against how they turned out.
 type Score struct {
 	Promised   Fates    `json:"promised" doc:"Against the deadline that each was submitted with"`
@@ -33,26 +26,4 @@ type Share struct {
 	Seen float64 `json:"seen"`
 	Low  float64 `json:"low"`
 	High float64 `json:"high"`
-}
-
-// Score scores all jobs.
-func (c *Client) Score(ctx context.Context) (Score, error) { return get[Score](ctx, c, "/score") }
-
-func (r routes) score(ctx context.Context, _ *struct{}) (Score, error) {
-	score, err := r.daemon.Score(ctx)
-	return Score{
-		Promised: fatesOf(score.Promised), Unpromised: fatesOf(score.Unpromised), NoDeadline: score.NoDeadline, Moved: score.Moved,
-		SafeBy: fatesOf(score.SafeBy), Padding: orNull(score.Padding),
-	}, err
-}
-
-func fatesOf(f daemon.Fates) Fates {
-	judged := f.Met + f.Missed
-	fates := Fates{Jobs: judged + f.Open + f.Failed + f.Cancelled, Met: f.Met, Missed: f.Missed, Open: f.Open, Failed: f.Failed, Cancelled: f.Cancelled}
-	if judged > 0 {
-		share := Share{Seen: float64(f.Met) / float64(judged)}
-		share.Low, share.High = forecast.Wilson(share.Seen, judged)
-		fates.Share = &share
-	}
-	return fates
 }

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 )
@@ -42,10 +41,6 @@ type Bench struct {
 	Strikes int             `json:"strikes" doc:"Tasks that failed there, and then succeeded elsewhere"`
 	Since   Time            `json:"since"`
 	Probe   Time            `json:"probe" doc:"From when it may be tried with another task"`
-}
-
-func benchOf(health model.Health) Bench {
-	return Bench{Node: orNull(health.Node), Strikes: health.Strikes, Since: timeOf(health.Bench.Since), Probe: timeOf(health.Bench.Probe)}
 }
 
 // IntervalChange is a fault, and what it did to a site's checkpoint interval.
@@ -97,76 +92,4 @@ type Status struct {
 	RunningJobs  int     `json:"running_jobs"`
 	RunningTasks int     `json:"running_tasks"`
 	Sites        int     `json:"sites"`
-}
-
-// SiteOf converts a site of the daemon's.
-func SiteOf(site daemon.Site) Site {
-	var load *float64
-	if free := site.Record.FreeCPU; free.Samples > 0 {
-		load = new(1 - free.Value)
-	}
-	return Site{
-		Name:      site.Name,
-		Kind:      site.Kind,
-		State:     site.State,
-		Since:     timeOf(site.Since),
-		Trouble:   orNull(site.Trouble),
-		Drained:   site.Record.Drained,
-		Benched:   each(site.Record.Benched(), benchOf),
-		Host:      orNull(site.Host),
-		SSHConfig: orNull(site.SSHConfig),
-		Resources: resourcesOf(site.Capacity),
-		Used:      resourcesOf(site.Used),
-		Running:   site.Running,
-		Speed:     site.Speed,
-		Group:     orNull(site.Group),
-		Labels:    listed(site.Labels),
-		Successes: site.Record.Successes,
-		Failures:  site.Record.Failures,
-
-		FC:   site.Record.FC(),
-		SI:   site.Record.SI(),
-		DHC:  site.Record.DHC(),
-		Load: load,
-
-		Pheromone:       orNull(site.Opinion.Pheromone),
-		CheckpointEvery: orNull(site.Opinion.CheckpointEvery.Seconds()),
-		IntervalChanges: each(site.Opinion.IntervalChanges, func(c model.IntervalChange) IntervalChange {
-			return IntervalChange{At: timeOf(c.At), From: c.From.Seconds(), To: c.To.Seconds()}
-		}),
-	}
-}
-
-func planOf(plan daemon.Plan) Plan {
-	return Plan{
-		Now:   timeOf(plan.Now),
-		Sites: each(plan.Sites, SiteOf),
-		Running: each(plan.Running, func(r daemon.Run) Run {
-			return Run{
-				Job: r.Job, Task: r.Task, Site: r.Site, Needs: resourcesOf(r.Needs),
-				Start: timeOf(r.Start), Due: timeOf(r.Due),
-			}
-		}),
-		Bookings: each(plan.Bookings, func(b daemon.Booking) Booking {
-			return Booking{
-				Job: b.Job, Site: b.Site, Needs: resourcesOf(b.Needs),
-				Start: timeOf(b.Start), End: timeOf(b.End), Width: b.Width, Tasks: b.Tasks,
-			}
-		}),
-		Jobs: jobsOf(plan.Jobs, plan.Now),
-	}
-}
-
-func statusOf(status daemon.Status) Status {
-	return Status{
-		PID:          status.PID,
-		Version:      status.Version,
-		Since:        timeOf(status.Since),
-		Policy:       status.Policy,
-		Problem:      orNull(status.Problem),
-		WaitingJobs:  status.WaitingJobs,
-		RunningJobs:  status.RunningJobs,
-		RunningTasks: status.RunningTasks,
-		Sites:        status.Sites,
-	}
 }

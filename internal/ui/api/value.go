@@ -17,7 +17,8 @@ type Time struct{ time.Time }
 // lastYear is the last one that RFC 3339 can write.
 const lastYear = 9999
 
-func timeOf(t model.Time) Time {
+// TimeOf converts an instant. Zero and model.Never become null.
+func TimeOf(t model.Time) Time {
 	if instant := time.UnixMilli(int64(t)); t != 0 && instant.Year() <= lastYear {
 		return Time{instant}
 	}
@@ -27,7 +28,8 @@ func timeOf(t model.Time) Time {
 // Known reports whether t is not null.
 func (t Time) Known() bool { return !t.IsZero() }
 
-func (t Time) or(unknown model.Time) model.Time {
+// Or returns the instant, or unknown if t is null.
+func (t Time) Or(unknown model.Time) model.Time {
 	if !t.Known() {
 		return unknown
 	}
@@ -50,8 +52,6 @@ func (t Time) MarshalJSON() ([]byte, error) {
 func (Time) Schema(huma.Registry) *huma.Schema {
 	return &huma.Schema{Type: huma.TypeString, Format: "date-time", Nullable: true}
 }
-
-func durationOf(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }
 
 // Exact is text that must arrive byte for byte. A JSON string holds only UTF-8,
 // so anything else is written as {"base64": "…"}.
@@ -93,9 +93,13 @@ func (Exact) Schema(huma.Registry) *huma.Schema {
 }
 
 // Exacts converts a list of strings.
-func Exacts(texts []string) []Exact { return each(texts, func(s string) Exact { return Exact(s) }) }
-
-func plain(texts []Exact) []string { return each(texts, func(e Exact) string { return string(e) }) }
+func Exacts(texts []string) []Exact {
+	exacts := make([]Exact, len(texts))
+	for i, text := range texts {
+		exacts[i] = Exact(text)
+	}
+	return exacts
+}
 
 // Estimate is a hint at one task's run time.
 type Estimate struct {
@@ -125,31 +129,3 @@ type Resources struct {
 	Memory *model.Bytes `json:"memory_bytes" doc:"Null if none is asked for, or there is no limit"`
 	GPUs   int          `json:"gpus"`
 }
-
-func resourcesOf(r model.Resources) Resources {
-	if r.Memory >= model.AnyMemory {
-		r.Memory = 0
-	}
-	return Resources{CPUs: r.CPUs, Memory: orNull(r.Memory), GPUs: r.GPUs}
-}
-
-// orNull returns nil for the zero value.
-func orNull[T comparable](value T) *T {
-	var zero T
-	if value == zero {
-		return nil
-	}
-	return &value
-}
-
-// each converts a list. The result is never nil, so an empty one is [] in JSON.
-func each[From, To any](list []From, convert func(From) To) []To {
-	converted := make([]To, len(list))
-	for i, item := range list {
-		converted[i] = convert(item)
-	}
-	return converted
-}
-
-// listed returns a list that is [] in JSON when empty.
-func listed[T any](list []T) []T { return append([]T{}, list...) }

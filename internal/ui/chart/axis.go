@@ -7,7 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/duly-scheduler/duly/internal/ui/say"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 // Axis is a range of values. With no Max it reaches from Min, or from the least
@@ -29,7 +29,7 @@ var (
 	Number  = Unit{roundStep, writeNumber}
 	Count   = Unit{func(least float64) float64 { return roundStep(max(least, 1)) }, writeNumber}
 	Percent = Unit{roundStep, func(share float64) string { return writeNumber(100*share) + "%" }} // of shares from 0 to 1
-	Seconds = Unit{timeStep, say.Seconds}
+	Seconds = Unit{timeStep, text.Seconds}
 )
 
 // writeNumber keeps three digits, or all those before the point.

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/duly-scheduler/duly/internal/ui/say"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 // CSS is what a page that shows charts must include, once. It also offers the
@@ -135,7 +135,7 @@ func (c *canvas) legend(keys []Key, swatch func(tone Tone, x, y float64)) {
 	}
 }
 
-func escape(s string) string { return html.EscapeString(say.Text(s)) }
+func escape(s string) string { return html.EscapeString(text.Printable(s)) }
 
 func textWidth(s string) float64 { return charWidth * float64(utf8.RuneCountInString(s)) }
 

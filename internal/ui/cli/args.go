@@ -9,6 +9,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
+	"github.com/duly-scheduler/duly/internal/ui/client"
 )
 
 func oneJob(cmd *cobra.Command, args []string) error {
@@ -39,7 +40,7 @@ func (a *app) find(ctx context.Context, arg string) (api.Job, spec.Ref, error) {
 // noSuchJob reports whether a look-up was refused for want of the job. A daemon
 // that refuses the token refuses every other request too.
 func (a *app) noSuchJob(ctx context.Context, lookup error) bool {
-	if !errors.As(lookup, new(*api.Refusal)) {
+	if !errors.As(lookup, new(*client.Refusal)) {
 		return false
 	}
 	_, err := a.client.Status(ctx)

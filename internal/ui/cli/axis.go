@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/jedib0t/go-pretty/v6/text"
+	pretty "github.com/jedib0t/go-pretty/v6/text"
 
-	"github.com/duly-scheduler/duly/internal/ui/say"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 // The marks of the plan's chart.
@@ -58,7 +58,7 @@ func (x *axis) column(t time.Time) int {
 func (x *axis) labels() string {
 	line := "now"
 	for steps := 1; steps*stepColumns < x.width; steps++ {
-		line = text.Pad(line, steps*stepColumns, ' ') + "+" + say.Span(x.step*time.Duration(steps))
+		line = pretty.Pad(line, steps*stepColumns, ' ') + "+" + text.Span(x.step*time.Duration(steps))
 	}
 	return line
 }

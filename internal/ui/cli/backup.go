@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/duly-scheduler/duly/internal/live/daemon"
-	"github.com/duly-scheduler/duly/internal/ui/say"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 func (a *app) backupCommand() *cobra.Command {
@@ -19,7 +19,7 @@ func (a *app) backupCommand() *cobra.Command {
 		RunE: onOwnStore(func(ctx context.Context, path string) error {
 			err := daemon.Backup(ctx, a.home, path)
 			if err == nil {
-				a.err.printf("The store is backed up in %s.\n", say.Text(path))
+				a.err.printf("The store is backed up in %s.\n", text.Printable(path))
 			}
 			return err
 		}),
@@ -43,7 +43,7 @@ revoked, and their recurring jobs are paused.`,
 			a.err.printf("The store is restored, without its tokens, whose recurring jobs are paused. " +
 				"Jobs that were unfinished at the backup will be cancelled; `duly retry` carries on with one.\n")
 			if replaced != "" {
-				a.err.printf("The store that it replaces is in %s.\n", say.Text(replaced))
+				a.err.printf("The store that it replaces is in %s.\n", text.Printable(replaced))
 			}
 			return nil
 		}),

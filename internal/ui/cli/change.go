@@ -13,7 +13,8 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
+	"github.com/duly-scheduler/duly/internal/ui/client"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 // cancelPatience is how long cancel waits for processes to go. It is well above
@@ -47,7 +48,7 @@ func (a *app) cancel(ctx context.Context, args []string) error {
 	for _, job := range jobs {
 		switch job, err = a.watch(patient, job, func(api.Job) {}); {
 		case errors.Is(err, context.DeadlineExceeded):
-			a.err.printf("Job %d is still stopping after %s; `duly wait %[1]d` waits for that.\n", *job.ID, say.Span(cancelPatience))
+			a.err.printf("Job %d is still stopping after %s; `duly wait %[1]d` waits for that.\n", *job.ID, text.Span(cancelPatience))
 		case err != nil:
 			return err
 		case job.State != model.JobCancelled:
@@ -66,7 +67,7 @@ func (a *app) cancel(ctx context.Context, args []string) error {
 // ended by itself or is gone, which is as stopped as the user wants it.
 func (a *app) beginCancel(ctx context.Context, ref spec.Ref) error {
 	_, refusal := a.client.Cancel(ctx, ref)
-	if !errors.As(refusal, new(*api.Refusal)) {
+	if !errors.As(refusal, new(*client.Refusal)) {
 		return refusal
 	}
 	if job, err := a.client.Job(ctx, ref); err == nil && job.State.Over() || a.noSuchJob(ctx, err) {

@@ -19,8 +19,8 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/home"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/spec/wording"
-	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
+	"github.com/duly-scheduler/duly/internal/ui/client"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 // Program is what the binary is put together from.
@@ -40,7 +40,7 @@ type Program struct {
 type app struct {
 	Program
 	home     home.Home
-	client   *api.Client // starts the daemon when it finds none
+	client   *client.Client // starts the daemon when it finds none
 	out, err *output
 	json     bool
 }
@@ -171,7 +171,7 @@ func (a *app) exit(err error) int {
 	}
 	lines := strings.Split(err.Error(), "\n")
 	for i, line := range lines {
-		lines[i] = say.Text(strings.ReplaceAll(line, "\t", "  "))
+		lines[i] = text.Printable(strings.ReplaceAll(line, "\t", "  "))
 	}
 	a.err.printf("%s %s\n", a.err.paint(bad, errorPrefix), strings.TrimSpace(strings.Join(lines, "\n")))
 	return int(codeOf(err))

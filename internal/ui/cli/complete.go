@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/duly-scheduler/duly/internal/live/daemon"
-	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
+	"github.com/duly-scheduler/duly/internal/ui/client"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 const (
@@ -19,7 +19,7 @@ const (
 )
 
 // completer completes from what a daemon that is already up answers quickly.
-func (a *app) completer(ask func(context.Context, *api.Client) []cobra.Completion) cobra.CompletionFunc {
+func (a *app) completer(ask func(context.Context, *client.Client) []cobra.Completion) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		ctx, cancel := context.WithTimeout(cmd.Context(), completionPatience)
 		defer cancel()
@@ -40,13 +40,13 @@ var (
 )
 
 func (a *app) completeJobs(listing daemon.Listing) cobra.CompletionFunc {
-	return a.completer(func(ctx context.Context, client *api.Client) (choices []cobra.Completion) {
+	return a.completer(func(ctx context.Context, client *client.Client) (choices []cobra.Completion) {
 		list, _ := client.Jobs(ctx, listing)
 		named := map[string]bool{"": true}
 		for _, job := range list.Jobs {
-			about := fmt.Sprintf("%s: %s", job.State, shorten(say.Command(job.Command), commandWidth))
+			about := fmt.Sprintf("%s: %s", job.State, shorten(text.Command(job.Command), commandWidth))
 			choices = append(choices, cobra.CompletionWithDesc(fmt.Sprint(*job.ID), about))
-			if name := say.Text(orZero(job.Name)); !named[name] {
+			if name := text.Printable(orZero(job.Name)); !named[name] {
 				choices, named[name] = append(choices, cobra.CompletionWithDesc(name, about)), true
 			}
 		}
@@ -55,10 +55,10 @@ func (a *app) completeJobs(listing daemon.Listing) cobra.CompletionFunc {
 }
 
 func (a *app) completeSites() cobra.CompletionFunc {
-	return a.completer(func(ctx context.Context, client *api.Client) (choices []cobra.Completion) {
+	return a.completer(func(ctx context.Context, client *client.Client) (choices []cobra.Completion) {
 		sites, _ := client.Sites(ctx)
 		for _, site := range sites {
-			choices = append(choices, say.Text(string(site.Name)))
+			choices = append(choices, text.Printable(string(site.Name)))
 		}
 		return choices
 	})

@@ -10,8 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
-	"github.com/duly-scheduler/duly/internal/ui/tell"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 const (
@@ -71,7 +70,7 @@ func (a *app) daemonStatus(ctx context.Context, _ []string) error {
 		a.printDown("No daemon is running. Any command that needs one starts it.")
 		return exitBroken
 	case errors.Is(err, context.DeadlineExceeded):
-		return fmt.Errorf("the daemon has not answered in %s; its log is %s", say.Span(statusPatience), a.home.DaemonLog())
+		return fmt.Errorf("the daemon has not answered in %s; its log is %s", text.Span(statusPatience), a.home.DaemonLog())
 	case err != nil:
 		return err
 	default:
@@ -127,14 +126,14 @@ func (a *app) printStatus(status api.Status) {
 	a.out.printf("The daemon is %s.\n", a.out.paint(good, "running"))
 	a.out.fields(
 		field{"Process", fmt.Sprint(status.PID)},
-		field{"Since", tell.Moment(status.Since, time.Now())},
+		field{"Since", text.Moment(status.Since, time.Now())},
 		field{"Version", version},
 		field{"Policy", status.Policy},
 		field{"Jobs", fmt.Sprintf("%d running, %d waiting", status.RunningJobs, status.WaitingJobs)},
-		field{"Tasks", fmt.Sprintf("%d running on %s", status.RunningTasks, say.Count(status.Sites, "site"))},
-		field{"API", say.Text(orZero(status.URL))},
-		field{"Config", say.Text(config)},
-		field{"Log", say.Text(log)},
-		field{"Problem", say.Text(orZero(status.Problem))},
+		field{"Tasks", fmt.Sprintf("%d running on %s", status.RunningTasks, text.Count(status.Sites, "site"))},
+		field{"API", text.Printable(orZero(status.URL))},
+		field{"Config", text.Printable(config)},
+		field{"Log", text.Printable(log)},
+		field{"Problem", text.Printable(orZero(status.Problem))},
 	)
 }

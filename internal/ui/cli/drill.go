@@ -9,8 +9,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
-	"github.com/duly-scheduler/duly/internal/ui/tell"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 func (a *app) drillCommand() *cobra.Command {
@@ -54,22 +53,22 @@ func printDrill(o *output, drill api.Drill) {
 	if drill.Passed {
 		o.printf("Task %s %s the drill.\n", task, o.paint(good, "passed"))
 	} else {
-		o.printf("Task %s %s the drill: %s.\n", task, o.paint(bad, "failed"), say.Text(orZero(drill.Trouble)))
+		o.printf("Task %s %s the drill: %s.\n", task, o.paint(bad, "failed"), text.Printable(orZero(drill.Trouble)))
 	}
 	if save := drill.Save; save != nil {
 		signalled, took := "none; it saved unasked", ""
 		if p := save.Signalled; p != nil {
-			signalled, took = processText(*p), " in "+say.Seconds(orZero(save.Took))
+			signalled, took = processText(*p), " in "+text.Seconds(orZero(save.Took))
 		}
 		o.fields(field{"Signalled", signalled}, field{"Saved", fmt.Sprintf("%s%s at site %s, and copied off it in %s",
-			tell.Size(&save.Size), took, say.Text(string(drill.From)), say.Seconds(save.Copied))})
+			text.Size(&save.Size), took, text.Printable(string(drill.From)), text.Seconds(save.Copied))})
 	}
 	if drill.To != nil {
-		where := "at site " + say.Text(string(*drill.To))
+		where := "at site " + text.Printable(string(*drill.To))
 		if *drill.To == drill.From {
 			where = "in place"
 		}
-		o.fields(field{"Started", fmt.Sprintf("again %s, %s after the save", where, say.Seconds(orZero(drill.Away)))})
+		o.fields(field{"Started", fmt.Sprintf("again %s, %s after the save", where, text.Seconds(orZero(drill.Away)))})
 	}
 	if !drill.Passed {
 		o.printf("See its output with `duly logs %s --all`.\n", task)

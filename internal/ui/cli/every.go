@@ -9,7 +9,8 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
+	"github.com/duly-scheduler/duly/internal/ui/client"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 func (a *app) everyCommand() *cobra.Command {
@@ -24,15 +25,15 @@ func (a *app) everyCommand() *cobra.Command {
 			ValidArgsFunction: cobra.NoFileCompletions,
 			RunE:              action(a.listSeries),
 		}),
-		a.seriesCommand("pause", "Book no more runs, and cancel one that has not started", "is paused", (*api.Client).PauseSeries),
-		a.seriesCommand("resume", "Book runs again, from now on", "goes on", (*api.Client).ResumeSeries),
-		a.seriesCommand("rm", "Remove a series, and cancel a run that has not started", "is removed", (*api.Client).RemoveSeries),
+		a.seriesCommand("pause", "Book no more runs, and cancel one that has not started", "is paused", (*client.Client).PauseSeries),
+		a.seriesCommand("resume", "Book runs again, from now on", "goes on", (*client.Client).ResumeSeries),
+		a.seriesCommand("rm", "Remove a series, and cancel a run that has not started", "is removed", (*client.Client).RemoveSeries),
 	)
 	return cmd
 }
 
 // seriesCommand changes one series, and says that it now is as told.
-func (a *app) seriesCommand(name, short, told string, change func(*api.Client, context.Context, spec.Ref) (api.Series, error)) *cobra.Command {
+func (a *app) seriesCommand(name, short, told string, change func(*client.Client, context.Context, spec.Ref) (api.Series, error)) *cobra.Command {
 	return a.reporting(&cobra.Command{
 		Use:   name + " SERIES",
 		Short: short,
@@ -91,7 +92,7 @@ func seriesRow(o *output, series api.Series, now time.Time) []string {
 	if run := series.Run; run != nil {
 		when := stateText(o, *run)
 		if run.NotBefore.After(now) {
-			when = say.Clock(run.NotBefore.Time, now)
+			when = text.Clock(run.NotBefore.Time, now)
 		}
 		next, outlook = fmt.Sprintf("job %d %s", *run.ID, when), prospect(o, *run, now)
 	}
@@ -104,8 +105,8 @@ func seriesRow(o *output, series api.Series, now time.Time) []string {
 		last = fmt.Sprintf("job %d %s", run.ID, stateText(o, api.Job{State: run.State}))
 	}
 	return []string{
-		fmt.Sprint(series.ID), shorten(say.Text(orZero(series.Name)), nameWidth), say.Text(series.Cron), say.Text(series.Zone),
-		say.Text(orZero(series.By)), next, outlook, last, shorten(say.Command(series.Command), commandWidth),
+		fmt.Sprint(series.ID), shorten(text.Printable(orZero(series.Name)), nameWidth), text.Printable(series.Cron), text.Printable(series.Zone),
+		text.Printable(orZero(series.By)), next, outlook, last, shorten(text.Command(series.Command), commandWidth),
 	}
 }
 
@@ -119,19 +120,19 @@ func (a *app) printSeriesRun(series api.Series) {
 
 func (a *app) printSeriesTrouble(series api.Series) {
 	if series.Revoked {
-		a.err.printf("Series %d is paused, since token %s was revoked; `duly every resume %[1]d` takes it over.\n", series.ID, say.Text(orZero(series.Token)))
+		a.err.printf("Series %d is paused, since token %s was revoked; `duly every resume %[1]d` takes it over.\n", series.ID, text.Printable(orZero(series.Token)))
 	}
 	if series.Trouble != nil {
-		a.err.printf("Series %d has no run booked, and is tried again each minute: %s\n", series.ID, say.Text(*series.Trouble))
+		a.err.printf("Series %d has no run booked, and is tried again each minute: %s\n", series.ID, text.Printable(*series.Trouble))
 	}
 }
 
 func (a *app) completeSeries() cobra.CompletionFunc {
-	return a.completer(func(ctx context.Context, client *api.Client) (choices []cobra.Completion) {
+	return a.completer(func(ctx context.Context, client *client.Client) (choices []cobra.Completion) {
 		list, _ := client.AllSeries(ctx)
 		for _, series := range list {
 			ref := spec.Ref{ID: series.ID, Name: orZero(series.Name)}
-			choices = append(choices, cobra.CompletionWithDesc(say.Text(ref.String()), shorten(say.Command(series.Command), commandWidth)))
+			choices = append(choices, cobra.CompletionWithDesc(text.Printable(ref.String()), shorten(text.Command(series.Command), commandWidth)))
 		}
 		return choices
 	})

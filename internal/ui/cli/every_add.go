@@ -11,7 +11,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 func (a *app) everyAddCommand() *cobra.Command {
@@ -79,7 +79,7 @@ func (a *app) addSeries(ctx context.Context, when spec.Recurrence, o runOptions)
 		return nil
 	}
 	if job.ID != nil {
-		a.err.printf("Series %d runs at '%s' in %s, first as job %[1]d.\n", *job.ID, say.Text(when.Cron), say.Text(when.Zone))
+		a.err.printf("Series %d runs at '%s' in %s, first as job %[1]d.\n", *job.ID, text.Printable(when.Cron), text.Printable(when.Zone))
 	}
 	a.printVerdict(job, time.Now())
 	a.err.fields(leftOut(receipt.LeftOut)...)

@@ -9,7 +9,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/input/workload"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 func (a *app) exportCommand() *cobra.Command {
@@ -45,9 +45,9 @@ func (a *app) export(ctx context.Context, _ []string) error {
 	if workload.WriteCSV(a.out, rows) != nil {
 		return nil //nolint:nilerr // the output reports its own failure
 	}
-	a.err.printf("Exported %s.\n", say.Count(len(rows), "task"))
+	a.err.printf("Exported %s.\n", text.Count(len(rows), "task"))
 	if leftOut > 0 {
-		a.err.printf("Left out %s with no known run time: waiting, running, cancelled or dropped.\n", say.Count(leftOut, "task"))
+		a.err.printf("Left out %s with no known run time: waiting, running, cancelled or dropped.\n", text.Count(leftOut, "task"))
 	}
 	return nil
 }
@@ -62,7 +62,7 @@ func rowsOf(jobs []api.PastJob) (rows []workload.Row, leftOut int) {
 		}
 		submit = max(submit, model.Time(job.Submitted.UnixMilli())) // the clock may have been set back
 		row := workload.Row{
-			ID: fmt.Sprint(job.ID), User: job.User, Name: say.Text(job.Kind), CPUs: job.CPUs,
+			ID: fmt.Sprint(job.ID), User: job.User, Name: text.Printable(job.Kind), CPUs: job.CPUs,
 			Submit: submit, NotBefore: model.Time(job.NotBefore.UnixMilli()), Deadline: model.Never, Estimate: model.Seconds(orZero(job.Estimate)),
 			More: &workload.More{
 				Memory: job.Memory, GPUs: job.GPUs, InputBytes: job.InputBytes, OutputBytes: job.OutputBytes, Backups: job.Backups,

@@ -6,8 +6,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
-	"github.com/duly-scheduler/duly/internal/ui/tell"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 // glimpse is how many groups of failures, and tasks of each, the end of a wait shows.
@@ -41,15 +40,15 @@ func (a *app) logFailures(ctx context.Context, job api.Job, ref spec.Ref, all bo
 func printFailures(o *output, job api.Job, groups []api.FailureGroup) {
 	width := len(fmt.Sprint(*job.ID, ".", job.Tasks.Total))
 	for _, group := range groups {
-		o.printf("%s: %s\n", say.Count(group.Count, "task"), o.paint(bad, tell.Exit(group.Exit)))
+		o.printf("%s: %s\n", text.Count(group.Count, "task"), o.paint(bad, text.Exit(group.Exit)))
 		if group.Line != nil && *group.Line != orZero(group.Message) {
-			o.printf("  > %s\n", say.Text(*group.Line))
+			o.printf("  > %s\n", text.Printable(*group.Line))
 		}
 		if job.Tasks.Total == 1 && len(group.Attempts[0].Params) == 0 {
 			continue
 		}
 		for _, attempt := range group.Attempts {
-			o.printf("  %-*s  %s\n", width, tell.TaskLabel(attempt), tell.Params(attempt))
+			o.printf("  %-*s  %s\n", width, text.TaskLabel(attempt), text.Params(attempt))
 		}
 		if rest := group.Count - len(group.Attempts); rest > 0 {
 			o.printf("  and %d more\n", rest)
@@ -64,10 +63,10 @@ func printRemarks(o *output, failures api.Failures) {
 		if remark.Count > 1 {
 			who += fmt.Sprintf(" and %d more", remark.Count-1)
 		}
-		o.printf("%s: %s\n", who, say.Text(remark.Message))
+		o.printf("%s: %s\n", who, text.Printable(remark.Message))
 		rest -= remark.Count
 	}
 	if rest > 0 {
-		o.printf("`duly show --all` has the messages of %s.\n", say.Count(rest, "other task"))
+		o.printf("`duly show --all` has the messages of %s.\n", text.Count(rest, "other task"))
 	}
 }

@@ -18,8 +18,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
-	"github.com/duly-scheduler/duly/internal/ui/tell"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 type fetchOptions struct {
@@ -55,12 +54,12 @@ task gets a folder DIR/JOB.TASK. If any file exists already, nothing is fetched.
 
 func keptRule() string {
 	return fmt.Sprintf("A site keeps them for\n%d days, and removes the oldest when it has more than %s or %d files.",
-		files.KeptFor/(24*time.Hour), tell.Size(new(kept.MaxBytes)), kept.MaxFiles)
+		files.KeptFor/(24*time.Hour), text.Size(new(kept.MaxBytes)), kept.MaxFiles)
 }
 
 func (a *app) fetch(ctx context.Context, arg string, o fetchOptions) error {
 	if o.to == "" {
-		return usagef("`duly fetch` needs a folder for the files, as in `duly fetch %s --to rescued`", say.Command([]string{arg}))
+		return usagef("`duly fetch` needs a folder for the files, as in `duly fetch %s --to rescued`", text.Command([]string{arg}))
 	}
 	job, ref, err := a.find(ctx, arg)
 	if err != nil {
@@ -87,7 +86,7 @@ func (a *app) fetch(ctx context.Context, arg string, o fetchOptions) error {
 	}
 	rows := make([][]string, len(all))
 	for i, f := range all {
-		rows[i] = []string{tell.TaskLabel(f.Attempt), fmt.Sprint(f.Try), string(f.Outcome), say.Text(string(f.Site)), fmt.Sprint(f.Files), tell.Size(&f.Bytes), say.Text(f.To)}
+		rows[i] = []string{text.TaskLabel(f.Attempt), fmt.Sprint(f.Try), string(f.Outcome), text.Printable(string(f.Site)), fmt.Sprint(f.Files), text.Size(&f.Bytes), text.Printable(f.To)}
 	}
 	a.out.table([]string{"TASK", "ATTEMPT", "OUTCOME", "SITE", "FILES", "SIZE", "TO"}, rows)
 	return nil
@@ -136,10 +135,10 @@ func (a *app) unpack(ctx context.Context, attempts []api.KeptAttempt, to string,
 	for _, attempt := range attempts {
 		below := "."
 		if apart {
-			below = tell.TaskName(attempt.Attempt)
+			below = text.TaskName(attempt.Attempt)
 		}
 		if err := a.fetchAttempt(ctx, attempt.ID, unpacker, below); err != nil {
-			return nil, explainFetch(ctx, fmt.Errorf("task %s: %w", tell.TaskName(attempt.Attempt), err))
+			return nil, explainFetch(ctx, fmt.Errorf("task %s: %w", text.TaskName(attempt.Attempt), err))
 		}
 		all = append(all, fetched{attempt, filepath.Join(to, below)})
 	}
@@ -172,10 +171,10 @@ func explainFetch(ctx context.Context, err error) error {
 
 func (a *app) noteLost(lost []api.KeptAttempt) {
 	for _, attempt := range lost[:min(len(lost), glimpse)] {
-		a.err.printf("The files of task %s, attempt %d, are lost: %s\n", tell.TaskName(attempt.Attempt), attempt.Try, say.Text(*attempt.Trouble))
+		a.err.printf("The files of task %s, attempt %d, are lost: %s\n", text.TaskName(attempt.Attempt), attempt.Try, text.Printable(*attempt.Trouble))
 	}
 	if rest := len(lost) - glimpse; rest > 0 {
-		a.err.printf("So are those of %s.\n", say.Count(rest, "other attempt"))
+		a.err.printf("So are those of %s.\n", text.Count(rest, "other attempt"))
 	}
 }
 
@@ -210,6 +209,6 @@ func (a *app) noteKept(ctx context.Context, job api.Job, ref spec.Ref) error {
 		which = "no --out names"
 	}
 	a.err.printf("Kept until %s: %s (%s) that %s. Copy that home with %s.\n",
-		say.Clock(until.Time, time.Now()), say.Count(count, "file"), tell.Size(&size), which, command)
+		text.Clock(until.Time, time.Now()), text.Count(count, "file"), text.Size(&size), which, command)
 	return nil
 }

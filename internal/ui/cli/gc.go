@@ -10,8 +10,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
-	"github.com/duly-scheduler/duly/internal/ui/tell"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 func (a *app) gcCommand() *cobra.Command {
@@ -57,11 +56,11 @@ func (a *app) gc(ctx context.Context, asked api.Collection) error {
 		printCollected(a.out, collected)
 	}
 	if collected.Needed > 0 {
-		a.err.printf("Kept %s that an unfinished job or a waiting notice still needs.\n", say.Count(collected.Needed, "old job"))
+		a.err.printf("Kept %s that an unfinished job or a waiting notice still needs.\n", text.Count(collected.Needed, "old job"))
 	}
 	for _, site := range collected.Sites {
 		if site.Trouble != nil {
-			a.err.printf("Site %s is left for the next gc: %s\n", site.Name, say.Text(*site.Trouble))
+			a.err.printf("Site %s is left for the next gc: %s\n", site.Name, text.Printable(*site.Trouble))
 		}
 	}
 	return nil
@@ -71,18 +70,18 @@ func printCollected(o *output, c api.Collected) {
 	var rows [][]string
 	row := func(what string, age *float64, amount, size string) {
 		if age != nil {
-			rows = append(rows, []string{what, say.Seconds(*age), amount, size})
+			rows = append(rows, []string{what, text.Seconds(*age), amount, size})
 		}
 	}
 	ages := c.OlderThan
 	if ages.Jobs != nil && (ages.Logs == nil || *ages.Jobs < *ages.Logs) {
 		ages.Logs = ages.Jobs
 	}
-	row("jobs", ages.Jobs, fmt.Sprintf("%s, %s", say.Count(c.Jobs, "job"), say.Count(c.Tasks, "task")), "")
-	row("logs", ages.Logs, "of "+say.Count(c.Logs.Items, "job"), tell.Size(&c.Logs.Bytes))
-	row("checkpoints", ages.Checkpoints, "of "+say.Count(c.Checkpoints.Items, "task"), tell.Size(&c.Checkpoints.Bytes))
+	row("jobs", ages.Jobs, fmt.Sprintf("%s, %s", text.Count(c.Jobs, "job"), text.Count(c.Tasks, "task")), "")
+	row("logs", ages.Logs, "of "+text.Count(c.Logs.Items, "job"), text.Size(&c.Logs.Bytes))
+	row("checkpoints", ages.Checkpoints, "of "+text.Count(c.Checkpoints.Items, "task"), text.Size(&c.Checkpoints.Bytes))
 	for _, site := range c.Sites {
-		row("site "+string(site.Name), ages.Remote, say.Count(site.Items, "leftover"), tell.Size(&site.Bytes))
+		row("site "+string(site.Name), ages.Remote, text.Count(site.Items, "leftover"), text.Size(&site.Bytes))
 	}
 	removed := "REMOVED"
 	if c.DryRun {

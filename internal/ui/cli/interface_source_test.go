@@ -57,7 +57,7 @@ var literals = []struct {
 	{"variable set", regexp.MustCompile(`/(live/daemon|live/runner|ui)/`), regexp.MustCompile(`^"((?:DULY|CUDA)_\w+)="$`)},
 	{"variable read", regexp.MustCompile(`/(live/home|ui)/`), regexp.MustCompile(`^"(DULY_\w+)"$`)},
 	{"json of a command:", regexp.MustCompile(`/ui/cli/`), jsonTag},
-	{"json of a notice:", regexp.MustCompile(`/ui/api/notice`), jsonTag},
+	{"json of a notice:", regexp.MustCompile(`/ui/(api|server)/notice`), jsonTag},
 	{"json of sim:", regexp.MustCompile(`/sim/[^/]*$`), jsonTag},
 	{"json of study:", regexp.MustCompile(`/sim/study/`), jsonTag},
 }

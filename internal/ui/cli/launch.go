@@ -19,8 +19,8 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/live/home"
 	"github.com/duly-scheduler/duly/internal/live/runner/proc"
-	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
+	"github.com/duly-scheduler/duly/internal/ui/client"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 const (
@@ -32,7 +32,7 @@ const (
 var errNoDaemon = errors.New("no daemon is running")
 
 // bystander returns a client that never starts a daemon.
-func (a *app) bystander() *api.Client { return connect(a.dialIfRunning) }
+func (a *app) bystander() *client.Client { return connect(a.dialIfRunning) }
 
 // dialIfRunning connects to a daemon that holds the state folder. It waits for one
 // whose socket is not there, since that is starting, stopping or opening it again.
@@ -42,7 +42,7 @@ func (a *app) dialIfRunning(ctx context.Context) (net.Conn, error) {
 			return conn, err
 		}
 	}
-	return nil, fmt.Errorf("a daemon holds %s, and has not opened its socket in %s; its log is %s", a.home.State, say.Span(statusPatience), a.home.DaemonLog())
+	return nil, fmt.Errorf("a daemon holds %s, and has not opened its socket in %s; its log is %s", a.home.State, text.Span(statusPatience), a.home.DaemonLog())
 }
 
 func (a *app) dial(ctx context.Context) (net.Conn, error) {
@@ -75,7 +75,7 @@ func (a *app) dialOrStart(ctx context.Context) (net.Conn, error) {
 		conn, err = a.start(ctx)
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
-		return nil, fmt.Errorf("the daemon has not started in %s; its log is %s", say.Span(startPatience), a.home.DaemonLog())
+		return nil, fmt.Errorf("the daemon has not started in %s; its log is %s", text.Span(startPatience), a.home.DaemonLog())
 	}
 	return conn, err
 }

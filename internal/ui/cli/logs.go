@@ -13,8 +13,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
-	"github.com/duly-scheduler/duly/internal/ui/tell"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 // followPause is how long new output may wait before --follow shows it.
@@ -112,7 +111,7 @@ func (r *logReader) read(ctx context.Context, id model.AttemptID, stream daemon.
 		}
 		if chunk.Trouble != "" && chunk.Trouble != r.trouble {
 			r.trouble = chunk.Trouble
-			r.err.printf("duly: some output is out of reach for now: %s\n", say.Text(chunk.Trouble))
+			r.err.printf("duly: some output is out of reach for now: %s\n", text.Printable(chunk.Trouble))
 		}
 		*at = cursor{chunk.Next, chunk.Done}
 		if len(chunk.Data) == 0 {
@@ -148,7 +147,7 @@ func (r *logReader) print(ctx context.Context, attempts []api.Attempt) error {
 		// A program that never started, or was killed, could not say so itself.
 		if !wasDone && attempt.Message != nil && place.stderr == (cursor{done: true}) {
 			r.introduce(attempt)
-			r.err.printf("duly: %s\n", tell.Exit(attempt.Exit))
+			r.err.printf("duly: %s\n", text.Exit(attempt.Exit))
 		}
 	}
 	return nil
@@ -161,7 +160,7 @@ func (r *logReader) introduce(attempt api.Attempt) {
 		if attempt.Try > 1 {
 			try = fmt.Sprint("attempt ", attempt.Try)
 		}
-		r.err.printf("%s\n", r.err.paint(faint, joined(" ", "==>", tell.TaskLabel(attempt), tell.Params(attempt), try, "<==")))
+		r.err.printf("%s\n", r.err.paint(faint, joined(" ", "==>", text.TaskLabel(attempt), text.Params(attempt), try, "<==")))
 	}
 	r.printed = attempt.ID
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 // The most that a list shows of a job's name and command.
@@ -76,16 +76,16 @@ func (a *app) printJobs(jobs []api.Job, now time.Time) {
 	for i, job := range jobs {
 		deadline := ""
 		if job.Deadline.Known() {
-			deadline = say.Clock(job.Deadline.Time, now)
+			deadline = text.Clock(job.Deadline.Time, now)
 		}
 		rows[i] = []string{
 			fmt.Sprint(*job.ID),
-			shorten(say.Text(orZero(job.Name)), nameWidth),
+			shorten(text.Printable(orZero(job.Name)), nameWidth),
 			stateText(a.out, job),
 			joined(", ", fmt.Sprintf("%d/%d", job.Tasks.Done, job.Tasks.Total), some(job.Tasks.Failed, "failed")),
 			deadline,
 			prospect(a.out, job, now),
-			shorten(say.Command(job.Command), commandWidth),
+			shorten(text.Command(job.Command), commandWidth),
 		}
 	}
 	a.out.table([]string{"ID", "NAME", "STATE", "DONE", "DEADLINE", "OUTLOOK", "COMMAND"}, rows)

@@ -5,11 +5,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jedib0t/go-pretty/v6/text"
+	pretty "github.com/jedib0t/go-pretty/v6/text"
 
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
-	"github.com/duly-scheduler/duly/internal/ui/tell"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 const (
@@ -40,16 +39,16 @@ func (m *meter) show(job api.Job, now time.Time) {
 		m.alarm = alarm
 		m.clear()
 		if !job.Late { // a forecast's reason does not explain what has already happened
-			alarm = joined(": ", alarm, say.Text(orZero(job.Outlook.Reason)))
+			alarm = joined(": ", alarm, text.Printable(orZero(job.Outlook.Reason)))
 		}
 		m.out.printf("%s\n", m.out.paint(bad, fmt.Sprintf("Job %d %s.", *job.ID, alarm)))
 	}
-	if trouble := tell.CopyTrouble(job); trouble != "" && trouble != m.copying {
+	if trouble := text.CopyTrouble(job); trouble != "" && trouble != m.copying {
 		m.copying = trouble
 		m.clear()
 		m.out.printf("%s\n", m.out.paint(bad, fmt.Sprintf("Job %d: %s.", *job.ID, trouble)))
 	}
-	line := joined("; ", tell.Tally(job.Tasks), prospect(m.out, job, now), expectation(job, now))
+	line := joined("; ", text.Tally(job.Tasks), prospect(m.out, job, now), expectation(job, now))
 	switch {
 	case m.out.terminal:
 		m.out.printf("%s%s", clearLine, m.out.fit(m.bar(job.Tasks)+" "+line))
@@ -69,7 +68,7 @@ func (m *meter) clear() {
 func (m *meter) bar(tasks api.TaskCounts) string {
 	var bar strings.Builder
 	filled, counted := 0, 0
-	fill := func(count int, tone text.Color, cell string) {
+	fill := func(count int, tone pretty.Color, cell string) {
 		counted += count
 		upTo := barWidth * counted / tasks.Total
 		bar.WriteString(m.out.paint(tone, strings.Repeat(cell, upTo-filled)))
@@ -100,9 +99,9 @@ func expectation(job api.Job, now time.Time) string {
 	case job.Stopping:
 		return "stopping"
 	case job.NotBefore.After(now):
-		return "starts " + say.Relative(job.NotBefore.Time, now)
+		return "starts " + text.Relative(job.NotBefore.Time, now)
 	case job.Outlook.Expect.After(now):
-		return "about " + say.Roughly(max(job.Outlook.Expect.Sub(now), time.Second)) + " left"
+		return "about " + text.Roughly(max(job.Outlook.Expect.Sub(now), time.Second)) + " left"
 	default:
 		return ""
 	}

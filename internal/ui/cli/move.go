@@ -10,7 +10,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 func (a *app) moveCommand() *cobra.Command {
@@ -46,7 +46,7 @@ func (a *app) move(ctx context.Context, arg string, to model.SiteName) error {
 	if a.json {
 		printJSON(a.out, moved)
 	}
-	job, site := moved.Job, say.Text(string(to))
+	job, site := moved.Job, text.Printable(string(to))
 	staying := slices.DeleteFunc(slices.Clone(moved.Move.Stayed), func(attempt api.Attempt) bool { return attempt.Outcome.Ended() })
 	why := "no --checkpoint, so running to the end at the old site"
 	if job.Checkpoint != nil {
@@ -77,5 +77,5 @@ func tasksText(n int, remark string) string {
 	if n == 0 {
 		return ""
 	}
-	return say.Count(n, "task") + ": " + remark
+	return text.Count(n, "task") + ": " + remark
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 func printNotices(o *output, notices []api.Delivery, now time.Time) {
@@ -17,7 +17,7 @@ func printNotices(o *output, notices []api.Delivery, now time.Time) {
 	fields := make([]field, len(notices))
 	for i, n := range notices {
 		kind := strings.ReplaceAll(string(n.Kind), "_", " ")
-		fields[i] = field{strings.ToUpper(kind[:1]) + kind[1:], say.Clock(n.At.Time, now) + ", " + deliveryText(o, n, now)}
+		fields[i] = field{strings.ToUpper(kind[:1]) + kind[1:], text.Clock(n.At.Time, now) + ", " + deliveryText(o, n, now)}
 	}
 	o.fields(fields...)
 }
@@ -31,7 +31,7 @@ func deliveryText(o *output, n api.Delivery, now time.Time) string {
 	}
 	next := "duly has given up"
 	if n.NextTry.Known() {
-		next = "the next is at " + say.Clock(n.NextTry.Time, now)
+		next = "the next is at " + text.Clock(n.NextTry.Time, now)
 	}
-	return fmt.Sprintf("%s in %s (%s): %s", o.paint(bad, "not delivered"), say.Count(n.Tries, "attempt"), next, say.Text(*n.Trouble))
+	return fmt.Sprintf("%s in %s (%s): %s", o.paint(bad, "not delivered"), text.Count(n.Tries, "attempt"), next, text.Printable(*n.Trouble))
 }

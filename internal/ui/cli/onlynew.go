@@ -6,7 +6,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 // skippedText says what --only-new left out, if anything.
@@ -14,14 +14,14 @@ func skippedText(receipt api.Receipt) string {
 	var parts []string
 	skipped := receipt.Skipped
 	if skipped.Done > 0 {
-		parts = append(parts, say.Count(skipped.Done, "task")+" done before")
+		parts = append(parts, text.Count(skipped.Done, "task")+" done before")
 	}
 	if skipped.Pending > 0 {
 		jobs := make([]string, len(skipped.LeftTo))
 		for i, id := range skipped.LeftTo {
 			jobs[i] = fmt.Sprint("job ", id)
 		}
-		parts = append(parts, say.Count(skipped.Pending, "task")+" left to "+joined(" and ", jobs...))
+		parts = append(parts, text.Count(skipped.Pending, "task")+" left to "+joined(" and ", jobs...))
 	}
 	return joined(", ", parts...)
 }

@@ -8,20 +8,19 @@ import (
 	"strings"
 
 	"github.com/jedib0t/go-pretty/v6/table"
-	"github.com/jedib0t/go-pretty/v6/text"
+	pretty "github.com/jedib0t/go-pretty/v6/text"
 	"golang.org/x/term"
 
-	"github.com/duly-scheduler/duly/internal/ui/say"
-	"github.com/duly-scheduler/duly/internal/ui/tell"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 // The tones of text.
 const (
-	good   = text.FgGreen
-	wary   = text.FgYellow
-	bad    = text.FgRed
-	faint  = text.Faint
-	strong = text.Bold
+	good   = pretty.FgGreen
+	wary   = pretty.FgYellow
+	bad    = pretty.FgRed
+	faint  = pretty.Faint
+	strong = pretty.Bold
 )
 
 // plainWidth is the width to lay out for where there is no terminal to ask.
@@ -56,17 +55,17 @@ func (o *output) width() int {
 	return plainWidth
 }
 
-func (o *output) paint(tone text.Color, s string) string {
+func (o *output) paint(tone pretty.Color, s string) string {
 	if !o.colour {
 		return s
 	}
-	return tone.EscapeSeq() + s + text.EscapeReset
+	return tone.EscapeSeq() + s + pretty.EscapeReset
 }
 
-var moods = map[tell.Mood]text.Color{tell.Good: good, tell.Wary: wary, tell.Bad: bad}
+var moods = map[text.Mood]pretty.Color{text.Good: good, text.Wary: wary, text.Bad: bad}
 
 // phrase paints the news in a phrase.
-func (o *output) phrase(p tell.Phrase) string {
+func (o *output) phrase(p text.Phrase) string {
 	if p.Mood != "" {
 		p.News = o.paint(moods[p.Mood], p.News)
 	}
@@ -109,12 +108,12 @@ func (o *output) fit(line string) string {
 	return shorten(line, o.width()-1)
 }
 
-func shorten(s string, width int) string { return text.Snip(s, width, "…") }
+func shorten(s string, width int) string { return pretty.Snip(s, width, "…") }
 
 // field is one labelled line under a heading.
 type field struct{ label, value string }
 
-func fieldsOf(facts []tell.Fact) []field {
+func fieldsOf(facts []text.Fact) []field {
 	fields := make([]field, len(facts))
 	for i, fact := range facts {
 		fields[i] = field{fact.Label, fact.Text}
@@ -163,4 +162,4 @@ func orZero[T any](p *T) T {
 	return *p
 }
 
-var joined, some = say.Joined, say.Some
+var joined, some = text.Joined, text.Some

@@ -6,8 +6,7 @@ import (
 	"time"
 
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
-	"github.com/duly-scheduler/duly/internal/ui/tell"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 // stepsOf lists a pipeline's steps, and nothing for any other job.
@@ -26,18 +25,18 @@ func (a *app) printSteps(steps []api.Job, now time.Time) {
 	for i, step := range steps {
 		var due, end string
 		if step.Deadline.Known() {
-			due = say.Clock(step.Deadline.Time, now)
+			due = text.Clock(step.Deadline.Time, now)
 		}
 		switch {
 		case step.Finished.Known():
-			end = say.Clock(step.Finished.Time, now)
+			end = text.Clock(step.Finished.Time, now)
 		case step.Outlook.Expect.Known():
-			end = "around " + say.Clock(step.Outlook.Expect.Time, now)
+			end = "around " + text.Clock(step.Outlook.Expect.Time, now)
 		}
 		rows[i] = []string{
-			fmt.Sprint(*step.ID), say.Text(orZero(step.Name)), stateText(a.out, step),
+			fmt.Sprint(*step.ID), text.Printable(orZero(step.Name)), stateText(a.out, step),
 			joined(", ", fmt.Sprintf("%d/%d", step.Tasks.Done, step.Tasks.Total), some(step.Tasks.Failed, "failed")),
-			shorten(tell.IDs(step.After), nameWidth), due, end,
+			shorten(text.IDs(step.After), nameWidth), due, end,
 		}
 	}
 	a.out.printf("\n")

@@ -8,12 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jedib0t/go-pretty/v6/text"
+	pretty "github.com/jedib0t/go-pretty/v6/text"
 	"github.com/spf13/cobra"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 // The chart's layout, in columns.
@@ -111,7 +111,7 @@ func printPlan(o *output, plan api.Plan, limit int) (shown, total int) {
 	o.printf("%s\n", o.paint(faint, fmt.Sprintf("%*s%s", labelWidth, "", axis.labels())))
 	for _, site := range plan.Sites {
 		o.printf("%s: %s, %d of %s in use\n",
-			o.paint(strong, say.Text(string(site.Name))), site.State, site.Used.CPUs, say.Count(site.CPUs, "CPU"))
+			o.paint(strong, text.Printable(string(site.Name))), site.State, site.Used.CPUs, text.Count(site.CPUs, "CPU"))
 		for _, lane := range sites[site.Name] {
 			note := joined(", ", some(lane.running, "running"), some(lane.booked, "booked"))
 			o.printf("%s\n", o.fit(laneLabel(lane.job)+axis.track(lane)+"  "+joined("; ", note, prospect(o, lane.job, now))))
@@ -121,7 +121,7 @@ func printPlan(o *output, plan api.Plan, limit int) (shown, total int) {
 		o.printf("%s: these take what room is left\n", o.paint(strong, "Not booked"))
 	}
 	for _, job := range unbooked[:keep(len(unbooked))] {
-		note := joined("; ", some(job.Tasks.Waiting, "waiting"), prospect(o, job, now), say.Text(orZero(job.Outlook.Reason)))
+		note := joined("; ", some(job.Tasks.Waiting, "waiting"), prospect(o, job, now), text.Printable(orZero(job.Outlook.Reason)))
 		o.printf("%s\n", o.fit(laneLabel(job)+note))
 	}
 	o.printf("%s\n", o.paint(faint, fmt.Sprintf("%*s%c running  %c booked  %c deadline", labelWidth, "", markRunning, markBooked, markDeadline)))
@@ -129,6 +129,6 @@ func printPlan(o *output, plan api.Plan, limit int) (shown, total int) {
 }
 
 func laneLabel(job api.Job) string {
-	label := fmt.Sprintf("  %d %s", *job.ID, say.Text(cmp.Or(orZero(job.Name), strings.Join(job.Command, " "))))
-	return text.Pad(shorten(label, labelWidth-1), labelWidth, ' ')
+	label := fmt.Sprintf("  %d %s", *job.ID, text.Printable(cmp.Or(orZero(job.Name), strings.Join(job.Command, " "))))
+	return pretty.Pad(shorten(label, labelWidth-1), labelWidth, ' ')
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/duly-scheduler/duly/internal/ui/api"
+	"github.com/duly-scheduler/duly/internal/ui/client"
 )
 
 // The variables that point the command line at another daemon.
@@ -24,18 +24,18 @@ func isRemote() bool { return os.Getenv(serverVariable) != "" }
 
 // connect returns a client of the daemon that DULY_SERVER names, or else of the
 // one that dial reaches. A bad variable fails only the commands that need a daemon.
-func connect(dial api.Dialer) *api.Client {
+func connect(dial client.Dialer) *client.Client {
 	if !isRemote() {
-		return api.NewClient(dial)
+		return client.New(dial)
 	}
-	client, err := remoteClient()
+	remote, err := remoteClient()
 	if err != nil {
-		return api.NewClient(func(context.Context) (net.Conn, error) { return nil, err })
+		return client.New(func(context.Context) (net.Conn, error) { return nil, err })
 	}
-	return client
+	return remote
 }
 
-func remoteClient() (*api.Client, error) {
+func remoteClient() (*client.Client, error) {
 	token := strings.TrimSpace(os.Getenv(tokenVariable))
 	if token == "" || strings.ContainsFunc(token, unicode.IsControl) {
 		return nil, usagef("%s is set, so %s must hold one token, from `duly token add` on that daemon's machine", serverVariable, tokenVariable)
@@ -50,9 +50,9 @@ func remoteClient() (*api.Client, error) {
 			return nil, usagef("%s: %s holds no certificate in PEM; use a copy of the daemon's tls_cert", caVariable, path)
 		}
 	}
-	client, err := api.NewRemoteClient(strings.TrimSpace(os.Getenv(serverVariable)), token, roots)
+	remote, err := client.NewRemote(strings.TrimSpace(os.Getenv(serverVariable)), token, roots)
 	if err != nil {
 		return nil, usagef("%s: %w", serverVariable, err)
 	}
-	return client, nil
+	return remote, nil
 }

@@ -6,8 +6,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
-	"github.com/duly-scheduler/duly/internal/ui/tell"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 // printSaves lists each attempt's newest checkpoint, or all that are on record.
@@ -21,11 +20,11 @@ func printSaves(o *output, attempts []api.Attempt, all bool, now time.Time) {
 		for _, save := range saves {
 			signalled, took := "none", ""
 			if p := save.Signalled; p != nil {
-				signalled, took = processText(*p), say.Seconds(orZero(save.Took))
+				signalled, took = processText(*p), text.Seconds(orZero(save.Took))
 			}
 			rows = append(rows, []string{
-				tell.TaskName(attempt), fmt.Sprint(attempt.Try), fmt.Sprint(save.Number), say.Clock(save.At.Time, now),
-				tell.Size(&save.Size), took, say.Seconds(save.Copied), signalled,
+				text.TaskName(attempt), fmt.Sprint(attempt.Try), fmt.Sprint(save.Number), text.Clock(save.At.Time, now),
+				text.Size(&save.Size), took, text.Seconds(save.Copied), signalled,
 			})
 		}
 	}
@@ -37,7 +36,7 @@ func printSaves(o *output, attempts []api.Attempt, all bool, now time.Time) {
 }
 
 func processText(p model.Process) string {
-	return fmt.Sprintf("%s (pid %d)", say.Text(p.Program), p.PID)
+	return fmt.Sprintf("%s (pid %d)", text.Printable(p.Program), p.PID)
 }
 
 // printUnsaved says why attempts did not save when they should have.
@@ -45,7 +44,7 @@ func printUnsaved(o *output, attempts []api.Attempt) {
 	heading := "\n" + o.paint(bad, "Not saved") + "\n"
 	for _, attempt := range attempts {
 		if attempt.SaveTrouble != nil {
-			o.printf("%s  Task %s, attempt %d: %s\n", heading, tell.TaskName(attempt), attempt.Try, say.Text(*attempt.SaveTrouble))
+			o.printf("%s  Task %s, attempt %d: %s\n", heading, text.TaskName(attempt), attempt.Try, text.Printable(*attempt.SaveTrouble))
 			heading = ""
 		}
 	}

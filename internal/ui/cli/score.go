@@ -7,8 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
-	"github.com/duly-scheduler/duly/internal/ui/tell"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 func (a *app) scoreCommand() *cobra.Command {
@@ -43,8 +42,8 @@ func (a *app) score(ctx context.Context, _ []string) error {
 
 func printScore(o *output, score api.Score) {
 	section := func(title, met string, fates api.Fates) {
-		o.printf("%s: %s\n", o.paint(strong, title), say.Count(fates.Jobs, "job"))
-		o.fields(field{met, tell.Share(fates)}, field{"Left out", tell.LeftOut(fates)})
+		o.printf("%s: %s\n", o.paint(strong, title), text.Count(fates.Jobs, "job"))
+		o.fields(field{met, text.Share(fates)}, field{"Left out", text.LeftOut(fates)})
 	}
 	section("Promised", "Kept", score.Promised)
 	section("Not promised", "On time", score.Unpromised)
@@ -56,6 +55,6 @@ func printScore(o *output, score api.Score) {
 		o.fields(field{"Padding", fmt.Sprintf("it allowed %.2f times the time that a job took, in the median", *score.Padding)})
 	}
 	if score.Moved > 0 {
-		o.printf("\nThe deadline of %s was moved. The score goes by the first.\n", say.Count(score.Moved, "job"))
+		o.printf("\nThe deadline of %s was moved. The score goes by the first.\n", text.Count(score.Moved, "job"))
 	}
 }

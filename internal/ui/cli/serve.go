@@ -14,7 +14,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/live/home"
-	"github.com/duly-scheduler/duly/internal/ui/api"
+	"github.com/duly-scheduler/duly/internal/ui/server"
 	"github.com/duly-scheduler/duly/internal/ui/web"
 )
 
@@ -27,7 +27,7 @@ func (a *app) serve(ctx context.Context, _ []string) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
-	config := daemon.Config{Home: a.home, Version: a.Version, Log: log, Drivers: a.Drivers(a.home), Deliver: api.Deliver}
+	config := daemon.Config{Home: a.home, Version: a.Version, Log: log, Drivers: a.Drivers(a.home), Deliver: server.Deliver}
 	turn := startLock(a.home)
 	defer turn.Close()
 	err := serveOnce(ctx, config, turn, stop)
@@ -56,7 +56,7 @@ func serveOnce(ctx context.Context, config daemon.Config, turn *flock.Flock, sto
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	closed := make(chan struct{})
-	server := api.NewServer(api.Config{
+	server := server.New(server.Config{
 		Daemon: d, Version: config.Version, Log: config.Log, Stop: func() { stopProcess(); <-closed }, Page: web.Handler(d),
 	})
 	socketClosed := make(chan error, 1)

@@ -10,8 +10,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
-	"github.com/duly-scheduler/duly/internal/ui/tell"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 func (a *app) showCommand() *cobra.Command {
@@ -66,7 +65,7 @@ func (a *app) show(ctx context.Context, arg string, all bool) error {
 }
 
 func printTitle(o *output, job api.Job, now time.Time) {
-	title := o.paint(strong, joined(" ", fmt.Sprint(tell.Noun(job), " ", *job.ID), say.Text(orZero(job.Name))))
+	title := o.paint(strong, joined(" ", fmt.Sprint(text.Noun(job), " ", *job.ID), text.Printable(orZero(job.Name))))
 	o.printf("%s: %s\n", title, joined(", ", stateText(o, job), prospect(o, job, now)))
 }
 
@@ -74,21 +73,21 @@ func (a *app) printJob(job api.Job, now time.Time) {
 	o := a.out
 	printTitle(o, job, now)
 	o.fields(
-		field{"Command", say.Command(job.Command)},
-		field{"Folder", say.Text(job.Dir)},
-		field{"Inputs", say.Text(strings.Join(job.In, ", "))},
-		field{"Outputs", say.Text(strings.Join(job.Out, ", "))},
-		field{"Tasks", joined(", ", tell.Tally(job.Tasks), some(job.Tasks.Waiting, "waiting"))},
-		field{"Copy", tell.CopyTrouble(job)},
-		field{"Each", tell.EachTask(job)},
-		field{"Rules", tell.Rules(job)},
-		field{"Submitted", tell.Moment(job.Submitted, now)},
-		field{"Token", say.Text(orZero(job.Token))},
-		field{"Start", tell.NotBefore(job, now)},
-		field{"Started", tell.Moment(job.Started, now)},
-		field{"Ended", tell.Moment(job.Finished, now)},
-		field{"Deadline", tell.Spelled(job.Deadline, now)},
-		field{"Verdict", tell.Verdict(job)},
+		field{"Command", text.Command(job.Command)},
+		field{"Folder", text.Printable(job.Dir)},
+		field{"Inputs", text.Printable(strings.Join(job.In, ", "))},
+		field{"Outputs", text.Printable(strings.Join(job.Out, ", "))},
+		field{"Tasks", joined(", ", text.Tally(job.Tasks), some(job.Tasks.Waiting, "waiting"))},
+		field{"Copy", text.CopyTrouble(job)},
+		field{"Each", text.EachTask(job)},
+		field{"Rules", text.Rules(job)},
+		field{"Submitted", text.Moment(job.Submitted, now)},
+		field{"Token", text.Printable(orZero(job.Token))},
+		field{"Start", text.NotBefore(job, now)},
+		field{"Started", text.Moment(job.Started, now)},
+		field{"Ended", text.Moment(job.Finished, now)},
+		field{"Deadline", text.Spelled(job.Deadline, now)},
+		field{"Verdict", text.Verdict(job)},
 	)
 	if !job.State.Over() && !job.Stopping {
 		o.printf("\n%s\n", o.paint(strong, "Outlook"))
@@ -104,15 +103,15 @@ func (a *app) printAttempts(attempts []api.Attempt, now time.Time) {
 	for i, attempt := range attempts {
 		var started string
 		if attempt.Start.Known() {
-			started = say.Clock(attempt.Start.Time, now)
+			started = text.Clock(attempt.Start.Time, now)
 		}
-		outcome, detail := string(attempt.Outcome), say.Text(orZero(attempt.Message))
+		outcome, detail := string(attempt.Outcome), text.Printable(orZero(attempt.Message))
 		if attempt.Outcome == model.Failed || attempt.Outcome == model.Lost {
-			outcome, detail = a.out.paint(bad, outcome), tell.Exit(attempt.Exit)
+			outcome, detail = a.out.paint(bad, outcome), text.Exit(attempt.Exit)
 		}
 		rows[i] = []string{
-			tell.TaskLabel(attempt), fmt.Sprint(attempt.Try), say.Text(string(attempt.Site)),
-			started, tell.Took(attempt, now), outcome, joined("; ", tell.Params(attempt), detail),
+			text.TaskLabel(attempt), fmt.Sprint(attempt.Try), text.Printable(string(attempt.Site)),
+			started, text.Took(attempt, now), outcome, joined("; ", text.Params(attempt), detail),
 		}
 	}
 	a.out.printf("\n")

@@ -10,7 +10,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/sim"
 	"github.com/duly-scheduler/duly/internal/ui/report"
-	"github.com/duly-scheduler/duly/internal/ui/say"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 // publish prints the comparison, and writes the report if there is a folder for it.
@@ -43,14 +43,14 @@ func (a *app) publish(o *simOptions, path string, runs []simRun) error {
 	if err := writeFile(file, page.Write); err != nil {
 		return fmt.Errorf("write the report: %w", err)
 	}
-	a.err.printf("The report is %s\n", say.Text(file))
+	a.err.printf("The report is %s\n", text.Printable(file))
 	return nil
 }
 
 // warnIfBeside catches a file of dates beside a log in seconds, or the reverse.
 func warnIfBeside[Span workload.Outage | workload.Load](out *output, file string, spans []Span, meetsLog func(Span) bool) {
 	if file != "" && len(spans) > 0 && !slices.ContainsFunc(spans, meetsLog) {
-		out.printf("%s\n", out.paint(wary, "Nothing in "+say.Text(file)+" falls within the log's time. Are both on the same clock?"))
+		out.printf("%s\n", out.paint(wary, "Nothing in "+text.Printable(file)+" falls within the log's time. Are both on the same clock?"))
 	}
 }
 

@@ -7,8 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
-	"github.com/duly-scheduler/duly/internal/ui/tell"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 func (a *app) siteCommand() *cobra.Command {
@@ -43,7 +42,7 @@ func (a *app) listSites(ctx context.Context, _ []string) error {
 		if heading, opinion = opinionOf(site); heading != "" {
 			rows[i] = append(rows[i], opinion)
 		}
-		rows[i] = append(rows[i], say.Text(joined(",", site.Labels...)))
+		rows[i] = append(rows[i], text.Printable(joined(",", site.Labels...)))
 	}
 	if heading != "" {
 		header = append(header, heading)
@@ -51,7 +50,7 @@ func (a *app) listSites(ctx context.Context, _ []string) error {
 	a.out.table(append(header, "LABELS"), rows)
 	for _, site := range sites {
 		if site.Trouble != nil {
-			a.err.printf("%s: %s\n", say.Text(string(site.Name)), say.Text(*site.Trouble))
+			a.err.printf("%s: %s\n", text.Printable(string(site.Name)), text.Printable(*site.Trouble))
 		}
 	}
 	return nil
@@ -60,7 +59,7 @@ func (a *app) listSites(ctx context.Context, _ []string) error {
 func siteRow(site api.Site) []string {
 	var memory, gpus, load string
 	if site.Memory != nil {
-		memory = joined("/", tell.Size(site.Used.Memory), tell.Size(site.Memory))
+		memory = joined("/", text.Size(site.Used.Memory), text.Size(site.Memory))
 	}
 	if site.GPUs > 0 {
 		gpus = fmt.Sprintf("%d/%d", site.Used.GPUs, site.GPUs)
@@ -69,7 +68,7 @@ func siteRow(site api.Site) []string {
 		load = fmt.Sprintf("%.0f%%", *site.Load*100)
 	}
 	return []string{
-		say.Text(string(site.Name)), string(site.Kind), string(site.State), fmt.Sprint(site.Running),
+		text.Printable(string(site.Name)), string(site.Kind), string(site.State), fmt.Sprint(site.Running),
 		fmt.Sprintf("%d/%d", site.Used.CPUs, site.CPUs), memory, gpus, fmt.Sprintf("%.3g", site.Speed),
 		load, fmt.Sprint(site.FC), fmt.Sprint(site.SI), fmt.Sprint(site.DHC),
 	}
@@ -81,7 +80,7 @@ func opinionOf(site api.Site) (heading, cell string) {
 	case site.Pheromone != nil:
 		return "PHEROMONE", fmt.Sprintf("%.2f", *site.Pheromone)
 	case site.CheckpointEvery != nil:
-		return "CHECKPOINT", say.Seconds(*site.CheckpointEvery)
+		return "CHECKPOINT", text.Seconds(*site.CheckpointEvery)
 	default:
 		return "", ""
 	}

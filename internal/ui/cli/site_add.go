@@ -16,7 +16,8 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
+	"github.com/duly-scheduler/duly/internal/ui/client"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 func (a *app) siteAddCommand() *cobra.Command {
@@ -99,7 +100,7 @@ func (a *app) addSite(ctx context.Context, draft input.SiteDraft, patience time.
 		return err
 	}
 	if !slices.ContainsFunc(sites, func(s api.Site) bool { return strings.EqualFold(string(s.Name), string(entry.Name)) }) {
-		a.err.printf("Trying out %s.\n", say.Text(string(entry.Name)))
+		a.err.printf("Trying out %s.\n", text.Printable(string(entry.Name)))
 		if err := a.login(ctx, entry); err != nil {
 			return usagef("site %s was not added: %w", entry.Name, err)
 		}
@@ -108,7 +109,7 @@ func (a *app) addSite(ctx context.Context, draft input.SiteDraft, patience time.
 		a.err.printf("A local site ignores --setup, --workdir and --runner: its tasks get the environment that you submit them from.\n")
 	}
 	added, err := a.client.AddSite(ctx, api.NewSite(draft), patience)
-	if refusal, refused := errors.AsType[*api.Refusal](err); refused {
+	if refusal, refused := errors.AsType[*client.Refusal](err); refused {
 		if strings.Contains(refusal.Message, " in sites.toml") {
 			err = fmt.Errorf("%w\nEach key of sites.toml is a flag of `duly site add`, such as --setup, --workdir or --runner", err)
 		}
@@ -124,7 +125,7 @@ func (a *app) addSite(ctx context.Context, draft input.SiteDraft, patience time.
 	if isRemote() {
 		file = "the daemon's sites.toml"
 	}
-	a.printCheckup(added, "is added to "+say.Text(file))
+	a.printCheckup(added, "is added to "+text.Printable(file))
 	if entry.Kind == spec.KindLocal && slices.ContainsFunc(sites, func(s api.Site) bool { return s.Kind == entry.Kind && s.Name != entry.Name }) {
 		a.err.printf("This machine now holds several sites, which book it independently. Give each its own share in sites.toml.\n")
 	}

@@ -10,8 +10,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
-	"github.com/duly-scheduler/duly/internal/ui/tell"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 func (a *app) siteCheckCommand() *cobra.Command {
@@ -44,7 +43,7 @@ func (a *app) checkSites(ctx context.Context, names []string, patience time.Dura
 	var result error
 	checkups := make([]api.Checkup, len(sites))
 	for i, site := range sites {
-		a.err.printf("Trying out %s.\n", say.Text(string(site.Name)))
+		a.err.printf("Trying out %s.\n", text.Printable(string(site.Name)))
 		if err := a.login(ctx, routeOf(site)); err != nil {
 			checkups[i] = api.Checkup{Site: site, Check: api.Check{Result: api.CheckFailed, Trouble: new(err.Error())}}
 		} else if checkups[i], err = a.client.CheckSite(ctx, site.Name, patience); err != nil {
@@ -94,25 +93,25 @@ func (a *app) printCheckup(c api.Checkup, verdict string) {
 	}
 	switch c.Check.Result {
 	case api.CheckPassed:
-		test = fmt.Sprintf("a task ran on %s, and took %s", say.Text(orZero(c.Check.Node)), say.Seconds(orZero(c.Check.Took)))
+		test = fmt.Sprintf("a task ran on %s, and took %s", text.Printable(orZero(c.Check.Node)), text.Seconds(orZero(c.Check.Took)))
 	case api.CheckQueued:
-		test = fmt.Sprintf("not run: it waited in the queue, and was cancelled. To wait longer: duly site check %s --patience 1h", say.Text(string(c.Name)))
+		test = fmt.Sprintf("not run: it waited in the queue, and was cancelled. To wait longer: duly site check %s --patience 1h", text.Printable(string(c.Name)))
 	case api.CheckFailed:
 	}
 	if c.Drained {
-		drained = "it gets no tasks until: duly site resume " + say.Text(string(c.Name))
+		drained = "it gets no tasks until: duly site resume " + text.Printable(string(c.Name))
 	}
-	a.out.printf("Site %s %s.\n", a.out.paint(strong, say.Text(string(c.Name))), verdict)
-	a.out.fields(field{"Has", has}, field{"duly uses", uses}, field{"Test", test}, field{"Trouble", say.Text(orZero(c.Check.Trouble))}, field{"Drained", drained})
+	a.out.printf("Site %s %s.\n", a.out.paint(strong, text.Printable(string(c.Name))), verdict)
+	a.out.fields(field{"Has", has}, field{"duly uses", uses}, field{"Test", test}, field{"Trouble", text.Printable(orZero(c.Check.Trouble))}, field{"Drained", drained})
 }
 
 func resourcesText(r api.Resources) string {
 	var memory, gpus string
 	if r.Memory != nil {
-		memory = tell.Size(r.Memory) + " of memory"
+		memory = text.Size(r.Memory) + " of memory"
 	}
 	if r.GPUs > 0 {
-		gpus = say.Count(r.GPUs, "GPU")
+		gpus = text.Count(r.GPUs, "GPU")
 	}
-	return joined(", ", say.Count(r.CPUs, "CPU"), memory, gpus)
+	return joined(", ", text.Count(r.CPUs, "CPU"), memory, gpus)
 }

@@ -9,8 +9,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
-	"github.com/duly-scheduler/duly/internal/ui/tell"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 // oneSiteCommand returns a command that changes one site, and then says what that means for jobs.
@@ -33,7 +32,7 @@ func (a *app) oneSiteCommand(verb, short, done string, change func(context.Conte
 			if a.json {
 				printJSON(a.out, site)
 			}
-			a.err.printf("Site %s %s.\n", say.Text(args[0]), done)
+			a.err.printf("Site %s %s.\n", text.Printable(args[0]), done)
 			if site.Drained || site.State == model.SiteRemoved {
 				running := "tasks that have started there go on to their end"
 				if site.State != model.SiteRemoved {
@@ -51,7 +50,7 @@ func jobsText(ids []model.JobID, remark string) string {
 	if len(ids) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("job %s: %s", strings.ReplaceAll(tell.IDs(ids), ",", ", "), remark)
+	return fmt.Sprintf("job %s: %s", strings.ReplaceAll(text.IDs(ids), ",", ", "), remark)
 }
 
 func (a *app) siteDrainCommand() *cobra.Command {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 // Logins opens and closes the connections that the daemon shares. It is the one
@@ -33,7 +33,7 @@ func (a *app) login(ctx context.Context, site spec.Site) error {
 		if site.SSHConfig != "" {
 			command = slices.Insert(command, 1, "-F", site.SSHConfig)
 		}
-		return fmt.Errorf("%w. See that `%s` works; if that asks anything, run this in a terminal", err, say.Command(command))
+		return fmt.Errorf("%w. See that `%s` works; if that asks anything, run this in a terminal", err, text.Command(command))
 	}
 	return nil
 }

@@ -10,8 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
-	"github.com/duly-scheduler/duly/internal/ui/tell"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 func (a *app) tokenCommand() *cobra.Command {
@@ -87,7 +86,7 @@ func (a *app) listTokens(ctx context.Context, _ []string) error {
 	default:
 		var rows [][]string
 		for _, token := range tokens {
-			rows = append(rows, []string{say.Text(token.Name), string(token.Role), tell.Moment(token.Created, time.Now())})
+			rows = append(rows, []string{text.Printable(token.Name), string(token.Role), text.Moment(token.Created, time.Now())})
 		}
 		a.out.table([]string{"NAME", "ROLE", "MADE"}, rows)
 	}
@@ -102,7 +101,7 @@ func (a *app) revokeToken(ctx context.Context, args []string) error {
 	if a.json {
 		printJSON(a.out, token)
 	}
-	a.err.printf("Token %s is revoked, and its streams and browser sessions have ended.\n", say.Text(token.Name))
+	a.err.printf("Token %s is revoked, and its streams and browser sessions have ended.\n", text.Printable(token.Name))
 	for _, series := range token.Paused {
 		a.printSeriesTrouble(series)
 		a.printSeriesRun(series)

@@ -8,8 +8,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
-	"github.com/duly-scheduler/duly/internal/ui/tell"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 // printVerdict tells what duly answered to a submission.
@@ -27,13 +26,13 @@ func (a *app) printOutlook(job api.Job, now time.Time) {
 }
 
 func (a *app) printAnswer(job api.Job, promised bool, forecast api.Forecast, now time.Time) {
-	a.err.printf("%s\n", a.err.phrase(tell.Headline(job, promised, now)))
-	a.err.fields(field{"Start", tell.NotBefore(job, now)})
+	a.err.printf("%s\n", a.err.phrase(text.Headline(job, promised, now)))
+	a.err.fields(field{"Start", text.NotBefore(job, now)})
 	a.err.fields(forecastFields(job, promised, forecast, now)...)
 }
 
 func forecastFields(job api.Job, promised bool, forecast api.Forecast, now time.Time) []field {
-	fields := fieldsOf(tell.Forecast(job, forecast, now))
+	fields := fieldsOf(text.Forecast(job, forecast, now))
 	if !promised && job.Deadline.Known() {
 		fields = append(fields, field{"Next", remedy(job, forecast, now)})
 	}
@@ -61,14 +60,14 @@ func remedy(job api.Job, forecast api.Forecast, now time.Time) string {
 	if forecast.Chance != nil && (orZero(forecast.Cause) == model.FellShort || orZero(forecast.Cause) == model.GivesWay) {
 		return fmt.Sprintf("have it judged anew with %s--by %s", how, job.Deadline.Local().Format(time.RFC3339))
 	}
-	if by := say.By(forecast.SafeBy.Time, now); forecast.SafeBy.Known() && by != "" {
-		return fmt.Sprintf("duly can promise %s at the earliest; use %s--by %s", say.Clock(forecast.SafeBy.Time, now), how, by)
+	if by := text.By(forecast.SafeBy.Time, now); forecast.SafeBy.Known() && by != "" {
+		return fmt.Sprintf("duly can promise %s at the earliest; use %s--by %s", text.Clock(forecast.SafeBy.Time, now), how, by)
 	}
 	return ""
 }
 
-func prospect(o *output, job api.Job, now time.Time) string { return o.phrase(tell.Prospect(job, now)) }
-func ending(o *output, job api.Job) string                  { return o.phrase(tell.Ending(job)) }
+func prospect(o *output, job api.Job, now time.Time) string { return o.phrase(text.Prospect(job, now)) }
+func ending(o *output, job api.Job) string                  { return o.phrase(text.Ending(job)) }
 
 // leftOut gives a line to each reason for which sites cannot be used.
 func leftOut(sites []model.Exclusion) (fields []field) {

@@ -15,8 +15,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
-	"github.com/duly-scheduler/duly/internal/ui/tell"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 func (a *app) webCommand() *cobra.Command {
@@ -50,15 +49,15 @@ func (a *app) web(ctx context.Context, role api.Role, open bool) error {
 	if err != nil {
 		return err
 	}
-	a.out.printf("%s\n", say.Text(link.URL))
-	a.err.printf("This link signs one browser in with the role %s, until %s.\n", link.Role, tell.Moment(link.Expires, time.Now()))
+	a.out.printf("%s\n", text.Printable(link.URL))
+	a.err.printf("This link signs one browser in with the role %s, until %s.\n", link.Role, text.Moment(link.Expires, time.Now()))
 	switch {
 	case os.Getenv("SSH_CONNECTION") != "" && input.IsLoopback(address.Hostname()):
 		host, _ := os.Hostname()
 		a.err.printf("On your own machine, first run `ssh -N -L %s:%s %s`.\n", address.Port(), address.Host, host)
 	case open && a.out.terminal:
 		if err := a.openBrowser(link.URL); err != nil {
-			a.err.printf("Open it yourself, since no browser started: %s.\n", say.Text(err.Error()))
+			a.err.printf("Open it yourself, since no browser started: %s.\n", text.Printable(err.Error()))
 		}
 	}
 	return nil

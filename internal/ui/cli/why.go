@@ -7,8 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
-	"github.com/duly-scheduler/duly/internal/ui/tell"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 func (a *app) whyCommand() *cobra.Command {
@@ -45,14 +44,14 @@ func printStanding(o *output, why api.Explanation, now time.Time) {
 	job := why.Job
 	printTitle(o, job, now)
 	if job.Tasks.Total > 1 {
-		o.fields(field{"Tasks", joined(", ", tell.Tally(job.Tasks), some(job.Tasks.Waiting, "waiting"))})
+		o.fields(field{"Tasks", joined(", ", text.Tally(job.Tasks), some(job.Tasks.Waiting, "waiting"))})
 	}
-	o.fields(field{"Deadline", tell.Spelled(job.Deadline, now)})
+	o.fields(field{"Deadline", text.Spelled(job.Deadline, now)})
 	if job.State.Over() || job.Stopping {
-		o.fields(field{"Ended", tell.Moment(job.Finished, now)}, field{"Verdict", tell.Verdict(job)})
+		o.fields(field{"Ended", text.Moment(job.Finished, now)}, field{"Verdict", text.Verdict(job)})
 		return
 	}
-	o.fields(fieldsOf(tell.Obstacles(why, now))...)
+	o.fields(fieldsOf(text.Obstacles(why, now))...)
 	for _, f := range forecastFields(job, job.Promised, job.Outlook.Forecast, now) {
 		if f.label == "Why" && job.Outlook.AtRisk {
 			f.label = "At risk"
@@ -64,8 +63,8 @@ func printStanding(o *output, why api.Explanation, now time.Time) {
 }
 
 func printSpent(o *output, spent api.Spent) {
-	facts, total := tell.Spent(spent)
-	o.printf("\n%s\n", o.paint(strong, "Where its "+say.Seconds(total)+" went"))
+	facts, total := text.Spent(spent)
+	o.printf("\n%s\n", o.paint(strong, "Where its "+text.Seconds(total)+" went"))
 	o.fields(fieldsOf(facts)...)
 }
 
@@ -75,6 +74,6 @@ func printRemedies(o *output, remedies []api.Remedy) {
 		o.printf("\n%s\n", o.paint(strong, "What would help"))
 	}
 	for _, remedy := range remedies {
-		o.printf("  %s:\n    %s\n", tell.Remedy(remedy), remedy.Command)
+		o.printf("  %s:\n    %s\n", text.Remedy(remedy), remedy.Command)
 	}
 }

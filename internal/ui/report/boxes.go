@@ -9,7 +9,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/sim"
 	"github.com/duly-scheduler/duly/internal/ui/chart"
-	"github.com/duly-scheduler/duly/internal/ui/say"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 // A block is the attempts of one site and tone that start and end at the same points of a grid.
@@ -84,7 +84,7 @@ func withOutages(lanes []chart.Lane, s *sim.Scenario, from, to float64) []chart.
 			// One that ends within a pixel of the last would not be seen.
 			if start, end := clock.at(outage.Start), clock.at(outage.End); end > from && start < to && end-drawn > (to-from)/chart.Wide {
 				drawn = end
-				lane.Boxes = append(lane.Boxes, chart.Box{Start: start, End: end, High: lane.Size, Tone: chart.Muted, Tip: "Down for " + say.Seconds(end-start)})
+				lane.Boxes = append(lane.Boxes, chart.Box{Start: start, End: end, High: lane.Size, Tone: chart.Muted, Tip: "Down for " + text.Seconds(end-start)})
 			}
 		}
 	}
@@ -99,5 +99,5 @@ func (b block) tip(r *sim.Result) string {
 			what += fmt.Sprintf(" (%.60s)", row.Name)
 		}
 	}
-	return fmt.Sprintf("%s: %s for %s", what, count(b.cpus, "CPU"), say.Seconds(b.first.End.Sub(b.first.Start).Seconds()))
+	return fmt.Sprintf("%s: %s for %s", what, count(b.cpus, "CPU"), text.Seconds(b.first.End.Sub(b.first.Start).Seconds()))
 }

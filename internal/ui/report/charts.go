@@ -7,7 +7,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/forecast"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/chart"
-	"github.com/duly-scheduler/duly/internal/ui/say"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 func (r *Report) key(i int) chart.Key {
@@ -52,7 +52,7 @@ func (r *Report) gantts(time chart.Axis) (views []policyView) {
 			view.CloseUp = new(chart.Gantt{Title: closeTitle, X: span, Keys: keys, Lanes: d.closeUp}.Draw())
 		}
 		if d.end > time.Max {
-			title += " (it goes on until " + say.Seconds(d.end) + ")"
+			title += " (it goes on until " + text.Seconds(d.end) + ")"
 		}
 		view.Gantt = new(chart.Gantt{Title: title, X: time, Keys: keys, Lanes: d.lanes}.Draw())
 		views = append(views, view)

@@ -13,7 +13,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/sim"
 	"github.com/duly-scheduler/duly/internal/ui/chart"
-	"github.com/duly-scheduler/duly/internal/ui/say"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 var (
@@ -50,7 +50,7 @@ type policyView struct {
 
 // Write writes the page.
 func (r *Report) Write(w io.Writer) error {
-	p := page{Name: say.Text(r.Name), CSS: []template.CSS{chart.CSS, pageCSS}}
+	p := page{Name: text.Printable(r.Name), CSS: []template.CSS{chart.CSS, pageCSS}}
 	scores := make([]sim.Scores, len(r.Digests))
 	ends := make([]float64, len(r.Digests))
 	for i, d := range r.Digests {
@@ -76,7 +76,7 @@ func Summary(s *sim.Scenario, jobs int) string {
 	rows := s.Workload.Rows
 	summary := count(jobs, "job")
 	if arrivals := clockOf(s).at(rows[len(rows)-1].Submit); arrivals > 0 {
-		summary += " over " + say.Seconds(arrivals)
+		summary += " over " + text.Seconds(arrivals)
 	}
 	summary += " on " + count(totalCPUs(s), "CPU")
 	if len(s.Sites) > 1 {
@@ -90,10 +90,10 @@ func Summary(s *sim.Scenario, jobs int) string {
 
 // SkipNote says why some rows were not replayed.
 func SkipNote(s workload.Skipped) string {
-	return say.Text(fmt.Sprintf("Skipped %s %s (first: %s).", count(s.Rows, "row"), s.Reason, s.First))
+	return text.Printable(fmt.Sprintf("Skipped %s %s (first: %s).", count(s.Rows, "row"), s.Reason, s.First))
 }
 
-var count = say.LargeCount
+var count = text.LargeCount
 
 func (r *Report) notes() (notes []string) {
 	s := r.Scenario
@@ -102,10 +102,10 @@ func (r *Report) notes() (notes []string) {
 		if s.Late == model.LateStop {
 			rule = "Jobs are dropped at their deadline."
 		}
-		notes = append(notes, rule, "A promise needs a chance of "+say.Confidence(s.Confidence)+".")
+		notes = append(notes, rule, "A promise needs a chance of "+text.Confidence(s.Confidence)+".")
 	}
 	if len(s.Outages) > 0 {
-		notes = append(notes, "An outage is noticed after "+say.Seconds(s.Detect.Seconds())+".")
+		notes = append(notes, "An outage is noticed after "+text.Seconds(s.Detect.Seconds())+".")
 	}
 	notes = append(notes, fmt.Sprintf("The seed is %d.", s.Seed))
 	for _, skipped := range r.Skipped {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/ui/chart"
-	"github.com/duly-scheduler/duly/internal/ui/say"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 // chances charts a job's chance from its verdict until now, or until its end. Each reading holds until the next.
@@ -47,7 +47,7 @@ func chances(job row, readings []daemon.Reading, width float64) template.HTML {
 		Title: "Chance of being on time", Width: width, Height: 130, X: x, Y: chart.Axis{Unit: chart.Percent, Max: 1}, Marks: marks,
 		Series: []chart.Series{
 			{Key: chart.Key{Name: "its chance", Tone: chart.Nth(0)}, Points: points},
-			{Key: chart.Key{Name: "a promise needs " + say.Confidence(job.Confidence), Tone: chart.Muted}, Points: []chart.Point{{X: x.Min, Y: job.Confidence}, {X: x.Max, Y: job.Confidence}}},
+			{Key: chart.Key{Name: "a promise needs " + text.Confidence(job.Confidence), Tone: chart.Muted}, Points: []chart.Point{{X: x.Min, Y: job.Confidence}, {X: x.Max, Y: job.Confidence}}},
 		},
 	}.Draw().HTML()
 }

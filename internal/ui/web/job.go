@@ -11,8 +11,8 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
-	"github.com/duly-scheduler/duly/internal/ui/tell"
+	"github.com/duly-scheduler/duly/internal/ui/server"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 // How much a job's page lists.
@@ -29,8 +29,8 @@ type jobPage struct {
 	row
 	Task model.TaskNumber // 0 for the whole job
 
-	Ending               tell.Phrase
-	Standing, Spent, Ask []tell.Fact
+	Ending               text.Phrase
+	Standing, Spent, Ask []text.Fact
 	Remedies             []api.Remedy
 	Chances              template.HTML // empty if it never had one
 	Steps                []row
@@ -52,7 +52,7 @@ func (p jobPage) Title() string {
 	if p.Task != 0 {
 		return fmt.Sprint("Task ", spec.Ref{ID: *p.ID, Task: p.Task}, " of ", p.Label())
 	}
-	return fmt.Sprint(tell.Noun(p.Job), " ", *p.ID, " ", p.Label())
+	return fmt.Sprint(text.Noun(p.Job), " ", *p.ID, " ", p.Label())
 }
 
 // Single reports whether the page is about one task, and so can show a log.
@@ -71,7 +71,7 @@ func (v *visit) ref() (spec.Ref, error) {
 	return ref, nil
 }
 
-func (s *server) job(v *visit) (content, error) {
+func (s *dashboard) job(v *visit) (content, error) {
 	ref, err := v.ref()
 	if err != nil {
 		return nil, err
@@ -92,7 +92,7 @@ func (s *server) job(v *visit) (content, error) {
 }
 
 // task asks for no explanation, which would read the attempts of all tasks.
-func (s *server) task(v *visit, ref spec.Ref) (content, error) {
+func (s *dashboard) task(v *visit, ref spec.Ref) (content, error) {
 	job, err := s.daemon.Job(v.Context(), ref)
 	if err != nil {
 		return nil, err
@@ -103,24 +103,24 @@ func (s *server) task(v *visit, ref spec.Ref) (content, error) {
 
 func (p *jobPage) explain(why api.Explanation) {
 	job, now := p.Job, p.Now
-	p.Standing = []tell.Fact{fact("Deadline", tell.Spelled(job.Deadline, now))}
+	p.Standing = []text.Fact{fact("Deadline", text.Spelled(job.Deadline, now))}
 	if job.State.Over() {
-		p.Ending = tell.Ending(job)
+		p.Ending = text.Ending(job)
 	} else if !job.Stopping {
-		p.Standing = slices.Concat(p.Standing, tell.Forecast(job, job.Outlook.Forecast, now), tell.Obstacles(why, now))
+		p.Standing = slices.Concat(p.Standing, text.Forecast(job, job.Outlook.Forecast, now), text.Obstacles(why, now))
 	}
-	p.Standing = told(append(p.Standing, fact("Verdict", tell.Verdict(job)))...)
-	spent, _ := tell.Spent(why.Spent)
-	p.Spent = told(append([]tell.Fact{
-		fact("Submitted", tell.Moment(job.Submitted, now)), fact("Started", tell.Moment(job.Started, now)), fact("Ended", tell.Moment(job.Finished, now)),
+	p.Standing = told(append(p.Standing, fact("Verdict", text.Verdict(job)))...)
+	spent, _ := text.Spent(why.Spent)
+	p.Spent = told(append([]text.Fact{
+		fact("Submitted", text.Moment(job.Submitted, now)), fact("Started", text.Moment(job.Started, now)), fact("Ended", text.Moment(job.Finished, now)),
 	}, spent...)...)
 	p.Ask = told(
-		fact("Folder", say.Text(job.Dir)), fact("Inputs", say.Text(strings.Join(job.In, ", "))), fact("Outputs", say.Text(strings.Join(job.Out, ", "))),
-		fact("Each task", tell.EachTask(job)), fact("Rules", tell.Rules(job)), fact("Token", say.Text(*cmp.Or(job.Token, new(string)))))
+		fact("Folder", text.Printable(job.Dir)), fact("Inputs", text.Printable(strings.Join(job.In, ", "))), fact("Outputs", text.Printable(strings.Join(job.Out, ", "))),
+		fact("Each task", text.EachTask(job)), fact("Rules", text.Rules(job)), fact("Token", text.Printable(*cmp.Or(job.Token, new(string)))))
 }
 
 // addParts adds the chart of chances, the steps and the failures.
-func (s *server) addParts(v *visit, p *jobPage) error {
+func (s *dashboard) addParts(v *visit, p *jobPage) error {
 	ref := spec.Ref{ID: *p.ID}
 	readings, err := s.daemon.Readings(v.Context(), ref.ID)
 	if err != nil {
@@ -139,11 +139,11 @@ func (s *server) addParts(v *visit, p *jobPage) error {
 		return nil
 	}
 	failures, err := s.daemon.Failures(v.Context(), ref, mostFailedTasks)
-	p.Failures = api.FailuresOf(failures.Groups[:min(len(failures.Groups), mostFailureGroups)])
+	p.Failures = server.FailuresOf(failures.Groups[:min(len(failures.Groups), mostFailureGroups)])
 	return err
 }
 
-func (s *server) addAttempts(v *visit, p *jobPage) error {
+func (s *dashboard) addAttempts(v *visit, p *jobPage) error {
 	page, err := v.page(attemptsInPage)
 	if err != nil {
 		return err
@@ -156,7 +156,7 @@ func (s *server) addAttempts(v *visit, p *jobPage) error {
 	} else {
 		list, err = s.daemon.AttemptPage(v.Context(), *p.ID, model.Outcome(v.Param("outcome")), page)
 	}
-	p.Attempts, p.Pager = api.AttemptsOf(list.Attempts), v.pager(page, list.Total)
+	p.Attempts, p.Pager = server.AttemptsOf(list.Attempts), v.pager(page, list.Total)
 	for i, attempt := range p.Attempts {
 		if p.Single() && (i == 0 || fmt.Sprint(attempt.ID) == v.Param("attempt")) {
 			p.Log = &p.Attempts[i]

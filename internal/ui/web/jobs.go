@@ -17,7 +17,7 @@ type jobList struct {
 
 func (jobList) Title() string { return "Jobs" }
 
-func (s *server) jobs(v *visit) (content, error) {
+func (s *dashboard) jobs(v *visit) (content, error) {
 	const mostWords = 20
 	words := strings.Fields(v.Param("q"))
 	if len(words) > mostWords {

@@ -10,7 +10,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/chart"
-	"github.com/duly-scheduler/duly/internal/ui/say"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 // drawing lays what ran, runs and is booked on the lanes of sites. It counts
@@ -100,7 +100,7 @@ func (d *drawing) lane(site daemon.Site) chart.Lane {
 		if hole.End-hole.Start <= sliver*d.seen.Grain.Seconds() {
 			continue
 		}
-		hole.Tone, hole.Tip = toneHole, fmt.Sprintf("A hole: %s free for %s", count(int(hole.High-hole.Low), "CPU"), say.Seconds(hole.End-hole.Start))
+		hole.Tone, hole.Tip = toneHole, fmt.Sprintf("A hole: %s free for %s", count(int(hole.High-hole.Low), "CPU"), text.Seconds(hole.End-hole.Start))
 		lane.Boxes = append(lane.Boxes, hole)
 	}
 	lane.Boxes = append(lane.Boxes, work.Boxes...)
@@ -156,7 +156,7 @@ func (d *drawing) box(b block, part chart.Part) chart.Box {
 
 func (d *drawing) between(start, end model.Time) string {
 	if end >= model.Never {
-		return "from " + say.Clock(instant(start), d.now)
+		return "from " + text.Clock(instant(start), d.now)
 	}
-	return say.Clock(instant(start), d.now) + " to " + say.Clock(instant(end), d.now)
+	return text.Clock(instant(start), d.now) + " to " + text.Clock(instant(end), d.now)
 }

@@ -5,8 +5,7 @@ import (
 	"slices"
 
 	"github.com/duly-scheduler/duly/internal/live/daemon"
-	"github.com/duly-scheduler/duly/internal/ui/say"
-	"github.com/duly-scheduler/duly/internal/ui/tell"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 // How much the overview lists.
@@ -17,7 +16,7 @@ const (
 
 // overview answers whether everything will be on time, and if not, why.
 type overview struct {
-	Answer      tell.Phrase
+	Answer      text.Phrase
 	Activity    string
 	Problem     string // with the configuration
 	Worries     []row
@@ -30,7 +29,7 @@ type overview struct {
 
 func (o overview) Title() string { return o.Answer.News }
 
-func (s *server) overview(v *visit) (content, error) {
+func (s *dashboard) overview(v *visit) (content, error) {
 	status, err := s.daemon.Status(v.Context())
 	if err != nil {
 		return nil, err
@@ -51,7 +50,7 @@ func (s *server) overview(v *visit) (content, error) {
 	o := overview{
 		Answer: answer(wanted), Activity: activity(open, plan), Problem: status.Problem,
 		Worries: wanted[:min(worries, mostWorries)], MoreWorries: max(worries-mostWorries, 0),
-		Sites: slices.DeleteFunc(cardsOf(plan.Sites), func(c siteCard) bool { return c.Mood() == tell.Good }),
+		Sites: slices.DeleteFunc(cardsOf(plan.Sites), func(c siteCard) bool { return c.Mood() == text.Good }),
 		Jobs:  rest[:min(len(rest), mostRows)], Total: len(open) + ended.Total,
 	}
 	const height = 200
@@ -73,7 +72,7 @@ func stillWanted(ended, open []row) (failed, others []row) {
 }
 
 // answer sums up the jobs that are still wanted. It claims that all is well only if every deadline has a forecast.
-func answer(wanted []row) tell.Phrase {
+func answer(wanted []row) text.Phrase {
 	jobs := map[concern]int{}
 	for _, r := range wanted {
 		jobs[r.concern()]++
@@ -87,18 +86,18 @@ func answer(wanted []row) tell.Phrase {
 		}
 		return count(jobs[c], "job") + " " + one
 	}
-	trouble := say.Joined(", ", clause(overdue, "is late", "are late"), clause(atRisk, "is at risk", "are at risk"), clause(failing, "has failed tasks", "have failed tasks"))
+	trouble := text.Joined(", ", clause(overdue, "is late", "are late"), clause(atRisk, "is at risk", "are at risk"), clause(failing, "has failed tasks", "have failed tasks"))
 	switch {
 	case trouble != "":
-		return tell.Phrase{Mood: tell.Bad, News: trouble}
+		return text.Phrase{Mood: text.Bad, News: trouble}
 	case jobs[unforeseen] > 0:
-		return tell.Phrase{Mood: tell.Wary, News: clause(unforeseen, "has no forecast", "have no forecast")}
+		return text.Phrase{Mood: text.Wary, News: clause(unforeseen, "has no forecast", "have no forecast")}
 	case jobs[onCourse] > 0:
-		return tell.Phrase{Mood: tell.Good, News: "Everything is on course"}
+		return text.Phrase{Mood: text.Good, News: "Everything is on course"}
 	case len(wanted) > 0:
-		return tell.Phrase{News: "Nothing has a deadline"}
+		return text.Phrase{News: "Nothing has a deadline"}
 	default:
-		return tell.Phrase{News: "Nothing is running"}
+		return text.Phrase{News: "Nothing is running"}
 	}
 }
 

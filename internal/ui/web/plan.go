@@ -10,7 +10,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/chart"
-	"github.com/duly-scheduler/duly/internal/ui/tell"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 // planPage is the plan at full size.
@@ -22,7 +22,7 @@ type planPage struct {
 
 func (planPage) Title() string { return "Plan" }
 
-func (s *server) plan(v *visit) (content, error) {
+func (s *dashboard) plan(v *visit) (content, error) {
 	plan, err := s.daemon.Plan(v.Context())
 	if err != nil {
 		return nil, err
@@ -70,7 +70,7 @@ var keys = []chart.Key{
 	{Name: "at risk", Tone: chart.Bad}, {Name: "no forecast", Tone: chart.Wary}, {Name: "hole", Tone: toneHole}, {Name: "outage", Tone: toneOutage},
 }
 
-func (s *server) gantt(v *visit, plan daemon.Plan, height float64) (gantt, error) {
+func (s *dashboard) gantt(v *visit, plan daemon.Plan, height float64) (gantt, error) {
 	const (
 		phone      = 600
 		airy       = 1.5 // times the least room between ticks
@@ -110,7 +110,7 @@ func (s *server) gantt(v *visit, plan daemon.Plan, height float64) (gantt, error
 }
 
 // lastStart returns when the last few jobs began, if there is nothing else to show, or Never.
-func (s *server) lastStart(v *visit, plan daemon.Plan) (model.Time, error) {
+func (s *dashboard) lastStart(v *visit, plan daemon.Plan) (model.Time, error) {
 	if len(plan.Jobs) > 0 {
 		return model.Never, nil
 	}
@@ -130,7 +130,7 @@ func (d *drawing) marks() []chart.Mark {
 		if due := model.Time(job.Deadline.UnixMilli()); job.Pipeline == nil && due >= d.seen.From && due <= d.seen.To && len(marks) <= most {
 			marks = append(marks, chart.Mark{
 				Key: chart.Key{Name: *cmp.Or(job.Name, new(fmt.Sprint("job ", *job.ID))) + " due", Tone: job.tone()}, At: d.at(due),
-				Tip: fmt.Sprintf("The deadline of job %d %s: %s", *job.ID, job.Label(), tell.Spelled(job.Deadline, job.Now)),
+				Tip: fmt.Sprintf("The deadline of job %d %s: %s", *job.ID, job.Label(), text.Spelled(job.Deadline, job.Now)),
 			})
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
-	"github.com/duly-scheduler/duly/internal/ui/tell"
+	"github.com/duly-scheduler/duly/internal/ui/server"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 // concern is how much a job needs looking at. The lower, the more.
@@ -33,7 +33,7 @@ type row struct {
 
 func rowsOf(jobs []daemon.Job, now time.Time) []row {
 	rows := make([]row, len(jobs))
-	for i, job := range api.JobsOf(jobs) {
+	for i, job := range server.JobsOf(jobs) {
 		rows[i] = row{job, now}
 	}
 	return rows
@@ -87,11 +87,11 @@ func (r row) Status() string {
 }
 
 // Prospect is how it stands with its deadline.
-func (r row) Prospect() tell.Phrase {
+func (r row) Prospect() text.Phrase {
 	if r.Tasks.Failed > 0 {
-		return tell.Phrase{Mood: tell.Bad, News: count(r.Tasks.Failed, "task") + " failed"}
+		return text.Phrase{Mood: text.Bad, News: count(r.Tasks.Failed, "task") + " failed"}
 	}
-	return tell.Prospect(r.Job, r.Now)
+	return text.Prospect(r.Job, r.Now)
 }
 
 // Worry says why it needs looking at.
@@ -100,9 +100,9 @@ func (r row) Worry() string {
 	case r.concern() == failing:
 		return "it will not be done unless its failed tasks are retried"
 	case r.Outlook.Reason != nil:
-		return say.Text(*r.Outlook.Reason)
+		return text.Printable(*r.Outlook.Reason)
 	default:
-		return say.Reason(model.Reason{Cause: model.FellShort})
+		return text.Reason(model.Reason{Cause: model.FellShort})
 	}
 }
 

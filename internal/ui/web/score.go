@@ -20,7 +20,7 @@ type scoreCard struct {
 
 func (scorePage) Title() string { return "Score" }
 
-func (s *server) score(v *visit) (content, error) {
+func (s *dashboard) score(v *visit) (content, error) {
 	score, err := s.reader.Score(v.Context())
 	return scorePage{score, []scoreCard{
 		{score.Promised, "Promises kept", "Promised jobs that were done by their deadline."},

@@ -9,15 +9,15 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
-	"github.com/duly-scheduler/duly/internal/ui/tell"
+	"github.com/duly-scheduler/duly/internal/ui/server"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 type siteList []siteCard
 
 func (siteList) Title() string { return "Sites" }
 
-func (s *server) sites(v *visit) (content, error) {
+func (s *dashboard) sites(v *visit) (content, error) {
 	sites, err := s.daemon.Sites(v.Context())
 	return siteList(cardsOf(sites)), err
 }
@@ -31,20 +31,20 @@ type siteCard struct {
 func cardsOf(sites []daemon.Site) []siteCard {
 	cards := make([]siteCard, len(sites))
 	for i, site := range sites {
-		cards[i] = siteCard{api.SiteOf(site), site.Record}
+		cards[i] = siteCard{server.SiteOf(site), site.Record}
 	}
 	return cards
 }
 
 // Mood is whether the site is of use.
-func (c siteCard) Mood() tell.Mood {
+func (c siteCard) Mood() text.Mood {
 	switch {
 	case c.State == model.SiteDown || c.State == model.SiteSilent:
-		return tell.Bad
+		return text.Bad
 	case c.State != model.SiteUp || c.Trouble != nil || len(c.Benched) > 0:
-		return tell.Wary
+		return text.Wary
 	default:
-		return tell.Good
+		return text.Good
 	}
 }
 
@@ -55,10 +55,10 @@ func (c siteCard) Route() string { return "v1/sites/" + url.PathEscape(string(c.
 func (c siteCard) Use() meter { return meter{}.plus("running", float64(c.Used.CPUs), float64(c.CPUs)) }
 
 // Facts is what the site has, and how it has done.
-func (c siteCard) Facts() []tell.Fact {
+func (c siteCard) Facts() []text.Fact {
 	var memory, gpus, load, reliability, outages, every, pheromone string
 	if c.Memory != nil {
-		memory = say.Joined(" of ", tell.Size(c.Used.Memory), tell.Size(c.Memory))
+		memory = text.Joined(" of ", text.Size(c.Used.Memory), text.Size(c.Memory))
 	}
 	if c.GPUs > 0 {
 		gpus = fmt.Sprintf("%d of %d", c.Used.GPUs, c.GPUs)
@@ -78,12 +78,12 @@ func (c siteCard) Facts() []tell.Fact {
 		outages = number(c.record.Outages)
 	}
 	if c.CheckpointEvery != nil {
-		every = "every " + say.Seconds(*c.CheckpointEvery)
+		every = "every " + text.Seconds(*c.CheckpointEvery)
 	}
 	if c.Pheromone != nil {
 		pheromone = fmt.Sprintf("%.2f", *c.Pheromone)
 	}
 	return told(fact("Memory", memory), fact("GPUs", gpus), fact("Load", load), fact("Speed", fmt.Sprintf("%.3g×", c.Speed)),
 		fact("Reliability", reliability), fact("Outages", outages), fact("Checkpoints", every), fact("Pheromone", pheromone),
-		fact("Labels", say.Text(strings.Join(c.Labels, ", "))))
+		fact("Labels", text.Printable(strings.Join(c.Labels, ", "))))
 }

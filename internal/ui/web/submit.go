@@ -15,8 +15,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
-	"github.com/duly-scheduler/duly/internal/ui/tell"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 var errViewer = refusal{http.StatusForbidden, errors.New("this session may only view; `duly web` gives one that may change things")}
@@ -26,7 +25,7 @@ type form struct{ Dir string }
 
 func (form) Title() string { return "Submit a job" }
 
-func (*server) form(v *visit) (content, error) {
+func (*dashboard) form(v *visit) (content, error) {
 	if !v.Admin() {
 		return nil, errViewer
 	}
@@ -36,8 +35,8 @@ func (*server) form(v *visit) (content, error) {
 
 // offer says what duly understood of a form, and holds the request to /v1 that would carry it out.
 type offer struct {
-	Headline tell.Phrase
-	Facts    []tell.Fact
+	Headline text.Phrase
+	Facts    []text.Fact
 	SafeBy   string // a deadline that would be promised, if this one is not
 	Route    string
 	Body     string // empty if there is nothing to carry out
@@ -45,7 +44,7 @@ type offer struct {
 
 func (o offer) Title() string { return o.Headline.String() }
 
-func (s *server) quote(v *visit) (content, error) {
+func (s *dashboard) quote(v *visit) (content, error) {
 	if !v.Admin() {
 		return nil, errViewer
 	}
@@ -57,14 +56,14 @@ func (s *server) quote(v *visit) (content, error) {
 	if err != nil {
 		return nil, err
 	}
-	o := offer{Headline: tell.Headline(job, job.Verdict.Promised, v.Now), Route: "v1/jobs"}
+	o := offer{Headline: text.Headline(job, job.Verdict.Promised, v.Now), Route: "v1/jobs"}
 	o.Headline.Before = strings.NewReplacer("Dry run: the", "This", "; --by sets one", "").Replace(o.Headline.Before)
-	o.Facts = told(append(tell.Forecast(job, job.Verdict.Forecast, v.Now), fact("Start", tell.NotBefore(job, v.Now)), fact("Runs", say.Command(job.Command)))...)
+	o.Facts = told(append(text.Forecast(job, job.Verdict.Forecast, v.Now), fact("Start", text.NotBefore(job, v.Now)), fact("Runs", text.Command(job.Command)))...)
 	for _, site := range leftOut {
-		o.Facts = append(o.Facts, fact("Left out", say.Text(fmt.Sprint(site.Site, " ", site.Why))))
+		o.Facts = append(o.Facts, fact("Left out", text.Printable(fmt.Sprint(site.Site, " ", site.Why))))
 	}
 	if !job.Verdict.Promised && job.Verdict.SafeBy.Known() {
-		o.SafeBy = say.By(job.Verdict.SafeBy.Time, v.Now)
+		o.SafeBy = text.By(job.Verdict.SafeBy.Time, v.Now)
 	}
 	if job.State == model.JobRejected {
 		return o, nil
@@ -75,7 +74,7 @@ func (s *server) quote(v *visit) (content, error) {
 	return o, err
 }
 
-func (s *server) deadline(v *visit) (content, error) {
+func (s *dashboard) deadline(v *visit) (content, error) {
 	ref, err := v.ref()
 	if err != nil {
 		return nil, err
@@ -90,7 +89,7 @@ func (s *server) deadline(v *visit) (content, error) {
 	} else if change.Deadline, err = v.parseDeadline(v.Param("by")); err != nil {
 		return nil, badInput(err)
 	} else {
-		o.Headline.Before = "Its deadline would be " + tell.Spelled(change.Deadline, v.Now) + "."
+		o.Headline.Before = "Its deadline would be " + text.Spelled(change.Deadline, v.Now) + "."
 	}
 	body, err := json.Marshal(change)
 	o.Body = string(body)

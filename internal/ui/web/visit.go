@@ -12,12 +12,13 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/chart"
+	"github.com/duly-scheduler/duly/internal/ui/server"
 )
 
 // visit is one request for a page.
 type visit struct {
 	*http.Request
-	Caller api.Caller
+	Caller server.Caller
 	Now    time.Time // in the browser's zone
 	Width  float64   // of the page's column, in pixels
 }
@@ -25,7 +26,7 @@ type visit struct {
 // visitOf takes the browser's zone and width from the cookies that the script leaves.
 func visitOf(r *http.Request) *visit {
 	const narrowest, widest = 280, 1600
-	v := &visit{Request: r, Caller: api.CallerOf(r.Context()), Now: time.Now(), Width: chart.Wide}
+	v := &visit{Request: r, Caller: server.CallerOf(r.Context()), Now: time.Now(), Width: chart.Wide}
 	if cookie, err := r.Cookie("duly-zone"); err == nil {
 		if zone, err := time.LoadLocation(cookie.Value); err == nil {
 			v.Now = v.Now.In(zone)

@@ -15,8 +15,8 @@ import (
 	"net/http"
 
 	"github.com/duly-scheduler/duly/internal/live/daemon"
-	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/chart"
+	"github.com/duly-scheduler/duly/internal/ui/server"
 )
 
 //go:embed pages assets
@@ -28,7 +28,7 @@ const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src
 
 // Handler serves the dashboard of d. Its requests must have been authenticated.
 func Handler(d *daemon.Daemon) http.Handler {
-	s := &server{daemon: d, reader: api.ReaderOf(d), pages: template.Must(template.New("").Funcs(words).ParseFS(files, "pages/*.html"))}
+	s := &dashboard{daemon: d, reader: server.ReaderOf(d), pages: template.Must(template.New("").Funcs(words).ParseFS(files, "pages/*.html"))}
 	mux := http.NewServeMux()
 	mux.Handle("GET /{$}", s.serve("overview", s.overview))
 	mux.Handle("GET /plan", s.serve("plan", s.plan))
@@ -50,9 +50,9 @@ func Handler(d *daemon.Daemon) http.Handler {
 	return mux
 }
 
-type server struct {
+type dashboard struct {
 	daemon *daemon.Daemon
-	reader api.Reader
+	reader server.Reader
 	pages  *template.Template
 }
 
@@ -89,10 +89,10 @@ func problemOf(err error) problem {
 	if refused, ok := errors.AsType[refusal](err); ok {
 		return problem{refused.status, err.Error()}
 	}
-	return problem{api.StatusFor(err), err.Error()}
+	return problem{server.StatusFor(err), err.Error()}
 }
 
-func (s *server) serve(view string, load func(*visit) (content, error)) http.HandlerFunc {
+func (s *dashboard) serve(view string, load func(*visit) (content, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		p, status := page{visit: visitOf(r), View: view}, http.StatusOK
 		var err error

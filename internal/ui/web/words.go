@@ -12,8 +12,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/say"
-	"github.com/duly-scheduler/duly/internal/ui/tell"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 // words is what templates may call.
@@ -23,22 +22,22 @@ var words = template.FuncMap{
 	"sentence": sentence,
 	"clock":    clock,
 	"times":    func(factor float64) string { return fmt.Sprintf("%.2f times", factor) },
-	"text":     say.Text,
-	"command":  say.Command,
-	"seconds":  say.Seconds,
-	"size":     func(size model.Bytes) string { return tell.Size(&size) },
-	"exit":     tell.Exit,
-	"params":   tell.Params,
-	"task":     tell.TaskName,
-	"remedy":   tell.Remedy,
-	"leftOut":  tell.LeftOut,
-	"share":    tell.Share,
-	"took":     tell.Took,
+	"text":     text.Printable,
+	"command":  text.Command,
+	"seconds":  text.Seconds,
+	"size":     func(size model.Bytes) string { return text.Size(&size) },
+	"exit":     text.Exit,
+	"params":   text.Params,
+	"task":     text.TaskName,
+	"remedy":   text.Remedy,
+	"leftOut":  text.LeftOut,
+	"share":    text.Share,
+	"took":     text.Took,
 }
 
 func number(n int) string { return humanize.Comma(int64(n)) }
 
-var count = say.LargeCount
+var count = text.LargeCount
 
 func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
 
@@ -55,7 +54,7 @@ func clock(t api.Time, now time.Time) string {
 	if !t.Known() {
 		return ""
 	}
-	return say.Clock(t.Time, now)
+	return text.Clock(t.Time, now)
 }
 
 func instant(t model.Time) time.Time { return time.UnixMilli(int64(t)) }
@@ -63,7 +62,7 @@ func instant(t model.Time) time.Time { return time.UnixMilli(int64(t)) }
 // label is what a job is called: its name, or else its command.
 func label(name string, command []string) string {
 	const longest = 120
-	letters := []rune(cmp.Or(say.Text(name), say.Command(command)))
+	letters := []rune(cmp.Or(text.Printable(name), text.Command(command)))
 	if len(letters) > longest {
 		return string(letters[:longest]) + "…"
 	}
@@ -71,11 +70,11 @@ func label(name string, command []string) string {
 }
 
 // told leaves out the facts that have no text.
-func told(facts ...tell.Fact) []tell.Fact {
-	return slices.DeleteFunc(facts, func(f tell.Fact) bool { return f.Text == "" })
+func told(facts ...text.Fact) []text.Fact {
+	return slices.DeleteFunc(facts, func(f text.Fact) bool { return f.Text == "" })
 }
 
-func fact(label, text string) tell.Fact { return tell.Fact{Label: label, Text: text} }
+func fact(label, value string) text.Fact { return text.Fact{Label: label, Text: value} }
 
 // stretch is a part of a meter, in hundredths of its length.
 type stretch struct {

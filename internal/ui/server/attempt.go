@@ -1,0 +1,54 @@
+package server
+
+import (
+	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/ui/api"
+)
+
+func attemptOf(attempt daemon.Attempt) api.Attempt {
+	params := make(map[string]string, len(attempt.Params))
+	for _, param := range attempt.Params {
+		params[param.Name] = param.Value
+	}
+	return api.Attempt{
+		ID:      attempt.ID,
+		Job:     attempt.Job,
+		Step:    orNull(attempt.Step),
+		Task:    attempt.Task,
+		Try:     attempt.Try,
+		Params:  params,
+		Site:    attempt.Site,
+		Start:   api.TimeOf(attempt.Start),
+		End:     api.TimeOf(attempt.End),
+		Outcome: attempt.Outcome,
+		Exit:    exitOf(attempt.Exit),
+
+		Saves:       each(attempt.SaveLog.Recent, saveOf),
+		SaveTrouble: orNull(attempt.SaveLog.Trouble()),
+	}
+}
+
+func attemptListOf(list daemon.AttemptList, err error) (api.AttemptList, error) {
+	return api.AttemptList{Attempts: each(list.Attempts, attemptOf), Total: list.Total, TaskOver: list.TaskOver}, err
+}
+
+func exitOf(exit model.Exit) api.Exit {
+	return api.Exit{Code: exit.Code, Message: orNull(exit.Message)}
+}
+
+func failuresOf(failures daemon.Failures) api.Failures {
+	return api.Failures{
+		Groups: each(failures.Groups, failureGroupOf), Total: failures.Total,
+		Remarks: each(failures.Remarks, func(r daemon.Remark) api.Remark { return api.Remark(r) }), Remarked: failures.Remarked,
+	}
+}
+
+func failureGroupOf(group daemon.FailureGroup) api.FailureGroup {
+	return api.FailureGroup{
+		Exit:     exitOf(group.Exit),
+		Line:     orNull(group.Line),
+		Count:    group.Count,
+		Attempts: each(group.Attempts, attemptOf),
+	}
+}

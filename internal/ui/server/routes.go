@@ -1,0 +1,208 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
+	"github.com/duly-scheduler/duly/internal/ui/api"
+)
+
+type routes struct {
+	daemon *daemon.Daemon
+	stop   func()
+	port   *port
+}
+
+func (r routes) register(registry huma.API) {
+	route(registry, http.MethodPost, "/jobs", "submit", "Submit a job, and get its verdict", r.submit)
+	route(registry, http.MethodGet, "/jobs", "list-jobs", "List jobs, newest first", r.jobs)
+	route(registry, http.MethodGet, "/jobs/{job}", "get-job", "Get a job", r.job)
+	route(registry, http.MethodPatch, "/jobs/{job}", "amend", "Change a job's times or estimate", r.amend)
+	route(registry, http.MethodGet, "/jobs/{job}/wait", "wait", "Get a job once it has changed or is over", r.wait)
+	route(registry, http.MethodPost, "/jobs/{job}/cancel", "cancel", "Begin to stop a job", r.cancel)
+	route(registry, http.MethodPost, "/jobs/{job}/retry", "retry", "Run failed and cancelled tasks again", r.retry)
+	route(registry, http.MethodPost, "/jobs/{job}/move", "move", "Move a job or task to a site, and wait for its saves", r.move)
+	route(registry, http.MethodPost, "/jobs/{job}/drill", "drill", "Have a running task save, stop and resume, and say how that went", r.drill)
+	route(registry, http.MethodGet, "/jobs/{job}/why", "explain", "Say why a job waits or is at risk, and what would help", r.why)
+	route(registry, http.MethodGet, "/jobs/{job}/attempts", "list-attempts", "List the attempts of a job or task", r.attempts)
+	route(registry, http.MethodGet, "/jobs/{job}/steps", "list-steps", "List the steps of a pipeline", r.steps)
+	route(registry, http.MethodGet, "/jobs/{job}/failures", "list-failures", "Group failed tasks by error", r.failures)
+	route(registry, http.MethodGet, "/jobs/{job}/notices", "list-notices", "List a job's notices, and how far each has got", r.notices)
+	route(registry, http.MethodGet, "/attempts/{attempt}/{stream}", "read-log", "Read a piece of an attempt's output", r.log)
+	route(registry, http.MethodGet, "/history", "get-history", "List jobs with their tasks' run times, oldest first, a page at a time", r.history)
+	route(registry, http.MethodGet, "/score", "get-score", "Count the promises made and kept", r.score)
+	route(registry, http.MethodGet, "/plan", "get-plan", "Get what runs and what is booked", r.plan)
+	route(registry, http.MethodPost, "/gc", "collect", "Remove old jobs, logs and other leftovers", r.collect)
+	r.registerFetch(registry)
+	r.registerSites(registry)
+	r.registerSeries(registry)
+	route(registry, http.MethodGet, "/daemon", "get-daemon", "Describe the daemon", r.status)
+	route(registry, http.MethodPost, "/daemon/stop", "stop-daemon", "Stop the daemon; running tasks go on", r.shutDown)
+}
+
+// JobPath is the part of a request that names a job. It is exported because
+// huma reads only such embedded structs.
+type JobPath struct {
+	Job string `path:"job" doc:"An id or a name. For attempts, failures, kept files, moves and drills also a task, as 7.12"`
+	ref spec.Ref
+}
+
+// Resolve implements [huma.Resolver].
+func (p *JobPath) Resolve(huma.Context) []error {
+	var err error
+	if p.ref, err = spec.ParseRef(p.Job); err != nil {
+		return []error{&huma.ErrorDetail{Location: "path.job", Message: err.Error()}}
+	}
+	return nil
+}
+
+type (
+	submitRequest struct {
+		Key  string `header:"Idempotency-Key" doc:"The key, unless the body has one"`
+		Body api.Submission
+	}
+	listRequest struct {
+		Unfinished bool  `query:"unfinished"`
+		Before     int64 `query:"before" minimum:"0" doc:"The next of the page before"`
+		Limit      int   `query:"limit" default:"100" minimum:"0" doc:"0 for all"`
+	}
+	partsRequest struct {
+		JobPath
+		Limit int `query:"limit" default:"100" minimum:"0" doc:"0 for all"`
+	}
+	attemptsRequest struct {
+		JobPath
+		Limit  int `query:"limit" default:"100" minimum:"0" doc:"0 for all. It keeps the open attempts, and then the newest"`
+		Offset int `query:"offset" minimum:"0" doc:"How many of those to pass over. Only for a whole job, and with a limit"`
+	}
+	amendRequest struct {
+		JobPath
+		Body api.Amendment
+	}
+	retryRequest struct {
+		JobPath
+		Body api.Retry
+	}
+	waitRequest struct {
+		JobPath
+		Seen     int64   `query:"seen" doc:"The revision last seen"`
+		Patience float64 `query:"patience" default:"30" minimum:"0" maximum:"300" doc:"Seconds after which to answer anyway"`
+	}
+	logRequest struct {
+		Attempt int64  `path:"attempt"`
+		Stream  string `path:"stream" enum:"stdout,stderr"`
+		Offset  int64  `query:"offset" minimum:"0"`
+	}
+)
+
+func now() model.Time { return model.Time(time.Now().UnixMilli()) }
+
+func asOfNow(job daemon.Job, err error) (api.Job, error) { return jobOf(job, now()), err }
+
+func (r routes) submit(ctx context.Context, in *submitRequest) (api.Receipt, error) {
+	in.Body.Key = cmp.Or(in.Body.Key, in.Key)
+	s, err := CallerOf(ctx).submits(in.Body)
+	if err != nil {
+		return api.Receipt{}, err
+	}
+	receipt, err := receiptOf(r.daemon.Submit(ctx, s))
+	receipt.UnmetSettings = unmetSettings(s.Process)
+	return receipt, err
+}
+
+func receiptOf(receipt daemon.Receipt, err error) (api.Receipt, error) {
+	return api.Receipt{Job: jobOf(receipt.Job, now()), Repeated: receipt.Repeated, LeftOut: listed(receipt.LeftOut), Skipped: skippedOf(receipt.Skipped)}, err
+}
+
+func (r routes) jobs(ctx context.Context, in *listRequest) (api.JobList, error) {
+	list, err := r.daemon.Jobs(ctx, daemon.Listing{Unfinished: in.Unfinished, Before: model.JobID(in.Before), Limit: in.Limit})
+	page := api.JobList{Jobs: jobsOf(list.Jobs, now()), Total: list.Total}
+	if n := len(page.Jobs); n > 0 && n == in.Limit && n < list.Total {
+		page.Next = page.Jobs[n-1].ID
+	}
+	return page, err
+}
+
+func (r routes) job(ctx context.Context, in *JobPath) (api.Job, error) {
+	return asOfNow(r.daemon.Job(ctx, in.ref))
+}
+
+func (r routes) amend(ctx context.Context, in *amendRequest) (api.Job, error) {
+	return asOfNow(r.daemon.Amend(ctx, in.ref, amendmentOf(in.Body)))
+}
+
+func (r routes) wait(ctx context.Context, in *waitRequest) (api.Update, error) {
+	job, err := r.daemon.Wait(ctx, in.ref, daemon.Revision(in.Seen), durationOf(in.Patience))
+	return api.Update{Job: jobOf(job, now()), Revision: job.Revision}, err
+}
+
+func (r routes) cancel(ctx context.Context, in *JobPath) (api.Job, error) {
+	return asOfNow(r.daemon.Cancel(ctx, in.ref))
+}
+
+func (r routes) retry(ctx context.Context, in *retryRequest) (api.Job, error) {
+	rerun, err := CallerOf(ctx).retries(in.Body)
+	if err != nil {
+		return api.Job{}, err
+	}
+	return asOfNow(r.daemon.Retry(ctx, in.ref, rerun))
+}
+
+func (r routes) attempts(ctx context.Context, in *attemptsRequest) (api.AttemptList, error) {
+	if in.Offset == 0 {
+		return attemptListOf(r.daemon.Attempts(ctx, in.ref, in.Limit))
+	}
+	if in.ref.Task != 0 || in.Limit == 0 {
+		return api.AttemptList{}, huma.Error422UnprocessableEntity("offset needs a whole job and a limit; leave it out")
+	}
+	job, err := r.daemon.Job(ctx, in.ref)
+	if err != nil {
+		return api.AttemptList{}, err
+	}
+	return attemptListOf(r.daemon.AttemptPage(ctx, job.ID, "", daemon.Page{Skip: in.Offset, Limit: in.Limit}))
+}
+
+func (r routes) failures(ctx context.Context, in *partsRequest) (api.Failures, error) {
+	failures, err := r.daemon.Failures(ctx, in.ref, in.Limit)
+	return failuresOf(failures), err
+}
+
+func (r routes) log(ctx context.Context, in *logRequest) (api.LogChunk, error) {
+	chunk, err := r.daemon.Log(ctx, model.AttemptID(in.Attempt), daemon.Stream(in.Stream), in.Offset)
+	return api.LogChunk(chunk), err
+}
+
+func (r routes) plan(ctx context.Context, _ *struct{}) (api.Plan, error) {
+	plan, err := r.daemon.Plan(ctx)
+	return planOf(plan), err
+}
+
+func (r routes) sites(ctx context.Context, _ *struct{}) ([]api.Site, error) {
+	sites, err := r.daemon.Sites(ctx)
+	return each(sites, SiteOf), err
+}
+
+func (r routes) status(ctx context.Context, _ *struct{}) (api.Status, error) {
+	status, err := r.daemon.Status(ctx)
+	url, trouble := r.port.follow(r.daemon.Listen())
+	if trouble != nil && status.Problem == "" {
+		status.Problem = trouble.Error()
+	}
+	answer := statusOf(status)
+	answer.URL = orNull(url)
+	return answer, err
+}
+
+// shutDown answers with the daemon's last status.
+func (r routes) shutDown(ctx context.Context, in *struct{}) (api.Status, error) {
+	status, err := r.status(ctx, in)
+	r.stop()
+	return status, err
+}

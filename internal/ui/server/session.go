@@ -1,0 +1,152 @@
+package server
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/duly-scheduler/duly/internal/ui/api"
+)
+
+const (
+	loginPath   = "/login"
+	sessionRoot = "/s/"
+	cookieName  = "duly"
+
+	linkLife    = 5 * time.Minute
+	sessionLife = 12 * time.Hour
+	// mostPasses bounds the links, and the sessions, that one token holds at a time.
+	mostPasses = 100
+)
+
+// passes are secrets that stand for a caller for a time: links, or sessions.
+// They are in memory only, and so end with the daemon.
+type passes struct {
+	life time.Duration
+	mu   sync.Mutex
+	held map[[sha256.Size]byte]pass
+}
+
+type pass struct {
+	Caller
+	ends context.Context
+	end  context.CancelFunc
+}
+
+func newPasses(life time.Duration) *passes {
+	return &passes{life: life, held: map[[sha256.Size]byte]pass{}}
+}
+
+// issue returns a new secret, unless the caller's token holds too many.
+func (p *passes) issue(caller Caller) (secret string, ok bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	count := 0
+	for hash, held := range p.held {
+		if held.ends.Err() != nil {
+			delete(p.held, hash)
+		} else if held.Token == caller.Token {
+			count++
+		}
+	}
+	if count >= mostPasses {
+		return "", false
+	}
+	secret, issued := rand.Text(), pass{Caller: caller}
+	issued.ends, issued.end = context.WithTimeout(caller.valid, p.life)
+	p.held[sha256.Sum256([]byte(secret))] = issued
+	return secret, true
+}
+
+// find returns the pass with a secret, if it still holds. With once, nobody finds it again.
+func (p *passes) find(secret string, once bool) (pass, bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	found, ok := p.held[sha256.Sum256([]byte(secret))]
+	ok = ok && found.ends.Err() == nil
+	if ok && once {
+		found.end()
+	}
+	return found, ok
+}
+
+// login turns a link into a session. A browser sends a host's cookies to all of
+// its ports, and on a shared machine other people's servers listen there. So a
+// session lives under a path that they cannot guess, which its cookie is kept to.
+func (g *gate) login(w http.ResponseWriter, r *http.Request) {
+	link, ok := g.links.find(r.URL.Query().Get("code"), true)
+	if !ok {
+		g.turnAway(w, "this link has been used or has expired; `duly web` makes another")
+		return
+	}
+	link.Base = sessionRoot + rand.Text() + "/"
+	secret, ok := g.sessions.issue(link.Caller)
+	if !ok {
+		refuse(w, http.StatusTooManyRequests, "there are %d sessions for this token already; sign out of one", mostPasses)
+		return
+	}
+	http.SetCookie(w, &http.Cookie{
+		Name: cookieName, Value: secret, Path: link.Base, MaxAge: int(sessionLife.Seconds()), HttpOnly: true, Secure: r.TLS != nil,
+		SameSite: http.SameSiteLaxMode, // a strict one is withheld when the link was opened from another page
+	})
+	http.Redirect(w, r, link.Base, http.StatusSeeOther)
+}
+
+// session returns the caller whose cookie a request bears, if it is under that one's path.
+func (g *gate) session(r *http.Request) (Caller, bool) {
+	for _, cookie := range r.CookiesNamed(cookieName) { // another port's server may have added its own
+		if found, ok := g.sessions.find(cookie.Value, false); ok && strings.HasPrefix(r.URL.Path, found.Base) {
+			found.valid, found.signOut = found.ends, found.end
+			return found.Caller, true
+		}
+	}
+	return Caller{}, false
+}
+
+type linkRequest struct {
+	Role api.Role `query:"role" enum:"view,admin" doc:"The caller's own, if left out"`
+}
+
+func (s *Server) link(ctx context.Context, in *linkRequest) (link api.Link, err error) {
+	caller := CallerOf(ctx)
+	switch {
+	case caller.signOut != nil:
+		return link, huma.Error403Forbidden("a session cannot make links, by which it would last for ever; run `duly web`")
+	case in.Role != "" && !caller.Role.Allows(in.Role):
+		return link, huma.Error403Forbidden("this token may only view, and so may its links")
+	case in.Role != "":
+		caller.Role = in.Role
+	}
+	if !caller.remote {
+		if _, err := s.Daemon.Status(ctx); err != nil { // which has it read its settings anew
+			return link, err
+		}
+		if link.URL, err = s.port.demand(s.Daemon.Listen()); err != nil {
+			return link, huma.Error409Conflict(err.Error())
+		}
+	}
+	code, ok := s.gate.links.issue(caller)
+	if !ok {
+		return link, huma.Error429TooManyRequests("too many links are unused; they expire within minutes")
+	}
+	return api.Link{URL: link.URL + loginPath + "?code=" + code, Role: caller.Role, Expires: api.Time{Time: time.Now().Add(linkLife).Truncate(time.Second)}}, nil
+}
+
+func whoCalls(ctx context.Context, _ *struct{}) (api.Session, error) {
+	caller := CallerOf(ctx)
+	return api.Session{Token: orNull(caller.Token), Role: caller.Role}, nil
+}
+
+func signOut(ctx context.Context, in *struct{}) (api.Session, error) {
+	caller := CallerOf(ctx)
+	if caller.signOut == nil {
+		return api.Session{}, huma.Error409Conflict("only a browser signs out; `duly token rm` revokes a token")
+	}
+	caller.signOut()
+	return whoCalls(ctx, in)
+}

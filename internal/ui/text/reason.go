@@ -1,0 +1,71 @@
+package text
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/duly-scheduler/duly/internal/sched/model"
+)
+
+// causes words each cause as a clause about the job. {job} and {site} stand for
+// the ones that the reason names.
+var causes = map[model.Cause]string{
+	model.NoDeadline:    "it has no deadline",
+	model.NoBasis:       "duly does not know yet how long it takes",
+	model.NoPromises:    "the scheduling policy in use makes no promises",
+	model.NoSite:        "no site that it may use is up",
+	model.TooLong:       "it may need more time than is left, even with nothing else to run",
+	model.Unreliable:    "there is time enough, but a fault at its sites is too likely",
+	model.Crowded:       "the work ahead of it leaves too little time",
+	model.BreaksPromise: "making room for it would put the promise to job {job} at risk",
+	model.PastDeadline:  "its deadline has passed",
+	model.GivesWay:      "it was put behind jobs that were promised first",
+	model.FellShort:     "it earned no promise when it was last judged",
+
+	model.NotYet:   "its earliest start has not come",
+	model.AfterJob: "it comes after job {job}",
+	model.InQueue:  "its allocation waits in the batch queue of {site}",
+	model.Occupied: "no site has room for it; job {job} takes the most",
+	model.OwnTasks: "no site has room for more; its own tasks take the most",
+	model.HeldFor:  "{site} has room, but that is booked for job {job}",
+	model.HeldOut:  "{site} has room, but the policy waits for a better or cheaper place",
+
+	model.Infeasible:       "it would not fit between its earliest start and its deadline, even on idle sites",
+	model.Utilisation:      "other jobs have booked too much of the time before its deadline",
+	model.Fragmentation:    "a site has enough free time before its deadline, but only in pieces that are too short",
+	model.EarlierDecisions: "there is enough free time before its deadline, but earlier bookings have spread it over several sites",
+}
+
+// Reason returns why a job waits, has no promise or is at risk, or "" if there is no reason.
+func Reason(reason model.Reason) string {
+	words, known := causes[reason.Cause]
+	if !known {
+		return string(reason.Cause)
+	}
+	return strings.NewReplacer("{job}", fmt.Sprint(reason.Job), "{site}", string(reason.Site)).Replace(words)
+}
+
+// Basis returns what a forecast rests on, or "" if on nothing.
+func Basis(basis model.Basis) string {
+	var parts []string
+	if basis.Runs > 0 {
+		parts = append(parts, Count(basis.Runs, "earlier run"))
+	}
+	if basis.Steps > 0 {
+		parts = append(parts, "a rehearsal of "+Count(basis.Steps, "step"))
+	}
+	if basis.Takes.Given() {
+		parts = append(parts, "your estimate of "+Estimate(basis.Takes))
+	}
+	return strings.Join(parts, " and ")
+}
+
+// Estimate returns an estimate as --takes accepts it.
+func Estimate(takes model.Estimate) string {
+	low := Span(time.Duration(takes.Low) * time.Millisecond)
+	if takes.Low == takes.High {
+		return low
+	}
+	return low + ".." + Span(time.Duration(takes.High)*time.Millisecond)
+}

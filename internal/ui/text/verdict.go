@@ -1,0 +1,143 @@
+package text
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/ui/api"
+)
+
+// Headline says what is promised, and spells out the deadline that duly understood.
+func Headline(job api.Job, promised bool, now time.Time) Phrase {
+	subject, is, will := fmt.Sprint(Noun(job), " ", value(job.ID)), "is", "will"
+	if job.ID == nil {
+		subject, is, will = "Dry run: the "+strings.ToLower(Noun(job)), "would be", "would"
+	}
+	if job.StepCount != nil {
+		subject += fmt.Sprintf(" (%s, %s)", Count(*job.StepCount, "step"), Count(job.Tasks.Total, "task"))
+	} else if job.Tasks.Total > 1 {
+		subject += fmt.Sprintf(" (%d tasks)", job.Tasks.Total)
+	}
+	by := " by " + Spelled(job.Deadline, now) + "."
+	switch rejected := job.State == model.JobRejected; {
+	case rejected && !job.Deadline.Known():
+		return Phrase{"", "Rejected", ", so nothing was queued.", Bad}
+	case rejected:
+		return Phrase{"", "Rejected", ", so nothing was queued: " + lack(value(job.Verdict.Cause)) + by, Bad}
+	case promised:
+		return Phrase{subject + " " + is + " ", "promised", by, Good}
+	case job.Deadline.Known():
+		return Phrase{subject + " " + will + " run, but ", "is not promised", by, Wary}
+	default:
+		return Phrase{Before: fmt.Sprintf("%s %s run. It has no deadline; --by sets one.", subject, will)}
+	}
+}
+
+// lack says what a rejected job could not get.
+func lack(cause model.Cause) string {
+	switch cause {
+	case model.Infeasible, model.Utilisation, model.Fragmentation, model.EarlierDecisions:
+		return "no booking ends"
+	default:
+		return "no promise"
+	}
+}
+
+// Forecast gives a verdict or an outlook line by line.
+func Forecast(job api.Job, forecast api.Forecast, now time.Time) []Fact {
+	var why, chance, expected string
+	switch cause := value(forecast.Cause); {
+	case cause == model.NoBasis && !job.Deadline.Known():
+		expected = "unknown; " + value(forecast.Reason)
+	case cause == model.NoPromises && !job.Deadline.Known(): // none was asked for
+	case cause != model.NoDeadline:
+		why = Printable(value(forecast.Reason))
+	}
+	if forecast.Chance != nil {
+		chance = Chance(*forecast.Chance) + " of being on time"
+		if *forecast.Chance < job.Confidence {
+			chance += "; a promise needs " + Confidence(job.Confidence)
+		}
+	}
+	if forecast.Expect.Known() {
+		expected = "to end around " + Moment(forecast.Expect, now)
+	}
+	return []Fact{{"Why", why}, {"Chance", chance}, {"Expected", expected}, {"Based on", value(forecast.Basis)}}
+}
+
+// Verdict gives the answer at submission in one line.
+func Verdict(job api.Job) string {
+	verdict := job.Verdict
+	if !job.Deadline.Known() && verdict.Chance == nil {
+		return ""
+	}
+	answer, chance, basis := "not promised", "", ""
+	if verdict.Promised {
+		answer = "promised"
+	}
+	if verdict.Chance != nil {
+		chance = "chance " + Chance(*verdict.Chance)
+	}
+	if verdict.Basis != nil {
+		basis = "from " + *verdict.Basis
+	}
+	return Joined(": ", Joined(", ", answer, chance, basis), Printable(value(verdict.Reason)))
+}
+
+// Prospect says in a few words how a job stands with its deadline, or nothing:
+// one that will not be done is neither on time nor late.
+func Prospect(job api.Job, now time.Time) Phrase {
+	chance := ""
+	if job.Outlook.Chance != nil {
+		chance = Chance(*job.Outlook.Chance)
+	}
+	switch {
+	case !job.Deadline.Known(), job.Stopping, job.Tasks.Failed > 0, job.State.Over() && job.State != model.JobDone:
+		return Phrase{}
+	case job.Late:
+		return Phrase{Mood: Bad, News: Span(cmp.Or(job.Finished.Time, now).Sub(job.Deadline.Time)) + " late"}
+	case job.State == model.JobDone:
+		return Phrase{Mood: Good, News: "on time"}
+	case job.Promised && job.Outlook.AtRisk:
+		return Phrase{Mood: Bad, News: "at risk, " + chance}
+	case job.Promised:
+		return Phrase{Mood: Good, News: Joined(", ", "promised", chance)}
+	case job.Outlook.AtRisk:
+		return Phrase{Mood: Wary, News: "no promise, at risk, " + chance}
+	default:
+		return Phrase{Mood: Wary, News: Joined(", ", "no promise", chance)}
+	}
+}
+
+// Ending says how a job ended.
+func Ending(job api.Job) Phrase {
+	var how Phrase
+	switch margin := Span(job.Deadline.Sub(job.Finished.Time)); {
+	case job.State == model.JobFailed:
+		how = Phrase{"", "failed", "", Bad}
+	case job.State == model.JobDropped:
+		how = Phrase{"was ", "dropped", " at its deadline", Bad}
+	case job.State != model.JobDone:
+		how = Phrase{"was ", string(job.State), "", Wary}
+	case job.Late:
+		how = Phrase{"is done, but ", margin + " late", "", Bad}
+	case job.Deadline.Known():
+		how = Phrase{"is ", "done on time", ", with " + margin + " to spare", Good}
+	default:
+		how = Phrase{"is ", "done", "", Good}
+	}
+	var detail string
+	if job.Tasks.Total > 1 {
+		detail = Tally(job.Tasks)
+	}
+	if job.Started.Known() {
+		detail = Joined("; ", detail, "ran for "+Span(job.Finished.Sub(job.Started.Time)))
+	}
+	if detail != "" {
+		how.After += " (" + detail + ")"
+	}
+	return Phrase{fmt.Sprintf("%s %d %s", Noun(job), *job.ID, how.Before), how.News, how.After + ".", how.Mood}
+}
