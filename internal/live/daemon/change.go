@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/duly-scheduler/duly/internal/live/loop"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -62,12 +63,8 @@ func (d *Daemon) change(ctx context.Context, ref spec.Ref, decide func(store.Job
 	if ref.Task != 0 {
 		return Job{}, refuse(ErrBadInput, "%s is one task, and this works on whole jobs; name the job alone", ref)
 	}
-	return ask(ctx, d,
+	return loop.Change(ctx, d, loop.Alone,
 		func() error {
-			// The job may have changed earlier in this turn, and is about to be read from the store.
-			if err := d.commit(); err != nil {
-				return err
-			}
 			job, err := d.find(ctx, ref)
 			if err != nil {
 				return err

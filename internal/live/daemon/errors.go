@@ -1,34 +1,40 @@
 package daemon
 
 import (
-	"errors"
-	"fmt"
+	"context"
+
+	"github.com/duly-scheduler/duly/internal/live/loop"
+	"github.com/duly-scheduler/duly/internal/live/refusal"
 )
 
-// The ways in which a request is refused, to be told apart with errors.Is. A
-// refused request has changed nothing, and its error's text is fit for users.
-// Any other error is duly's own failure.
+// These names are going away. New code uses packages refusal and loop.
 var (
-	// ErrBadInput is for a request, or a configuration file, that its writer must mend.
-	ErrBadInput = errors.New("bad input")
-	// ErrNotFound is for a job, task or attempt that does not exist.
-	ErrNotFound = errors.New("not found")
-	// ErrConflict is for a request that the job's present state rules out.
-	ErrConflict = errors.New("conflict")
+	ErrBadInput = refusal.ErrBadInput
+	ErrNotFound = refusal.ErrNotFound
+	ErrConflict = refusal.ErrConflict
+	ErrStopped  = loop.ErrStopped
 )
-
-// ErrStopped says that the daemon stopped before it answered. As with any
-// cut connection, the request may have taken effect.
-var ErrStopped = errors.New("the daemon has stopped")
-
-// refusal is an error of one of the kinds above that reads as its cause alone.
-type refusal struct{ kind, cause error }
-
-func (r refusal) Error() string   { return r.cause.Error() }
-func (r refusal) Unwrap() []error { return []error{r.kind, r.cause} }
 
 func refuse(kind error, format string, args ...any) error {
-	return refusal{kind, fmt.Errorf(format, args...)}
+	return map[error]func(string, ...any) error{
+		ErrBadInput: refusal.BadInput, ErrNotFound: refusal.NotFound, ErrConflict: refusal.Conflict,
+	}[kind](format, args...)
 }
 
-func badInput(cause error) error { return refusal{ErrBadInput, cause} }
+func badInput(cause error) error { return refusal.BadInput("%w", cause) }
+
+func ask[T any](ctx context.Context, d *Daemon, decide func() error, answer func() (T, error)) (T, error) {
+	return loop.Change(ctx, d, loop.Shared, decide, answer)
+}
+
+func read[T any](ctx context.Context, d *Daemon, answer func() (T, error)) (T, error) {
+	return loop.Read(ctx, d, answer)
+}
+
+func (d *Daemon) act(ctx context.Context, decide func() error) error {
+	return d.Do(ctx, loop.Request{Decide: decide})
+}
+
+func (d *Daemon) onLoop(ctx context.Context, work func() error) error {
+	return d.Do(ctx, loop.Request{Answer: work})
+}

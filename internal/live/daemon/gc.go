@@ -121,6 +121,7 @@ func (d *Daemon) collect(ctx context.Context, ages input.Retention, dryRun bool)
 type collector struct {
 	*Daemon
 	Collected
-	dryRun bool
-	doomed []model.JobID // in a dry run, the jobs whose logs would go
+	renameErr error
+	dryRun    bool
+	doomed    []model.JobID // in a dry run, the jobs whose logs would go
 }

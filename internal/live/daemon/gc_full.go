@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/duly-scheduler/duly/internal/live/files"
+	"github.com/duly-scheduler/duly/internal/live/loop"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
@@ -42,7 +43,8 @@ func (d *Daemon) removeLogsOfUnfinished(ctx context.Context, age model.Duration,
 	if d.config.Home.CheckRoom(roomToGoOn) == nil {
 		return nil
 	}
-	return d.onLoop(ctx, func() (err error) {
+	var err error
+	refused := d.Do(ctx, loop.Request{Mode: loop.Cleanup, Decide: func() error {
 		var stripped []model.JobID
 		for job := range d.core.Jobs() {
 			open := map[string]bool{}
@@ -59,6 +61,8 @@ func (d *Daemon) removeLogsOfUnfinished(ctx context.Context, age model.Duration,
 				haul.Items, haul.Bytes = haul.Items+1, haul.Bytes+broom.Bytes
 			}
 		}
-		return errors.Join(err, d.store.Remove(nil, stripped))
-	})
+		d.pending.Removal.Logs = stripped
+		return nil
+	}})
+	return errors.Join(err, refused)
 }

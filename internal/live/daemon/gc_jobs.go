@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/duly-scheduler/duly/internal/live/files"
+	"github.com/duly-scheduler/duly/internal/live/loop"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
@@ -24,21 +25,24 @@ const (
 	removedNote = "[duly: gc has removed this attempt's logs]\n"
 )
 
-func (c *collector) removeJobs(ctx context.Context) error { return c.eachPage(ctx, c.removeAmong) }
+func (c *collector) removeJobs(ctx context.Context) error {
+	err := c.eachPage(ctx, c.removeAmong)
+	return errors.Join(err, c.renameErr)
+}
 
 // eachPage goes through the history. Each page is judged and removed within
 // one turn of the loop, so that no retry or --after can come between.
 func (c *collector) eachPage(ctx context.Context, remove func([]store.JobRange) error) (err error) {
 	var after model.JobID
 	for more := c.Ages.Jobs != nil || c.Ages.Logs != nil; more && err == nil; {
-		err = c.onLoop(ctx, func() error {
+		err = c.Do(ctx, loop.Request{Mode: loop.Cleanup, Decide: func() error {
 			spans, err := c.store.JobRanges(ctx, after, jobsPerTurn)
 			if more = len(spans) > 0; !more || err != nil {
 				return err
 			}
 			after = spans[len(spans)-1].Last
 			return remove(spans)
-		})
+		}})
 	}
 	return err
 }
@@ -69,15 +73,13 @@ func (c *collector) removeAmong(spans []store.JobRange) error {
 		c.doomed = append(c.doomed, logs...)
 		return nil
 	}
-	if err := c.store.Remove(whole, logs); err != nil {
-		return fmt.Errorf("write to the store: %w", err)
-	}
-	for _, job := range logs {
-		trash := filepath.Join(c.config.Home.Logs(), fmt.Sprint(trashPrefix, job, "-", c.revision))
-		if err := os.Rename(c.jobLogs(job), trash); err != nil {
-			return err
+	c.pending.Removal = store.Removal{Jobs: whole, Logs: logs}
+	c.AfterCommit(func() {
+		for _, job := range logs {
+			trash := filepath.Join(c.config.Home.Logs(), fmt.Sprint(trashPrefix, job, "-", c.revision))
+			c.renameErr = errors.Join(c.renameErr, os.Rename(c.jobLogs(job), trash))
 		}
-	}
+	})
 	return nil
 }
 
@@ -125,10 +127,12 @@ func (c *collector) removeLogs(ctx context.Context) error {
 
 func (c *collector) clearLitter(ctx context.Context) (err error) {
 	for more := !c.dryRun; more && err == nil; {
-		err = c.onLoop(ctx, func() (err error) {
-			more, err = c.store.DeleteOrphanRows(ctx)
-			return err
-		})
+		more, err = loop.Change(ctx, c, loop.Cleanup,
+			func() error {
+				c.pending.Removal.OrphanRows = true
+				return nil
+			},
+			func() (bool, error) { return c.store.HasOrphanRows(ctx) })
 	}
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/duly-scheduler/duly/internal/live/loop"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -20,17 +21,17 @@ const (
 	mostRequests = 256
 )
 
-// request is a client's business with the loop.
+// request is a loop.Request with the channel on which its caller waits.
 type request struct {
-	decide func() error // may step the core; nil if the request only reads
-	answer func() error // runs once all that was decided is durable
-	done   chan error
+	loop.Request
+	done chan error
 }
 
-// pending is what the core has decided since the last commit.
+// pending is all that has been decided since the last commit.
 type pending struct {
 	store.Batch
-	effects []core.Effect
+	effects     []core.Effect
+	afterCommit []func()
 }
 
 // Run schedules until ctx ends, and then returns nil. Running tasks go on.
@@ -118,24 +119,55 @@ func (d *Daemon) turn(seen []core.Input, requests []*request) error {
 	d.lookOut()
 	d.readChances()
 	d.collectPost()
-	refusals := make([]error, len(requests))
-	for i, r := range requests {
-		if r.decide != nil && d.failure == nil {
-			refusals[i] = r.decide()
-		}
-	}
+	d.AfterCommit(func() { d.link.Durable(seen) })
 
-	if err := d.commit(); err != nil {
-		if d.lacksRoom(err) {
-			d.stalled, d.unanswered = true, requests
-			return err
+	// The first commit holds what the sites have reported, so no request can have it alone.
+	served := countShared(requests)
+	for {
+		if err := d.serve(requests[:served]); err != nil {
+			if d.lacksRoom(err) {
+				d.stalled, d.unanswered = true, requests
+				return err
+			}
+			return failAll(requests, err)
 		}
-		return failAll(requests, err)
+		requests = requests[served:]
+		if len(requests) == 0 {
+			break
+		}
+		served = max(1, countShared(requests))
 	}
-
-	d.link.Durable(seen)
 	d.sendPost()
 	d.wake = min(d.wake, d.lookout.next, d.post.next, d.calendar.next(d.now))
+	return nil
+}
+
+// countShared returns how many of the first requests can share a commit.
+func countShared(requests []*request) int {
+	for i, r := range requests {
+		if r.Mode != loop.Shared {
+			return i
+		}
+	}
+	return len(requests)
+}
+
+// serve decides on some requests, commits once, and answers them.
+// If the commit fails, it answers none.
+func (d *Daemon) serve(requests []*request) error {
+	if len(requests) == 1 && requests[0].Mode == loop.Cleanup {
+		requests[0].done <- d.cleanUp(requests[0])
+		return nil
+	}
+	refusals := make([]error, len(requests))
+	for i, r := range requests {
+		if r.Decide != nil && d.failure == nil {
+			refusals[i] = r.Decide()
+		}
+	}
+	if err := d.commit(); err != nil {
+		return err
+	}
 	for i, r := range requests {
 		if refusals[i] != nil {
 			r.done <- refusals[i]
@@ -144,6 +176,25 @@ func (d *Daemon) turn(seen []core.Input, requests []*request) error {
 		}
 	}
 	return nil
+}
+
+// cleanUp serves a request that only removes history. The core has no part in
+// that, so the daemon can go on if the commit fails.
+func (d *Daemon) cleanUp(r *request) error {
+	if err := r.Decide(); err != nil {
+		return err
+	}
+	if err := d.flush(); err != nil {
+		return err
+	}
+	return r.answer()
+}
+
+func (r *request) answer() error {
+	if r.Answer == nil {
+		return nil
+	}
+	return r.Answer()
 }
 
 // failAll answers requests with an error, and returns it.
@@ -164,62 +215,43 @@ func (d *Daemon) step(inputs ...core.Input) []model.Event {
 	return out.Events
 }
 
-// commit makes what is pending durable, and only then acts on it.
+// commit completes the batch with what follows from its events, and flushes it.
+// After a failure the core is ahead of the store, so no later commit is tried.
 func (d *Daemon) commit() error {
-	if d.failure == nil {
-		d.noteNews()
-		d.noteDoneTasks()
-		d.noteEndedRuns()
-		d.pending.MemoryRows, d.failure = d.memory.Changes()
-	}
-	if d.failure == nil && !d.pending.Empty() {
-		d.failure = d.store.Commit(d.pending.Batch)
-	}
 	if d.failure != nil {
 		return d.failure
 	}
-	for _, effect := range d.pending.effects {
+	d.noteNews()
+	d.noteDoneTasks()
+	d.noteEndedRuns()
+	events, tried := d.pending.Events, d.pending.Notices.Tried
+	d.AfterCommit(func() {
+		d.eraseCheckpoints(events)
+		d.announce(events)
+		d.eraseNoticeEnvs(tried)
+	})
+	d.pending.MemoryRows, d.failure = d.memory.Changes()
+	if d.failure == nil {
+		d.failure = d.flush()
+	}
+	return d.failure
+}
+
+// flush is the one place that writes to the store. It makes what is pending
+// durable, and only then acts on it.
+func (d *Daemon) flush() error {
+	decided := d.pending
+	d.pending = pending{}
+	if !decided.Empty() {
+		if err := d.store.Commit(decided.Batch); err != nil {
+			return err
+		}
+	}
+	for _, effect := range decided.effects {
 		d.perform(effect)
 	}
-	d.eraseCheckpoints(d.pending.Events)
-	d.announce(d.pending.Events)
-	d.eraseNoticeEnvs(d.pending.Notices.Tried)
-	d.pending = pending{}
-	return nil
-}
-
-// ask has the loop run decide, commit, and run answer. Once the loop has taken
-// the request it always replies, so neither outlives the call.
-func ask[T any](ctx context.Context, d *Daemon, decide func() error, answer func() (T, error)) (T, error) {
-	var result T
-	r := &request{decide: decide, done: make(chan error, 1), answer: func() (err error) {
-		result, err = answer()
-		return err
-	}}
-	select {
-	case d.requests <- r:
-		err := <-r.done
-		return result, err
-	case <-d.stopped:
-		return result, d.whyStopped()
-	case <-ctx.Done():
-		return result, ctx.Err()
+	for _, action := range decided.afterCommit {
+		action()
 	}
-}
-
-// read has the loop answer a request that changes nothing.
-func read[T any](ctx context.Context, d *Daemon, answer func() (T, error)) (T, error) {
-	return ask(ctx, d, nil, answer)
-}
-
-// act has the loop decide on a request that needs no answer but that it is durable.
-func (d *Daemon) act(ctx context.Context, decide func() error) error {
-	_, err := ask(ctx, d, decide, func() (struct{}, error) { return struct{}{}, nil })
-	return err
-}
-
-// onLoop runs work where it may write to the store, and with nothing pending.
-func (d *Daemon) onLoop(ctx context.Context, work func() error) error {
-	_, err := read(ctx, d, func() (struct{}, error) { return struct{}{}, work() })
-	return err
+	return nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/driver"
+	"github.com/duly-scheduler/duly/internal/live/refusal"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
@@ -222,5 +223,5 @@ func (d *Daemon) siteView(name model.SiteName) (Site, error) {
 	if d.setup.problem != nil {
 		return Site{}, d.setup.problem
 	}
-	return Site{}, refusal{ErrNotFound, input.UnknownSite(string(name), names)}
+	return Site{}, refusal.NotFound("%w", input.UnknownSite(string(name), names))
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/duly-scheduler/duly/internal/live/home"
+	"github.com/duly-scheduler/duly/internal/live/loop"
 	"github.com/duly-scheduler/duly/internal/live/store"
 )
 
@@ -51,7 +52,7 @@ func (d *Daemon) stall(ctx context.Context) error {
 				return ErrRoomAgain
 			}
 		case r := <-d.requests:
-			if r.decide != nil && d.mayGoOn() {
+			if r.changesState() && d.mayGoOn() {
 				r.done <- ErrStopped // so that it is sent to the next daemon
 				return ErrRoomAgain
 			}
@@ -83,12 +84,19 @@ func (d *Daemon) answerStalled(r *request) error {
 	if err := d.CheckHome(); err != nil {
 		return err
 	}
-	if r.decide != nil {
+	if r.changesState() {
 		return d.failure
 	}
 	d.now = max(d.now, d.readClock())
 	if d.configFiles() != d.setup.files {
 		d.reloadConfig() // gc goes by the retention in it
 	}
+	if r.Mode == loop.Cleanup {
+		d.pending = pending{} // The core and the configuration must not get into this commit.
+		return d.cleanUp(r)
+	}
 	return r.answer()
 }
+
+// changesState reports whether a request must be refused while the disk is full.
+func (r *request) changesState() bool { return r.Decide != nil && r.Mode != loop.Cleanup }

@@ -19,11 +19,13 @@ type Batch struct {
 	ChanceSamples []ChanceSample
 	Tokens        []TokenChange
 	Series        []SeriesChange
+	Removal       Removal
 }
 
 // Empty reports whether there is nothing to store.
 func (b Batch) Empty() bool {
-	return len(b.Events)+len(b.Accepted)+len(b.MemoryRows)+len(b.Sites)+b.Notices.size()+len(b.Done)+len(b.ChanceSamples)+len(b.Tokens)+len(b.Series) == 0
+	return len(b.Events)+len(b.Accepted)+len(b.MemoryRows)+len(b.Sites)+b.Notices.size()+len(b.Done)+len(b.ChanceSamples)+len(b.Tokens)+len(b.Series) == 0 &&
+		b.Removal.empty()
 }
 
 // Accepted is a new job, with all about it that the core does not know.
@@ -73,7 +75,11 @@ func (s *Store) Commit(batch Batch) error {
 		for _, site := range batch.Sites {
 			w.exec("REPLACE INTO sites VALUES (?, ?)", site.Name, asJSON(&site))
 		}
+		w.remove(batch.Removal)
 	})
+	if err == nil && batch.Removal.OrphanRows {
+		err = s.shrinkIfClean()
+	}
 	if err != nil {
 		return fmt.Errorf("write to the store: %w", err)
 	}

@@ -6,8 +6,8 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
-// A job is removed in two stages. Remove trades it for a stub, at once and whatever
-// its size. ClearLitter then deletes its tasks and attempts, a few at a time.
+// A job is removed in two stages. One commit trades it for a stub, whatever its
+// size. Later ones delete its tasks and attempts, a few at a time.
 
 // JobRange is a job that is no step, with the steps that it has. They go together.
 type JobRange struct {
@@ -30,56 +30,65 @@ func (s *Store) JobRanges(ctx context.Context, after model.JobID, limit int) ([]
 		WHERE spec ->> 'pipeline' IS NULL ORDER BY first`, after, limit, model.Never)
 }
 
-// Remove leaves only stubs of the jobs in some spans, and notes that the logs so
-// far of some other jobs are to go. Like Commit, it is for the one goroutine that writes.
-func (s *Store) Remove(spans []JobRange, logs []model.JobID) error {
-	w := s.writer
-	return w.transact(func() {
-		for _, span := range spans {
-			w.exec("INSERT INTO stubs SELECT id, key, spec ->> 'pipeline' IS NOT NULL, TRUE, "+resultColumns+
-				" FROM jobs JOIN submissions ON job = id WHERE id BETWEEN ? AND ?", span.First, span.Last)
-			w.exec("DELETE FROM jobs WHERE id BETWEEN ? AND ?", span.First, span.Last)
-			w.exec("DELETE FROM submissions WHERE job BETWEEN ? AND ?", span.First, span.Last)
-		}
-		for _, job := range logs {
-			w.exec("REPLACE INTO removed_logs SELECT ?, attempt FROM last_ids", job)
-		}
-	})
+// Removal is what gc has a commit take out of the store.
+type Removal struct {
+	Jobs       []JobRange    // leave only stubs
+	Logs       []model.JobID // are noted to have lost their logs so far
+	OrphanRows bool          // delete some of the rows that removed jobs have left, and give back some free pages
 }
 
-// What one call of ClearLitter takes on.
+func (r Removal) empty() bool { return len(r.Jobs)+len(r.Logs) == 0 && !r.OrphanRows }
+
+func (w *writer) remove(r Removal) {
+	for _, span := range r.Jobs {
+		w.exec("INSERT INTO stubs SELECT id, key, spec ->> 'pipeline' IS NOT NULL, TRUE, "+resultColumns+
+			" FROM jobs JOIN submissions ON job = id WHERE id BETWEEN ? AND ?", span.First, span.Last)
+		w.exec("DELETE FROM jobs WHERE id BETWEEN ? AND ?", span.First, span.Last)
+		w.exec("DELETE FROM submissions WHERE job BETWEEN ? AND ?", span.First, span.Last)
+	}
+	for _, job := range r.Logs {
+		w.exec("REPLACE INTO removed_logs SELECT ?, attempt FROM last_ids", job)
+	}
+	if r.OrphanRows {
+		w.deleteOrphanRows()
+	}
+}
+
+// These bound what one commit deletes of orphan rows. More would hold up the daemon's loop for longer.
 const (
 	litteredStubs = "(SELECT job FROM stubs WHERE littered ORDER BY job LIMIT 100)"
 	litterRows    = " LIMIT 1000)"
 	litterPages   = "256"
 )
 
-// DeleteOrphanRows deletes some of the rows that removed jobs have left, gives some free
-// pages back to the file system, and reports whether there is more to do. Like
-// Commit, it is for the one goroutine that writes.
-func (s *Store) DeleteOrphanRows(ctx context.Context) (more bool, err error) {
+func (w *writer) deleteOrphanRows() {
 	const attempts = "(SELECT id FROM attempts WHERE job IN " + litteredStubs + " ORDER BY job, task, id" + litterRows
-	w := s.writer
-	err = w.transact(func() {
-		w.exec("DELETE FROM save_logs WHERE attempt IN " + attempts)
-		w.exec("DELETE FROM attempts WHERE id IN " + attempts)
-		w.exec("DELETE FROM tasks WHERE (job, number) IN (SELECT job, number FROM tasks WHERE job IN " + litteredStubs + litterRows)
-		for _, table := range []string{"sweeps", "files", "step_vars", "removed_logs"} {
-			w.exec("DELETE FROM " + table + " WHERE job IN " + litteredStubs)
-		}
-		w.exec("UPDATE stubs SET littered = FALSE WHERE job IN " + litteredStubs + `
-			AND NOT EXISTS (SELECT 1 FROM attempts WHERE job = stubs.job) AND NOT EXISTS (SELECT 1 FROM tasks WHERE job = stubs.job)`)
-		w.exec("PRAGMA incremental_vacuum(" + litterPages + ")")
-	})
-	if err != nil {
-		return false, err
+	w.exec("DELETE FROM save_logs WHERE attempt IN " + attempts)
+	w.exec("DELETE FROM attempts WHERE id IN " + attempts)
+	w.exec("DELETE FROM tasks WHERE (job, number) IN (SELECT job, number FROM tasks WHERE job IN " + litteredStubs + litterRows)
+	for _, table := range []string{"sweeps", "files", "step_vars", "removed_logs"} {
+		w.exec("DELETE FROM " + table + " WHERE job IN " + litteredStubs)
 	}
-	more, err = one(ctx, s.db, scanValue[bool], `SELECT EXISTS (SELECT 1 FROM stubs WHERE littered)
+	w.exec("UPDATE stubs SET littered = FALSE WHERE job IN " + litteredStubs + `
+		AND NOT EXISTS (SELECT 1 FROM attempts WHERE job = stubs.job) AND NOT EXISTS (SELECT 1 FROM tasks WHERE job = stubs.job)`)
+	w.exec("PRAGMA incremental_vacuum(" + litterPages + ")")
+}
+
+// HasOrphanRows reports whether a Removal of OrphanRows would find anything to do.
+func (s *Store) HasOrphanRows(ctx context.Context) (bool, error) {
+	return one(ctx, s.db, scanValue[bool], `SELECT EXISTS (SELECT 1 FROM stubs WHERE littered)
 		OR auto_vacuum AND freelist_count FROM pragma_auto_vacuum, pragma_freelist_count`)
-	if err == nil && !more {
-		_, err = w.conn.ExecContext(ctx, "PRAGMA wal_checkpoint(PASSIVE)") // only this shortens the file
+}
+
+// shrinkIfClean shortens the store's file once the last orphan row is gone. Only a WAL checkpoint does that.
+func (s *Store) shrinkIfClean() error {
+	ctx := context.Background()
+	more, err := s.HasOrphanRows(ctx)
+	if err != nil || more {
+		return err
 	}
-	return more, err
+	_, err = s.writer.conn.ExecContext(ctx, "PRAGMA wal_checkpoint(PASSIVE)")
+	return err
 }
 
 // RemovedJob is a job that was removed.

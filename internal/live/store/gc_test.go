@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"os"
 	"testing"
@@ -43,7 +44,7 @@ func TestALargeJobGoesInSmallCommitsAcrossRestartsAndTheFileShrinks(t *testing.T
 	check(t, s.Commit(doneSweep(2, 2500)))
 	results, err := s.Results(t.Context())
 	check(t, err)
-	check(t, s.Remove([]JobRange{{First: 2, Last: 2}}, nil))
+	check(t, s.Commit(Batch{Removal: Removal{Jobs: []JobRange{{First: 2, Last: 2}}}}))
 	size := func() int64 {
 		check(t, s.Close())
 		s = mustOpen(t, path)
@@ -55,7 +56,7 @@ func TestALargeJobGoesInSmallCommitsAcrossRestartsAndTheFileShrinks(t *testing.T
 
 	for more := true; more; size() {
 		before := rowsByTable(t, s)["attempts"]
-		more, err = s.DeleteOrphanRows(t.Context())
+		more, err = deleteOrphanRows(t.Context(), s)
 		check(t, err)
 		if deleted := before - rowsByTable(t, s)["attempts"]; deleted > 1000 {
 			t.Errorf("one commit deleted %d attempts", deleted)
@@ -87,11 +88,11 @@ func BenchmarkClearLitter(b *testing.B) {
 				if !more {
 					b.StopTimer()
 					id++
-					err = errors.Join(s.Commit(doneSweep(id, tasks)), s.Remove([]JobRange{{First: id, Last: id}}, nil))
+					err = errors.Join(s.Commit(doneSweep(id, tasks)), s.Commit(Batch{Removal: Removal{Jobs: []JobRange{{First: id, Last: id}}}}))
 					b.StartTimer()
 				}
 				if err == nil {
-					more, err = s.DeleteOrphanRows(b.Context())
+					more, err = deleteOrphanRows(b.Context(), s)
 				}
 				if err != nil {
 					b.Fatal(err)
@@ -99,4 +100,11 @@ func BenchmarkClearLitter(b *testing.B) {
 			}
 		})
 	}
+}
+
+func deleteOrphanRows(ctx context.Context, s *Store) (more bool, err error) {
+	if err := s.Commit(Batch{Removal: Removal{OrphanRows: true}}); err != nil {
+		return false, err
+	}
+	return s.HasOrphanRows(ctx)
 }
