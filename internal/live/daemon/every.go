@@ -1,15 +1,13 @@
 package daemon
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/gob"
+	"encoding/json"
 	"errors"
 	"slices"
 
 	"github.com/duly-scheduler/duly/internal/input/value"
-	"github.com/duly-scheduler/duly/internal/live/process"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -29,7 +27,7 @@ func (d *Daemon) AddSeries(ctx context.Context, when spec.Recurrence, s Submissi
 	if err := cmp.Or(err, s.checkRecurs()); err != nil {
 		return Receipt{}, badInput(err)
 	}
-	template, err := s.template()
+	template, err := json.Marshal(templateOf(s))
 	if err != nil {
 		return Receipt{}, err
 	}
@@ -83,21 +81,6 @@ func (s *Submission) checkRecurs() error {
 		}
 	}
 	return nil
-}
-
-// template encodes what every run has in common. It is for the store, so it has
-// no environment; and it is not JSON, which would replace bytes that are not UTF-8.
-// The names of a Submission's fields are thus a stored format.
-func (s *Submission) template() ([]byte, error) {
-	common := *s
-	common.Env, common.Key, common.Steps = nil, "", slices.Clone(s.Steps)
-	common.Process = process.Settings{} // kept with the environment
-	for i := range common.Steps {
-		common.Steps[i].Env = nil
-	}
-	var encoded bytes.Buffer
-	err := gob.NewEncoder(&encoded).Encode(common)
-	return encoded.Bytes(), err
 }
 
 // AllSeries lists the series, oldest first.

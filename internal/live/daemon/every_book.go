@@ -1,9 +1,8 @@
 package daemon
 
 import (
-	"bytes"
 	"context"
-	"encoding/gob"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -52,9 +51,6 @@ func (d *Daemon) recallSeries(ctx context.Context) error {
 			return fmt.Errorf("read series %d: %w", s.ID, err)
 		}
 		d.calendar.series = append(d.calendar.series, &series{Series: s, table: table})
-	}
-	if err := d.readSeriesTokens(ctx); err != nil {
-		return err
 	}
 	return d.calendar.envs.keepOnly(func(id model.JobID) bool {
 		_, err := d.findSeries(spec.Ref{ID: id})
@@ -163,21 +159,17 @@ func (d *Daemon) book(ctx context.Context, s *series) {
 
 // fromTemplate returns what each run of a series submits, without its environment.
 func (d *Daemon) fromTemplate(ctx context.Context, s *series) (Submission, error) {
-	run, err := d.decodeTemplate(ctx, s)
+	stored, err := d.store.SeriesTemplate(ctx, s.ID)
 	if err != nil {
-		return run, err
+		return Submission{}, err
 	}
+	var common template
+	if err := json.Unmarshal(stored, &common); err != nil {
+		return Submission{}, err
+	}
+	run := common.submission()
 	run.Token = *s.Token
 	err = run.checkNotify()
-	return run, err
-}
-
-func (d *Daemon) decodeTemplate(ctx context.Context, s *series) (run Submission, err error) {
-	template, err := d.store.SeriesTemplate(ctx, s.ID)
-	if err != nil {
-		return run, err
-	}
-	err = gob.NewDecoder(bytes.NewReader(template)).Decode(&run)
 	return run, err
 }
 

@@ -1,38 +1,7 @@
 package daemon
 
-import (
-	"context"
-	"fmt"
-
-	"github.com/duly-scheduler/duly/internal/spec"
-)
-
 // A series runs on the authority of the token that added it, or of the daemon's
 // owner. When that token is revoked the series is paused, and whoever resumes it takes it over.
-
-// readSeriesTokens learns the token of each series that has it only in its template.
-func (d *Daemon) readSeriesTokens(ctx context.Context) error {
-	for _, s := range d.calendar.series {
-		if s.Token != nil {
-			continue
-		}
-		run, err := d.decodeTemplate(ctx, s)
-		if err != nil {
-			return fmt.Errorf("read series %d: %w", s.ID, err)
-		}
-		s.Token, s.Revoked = &run.Token, d.tokenIsYounger(ctx, run.Token, s)
-		d.keep(s)
-	}
-	return nil
-}
-
-// tokenIsYounger reports whether a token was made after a series' first run was
-// booked. The one that added the series has then been revoked, and this one has its name.
-func (d *Daemon) tokenIsYounger(ctx context.Context, name string, s *series) bool {
-	hash, known := d.tokenNamed(name)
-	first, err := d.store.Job(ctx, spec.Ref{ID: s.ID})
-	return known && err == nil && d.keyring.keys[hash].Created > first.Submitted
-}
 
 // pauseRevokedSeries pauses the series whose tokens are gone, as all are after a restore.
 func (d *Daemon) pauseRevokedSeries() {

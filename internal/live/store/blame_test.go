@@ -37,7 +37,7 @@ func TestAFreeRerunThatWasOwedOutlastsTheUpgrade(t *testing.T) {
 	check(t, err)
 	script, err := migrationFiles.ReadFile("migrations/015_failures.sql")
 	check(t, err)
-	check(t, transact(t.Context(), s.db, string(script)))
+	check(t, upgrade(t.Context(), s.db, 14, script))
 
 	got, err := s.Load(t.Context())
 	check(t, err)

@@ -26,7 +26,7 @@ type SeriesProgress struct {
 	Trouble   string         `json:"trouble,omitempty"`    // why no run is booked, if one should be
 
 	// Token names the one on whose authority it runs, and is empty for the daemon's
-	// owner. It is nil until it has been read from the template.
+	// owner. It is never nil.
 	Token   *string `json:"token,omitempty"`
 	Revoked bool    `json:"revoked,omitempty"` // it is paused because that token was revoked
 }
@@ -34,7 +34,7 @@ type SeriesProgress struct {
 // SeriesChange is a series that is new, has moved on, or is removed.
 type SeriesChange struct {
 	Series
-	Template []byte // only of a new one
+	Template []byte // only of a new one: the JSON of a submission to the API
 	Removed  bool
 }
 

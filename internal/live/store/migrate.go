@@ -4,15 +4,20 @@ import (
 	"context"
 	"database/sql"
 	"embed"
-	"errors"
 	"fmt"
 	"io/fs"
+
+	v13 "github.com/duly-scheduler/duly/internal/live/store/v13"
 )
 
 // A released migration is never edited: a change of schema is a new file.
 //
 //go:embed migrations/*.sql
 var migrationFiles embed.FS
+
+// conversions holds what SQL cannot do, by the format that it reads. Each runs
+// before the next script, and in the same transaction.
+var conversions = map[int]func(context.Context, *sql.Tx) error{13: v13.ConvertStore}
 
 // migrate brings the database up to date. Its user_version counts the scripts
 // it has had, which run in order of name, each one wholly or not at all.
@@ -38,20 +43,27 @@ func migrate(ctx context.Context, db *sql.DB, files fs.FS) error {
 		if err != nil {
 			return err
 		}
-		if err := transact(ctx, db, fmt.Sprintf("%s\nPRAGMA user_version = %d", script, version+1)); err != nil {
+		if err := upgrade(ctx, db, version, script); err != nil {
 			return fmt.Errorf("upgrade to format %d: %w", version+1, err)
 		}
 	}
 	return nil
 }
 
-func transact(ctx context.Context, db *sql.DB, script string) error {
+// upgrade takes the database from one format to the next.
+func upgrade(ctx context.Context, db *sql.DB, from int, script []byte) error {
 	tx, err := db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
-	if _, err := tx.ExecContext(ctx, script); err != nil {
-		return errors.Join(err, tx.Rollback())
+	defer tx.Rollback()
+	if convert, ok := conversions[from]; ok {
+		if err := convert(ctx, tx); err != nil {
+			return err
+		}
+	}
+	if _, err := tx.ExecContext(ctx, fmt.Sprintf("%s\nPRAGMA user_version = %d", script, from+1)); err != nil {
+		return err
 	}
 	return tx.Commit()
 }

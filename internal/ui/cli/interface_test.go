@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/duly-scheduler/duly/internal/live/daemon"
+	v13 "github.com/duly-scheduler/duly/internal/live/store/v13"
 	"github.com/duly-scheduler/duly/internal/sched/policy"
 )
 
@@ -48,7 +48,7 @@ func TestInterfaceIsKept(t *testing.T) {
 	r.addAPI()
 	r.addFiles()
 	r.addSource()
-	r.addGob("stored series", reflect.TypeFor[daemon.Submission](), nil)
+	r.addGob("stored series", reflect.TypeFor[v13.Submission](), nil)
 	slices.Sort(r.facts)
 	now := slices.Compact(r.facts)
 
