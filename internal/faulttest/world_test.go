@@ -13,7 +13,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/live/home"
 	"github.com/duly-scheduler/duly/internal/sched/model"
-	"github.com/duly-scheduler/duly/internal/sched/policy"
+	"github.com/duly-scheduler/duly/internal/sched/policy/catalog"
 )
 
 const (
@@ -75,9 +75,9 @@ func newWorld(t *testing.T, seed uint64) *world {
 }
 
 func (w *world) choosePolicy() {
-	name := policy.Default
+	name := catalog.Default
 	if w.chance(0.5) {
-		name = pick(w, policy.All()...).Name
+		name = pick(w, catalog.All()...).Name
 	}
 	w.tell("the policy is %s", name)
 	w.must(os.WriteFile(w.home.Settings(), fmt.Appendf(nil, "policy = %q\n", name), 0o600))

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/duly-scheduler/duly/internal/input/workload"
-	"github.com/duly-scheduler/duly/internal/sched/policy"
+	"github.com/duly-scheduler/duly/internal/sched/policy/catalog"
 )
 
 // The chain is submitted at one instant, and in order of deadline it is back to front.
@@ -14,7 +14,7 @@ func TestAJobWaitsForAParentThatIsDueLater(t *testing.T) {
 		row("first", 0, 100, nil),
 		due(row("second", 0, 100, &workload.More{After: []int{0}}), 9000),
 		due(row("third", 0, 100, &workload.More{After: []int{1}}), 8000))
-	for _, entry := range policy.All() {
+	for _, entry := range catalog.All() {
 		for i, fate := range replay(t, s, entry.Name).Fates {
 			if fate.Start != at(100*i) {
 				t.Errorf("%s starts job %d at %vs, want %ds", entry.Name, i+1, fate.Start.Seconds(), 100*i)

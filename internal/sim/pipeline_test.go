@@ -11,7 +11,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/input/workload"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
-	"github.com/duly-scheduler/duly/internal/sched/policy"
+	"github.com/duly-scheduler/duly/internal/sched/policy/promise"
 )
 
 var pipelineCount = flag.Int("pipelines", 25, "how many pipelines to replay in each setting")
@@ -104,7 +104,7 @@ func (p *pipelineTrial) add(now model.Time, name string, step stepShape, factor 
 
 // replay returns the pipelines as they ended. Each is due just around the earliest time that duly would promise.
 func (p *pipelineTrial) replay() (ended []*model.Job) {
-	r, rows := NewReplay(p.Scenario, "duly", policy.Duly), p.Workload.Rows
+	r, rows := NewReplay(p.Scenario, "duly", promise.Duly), p.Workload.Rows
 	r.submitted = len(rows) // they are submitted from here
 	r.open++                // which keeps the replay going between them
 	for next := 0; next < len(rows); {

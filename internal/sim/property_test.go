@@ -9,7 +9,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/input/workload"
 	"github.com/duly-scheduler/duly/internal/sched/model"
-	"github.com/duly-scheduler/duly/internal/sched/policy"
+	"github.com/duly-scheduler/duly/internal/sched/policy/catalog"
 )
 
 // rough returns a busy scenario with some of everything that the world has.
@@ -51,7 +51,7 @@ func rough(seed uint64) *Scenario {
 // everyPolicy runs a test for each policy on a few rough scenarios.
 func everyPolicy(t *testing.T, seeds uint64, test func(t *testing.T, name string, seed uint64)) {
 	t.Helper()
-	for _, entry := range policy.All() {
+	for _, entry := range catalog.All() {
 		t.Run(entry.Name, func(t *testing.T) {
 			t.Parallel()
 			for seed := range seeds {

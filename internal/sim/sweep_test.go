@@ -10,7 +10,8 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/input/workload"
 	"github.com/duly-scheduler/duly/internal/sched/model"
-	"github.com/duly-scheduler/duly/internal/sched/policy"
+	"github.com/duly-scheduler/duly/internal/sched/policy/catalog"
+	"github.com/duly-scheduler/duly/internal/sched/policy/promise"
 )
 
 // A sweepTrial is 500 log-normal tasks on 32 CPUs, after some earlier runs of the same kind.
@@ -50,7 +51,7 @@ func (s sweepTrial) scenario(rng *rand.Rand) *Scenario {
 
 // play returns the sweep's safe_by at submission and after a tenth of its tasks, when that was, and its end.
 func (s sweepTrial) play(rng *rand.Rand) (first, later, tenth, end model.Time) {
-	r, id := NewReplay(s.scenario(rng), policy.Default, policy.Duly), model.JobID(s.earlier+1)
+	r, id := NewReplay(s.scenario(rng), catalog.Default, promise.Duly), model.JobID(s.earlier+1)
 	for r.Next() {
 		if job := r.Core.Job(id); job != nil && tenth == 0 && job.Done >= sweepTasks/10 {
 			later, tenth = r.Core.Outlook(r.Now(), id).SafeBy, r.Now()
@@ -116,10 +117,10 @@ func TestASweepsForecastAllowsForTasksNotYetSeen(t *testing.T) {
 		}
 		s := scenario(one(host("a", 2, 1)), rows...)
 		end := model.Time(0)
-		for _, fate := range replay(t, s, policy.Default).Fates {
+		for _, fate := range replay(t, s, catalog.Default).Fates {
 			end = max(end, fate.Finish)
 		}
-		for r := NewReplay(s, policy.Default, policy.Duly); r.Next(); {
+		for r := NewReplay(s, catalog.Default, promise.Duly); r.Next(); {
 			// In file order the first long task must end before anything can be known of them.
 			job := r.Core.Job(1)
 			if job == nil || job.Done < 30 || job.Done > 96 || deadline == model.Never && job.Done < 92 {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/input/workload"
 	"github.com/duly-scheduler/duly/internal/sched/model"
-	"github.com/duly-scheduler/duly/internal/sched/policy"
+	"github.com/duly-scheduler/duly/internal/sched/policy/catalog"
 )
 
 const sec = model.Second
@@ -48,7 +48,7 @@ func one(site model.SiteSpec) []model.SiteSpec { return []model.SiteSpec{site} }
 
 func replay(t testing.TB, s *Scenario, name string) *Result {
 	t.Helper()
-	chosen, err := policy.Named(name)
+	chosen, err := catalog.Named(name)
 	if err != nil {
 		t.Fatal(err)
 	}

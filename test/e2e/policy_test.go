@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
-	"github.com/duly-scheduler/duly/internal/sched/policy"
+	"github.com/duly-scheduler/duly/internal/sched/policy/catalog"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
 
@@ -38,7 +38,7 @@ func (u *user) choice() string {
 
 func TestEveryPolicyRunsRealJobs(t *testing.T) {
 	t.Parallel()
-	for _, entry := range policy.All() {
+	for _, entry := range catalog.All() {
 		t.Run(entry.Name, func(t *testing.T) {
 			t.Parallel()
 			u := newUserOf(t, entry.Name, twoSites(2))

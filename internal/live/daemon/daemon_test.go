@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
-	"github.com/duly-scheduler/duly/internal/sched/policy"
+	"github.com/duly-scheduler/duly/internal/sched/policy/catalog"
 	"github.com/duly-scheduler/duly/internal/spec"
 )
 
@@ -116,7 +116,7 @@ func TestAJobWhoseEnvironmentIsLostIsCancelled(t *testing.T) {
 }
 
 func TestEveryPolicyTakesOverWorkAtASiteThatIsRemoved(t *testing.T) {
-	for _, entry := range policy.All() {
+	for _, entry := range catalog.All() {
 		t.Run(entry.Name, func(t *testing.T) {
 			t.Parallel()
 			r := newRig(t)

@@ -9,7 +9,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
-	"github.com/duly-scheduler/duly/internal/sched/policy"
+	"github.com/duly-scheduler/duly/internal/sched/policy/catalog"
 )
 
 // resume takes up where the last daemon left off, however it ended.
@@ -87,7 +87,7 @@ func (d *Daemon) recallJobs(ctx context.Context, jobs []store.Job) (lost []*mode
 
 // rebuild starts a new core from a snapshot, under the policy in force.
 func (d *Daemon) rebuild(snapshot store.Snapshot, then ...core.Input) error {
-	chosen, err := policy.Named(d.setup.settings.Policy)
+	chosen, err := catalog.Named(d.setup.settings.Policy)
 	if err != nil {
 		return err
 	}

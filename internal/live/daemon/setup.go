@@ -14,7 +14,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
-	"github.com/duly-scheduler/duly/internal/sched/policy"
+	"github.com/duly-scheduler/duly/internal/sched/policy/catalog"
 	"github.com/duly-scheduler/duly/internal/spec"
 )
 
@@ -33,7 +33,7 @@ type setup struct {
 }
 
 func newSetup() setup {
-	return setup{settings: input.Settings{Policy: policy.Default}, sites: map[model.SiteName]site{}}
+	return setup{settings: input.Settings{Policy: catalog.Default}, sites: map[model.SiteName]site{}}
 }
 
 // site is an entry of sites.toml with the driver that was opened for it.
@@ -107,7 +107,7 @@ func (d *Daemon) reloadConfig() {
 
 func (d *Daemon) loadConfig() error {
 	var policies []string
-	for _, entry := range policy.All() {
+	for _, entry := range catalog.All() {
 		policies = append(policies, entry.Name)
 	}
 	settings, err := input.LoadSettings(d.config.Home.Settings(), policies)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
-	"github.com/duly-scheduler/duly/internal/sched/policy"
+	"github.com/duly-scheduler/duly/internal/sched/policy/catalog"
 )
 
 func (s *scenario) printHealth() {
@@ -34,7 +34,7 @@ var (
 // sweep plays a job under every policy. An attempt fails at once if fails says so, and otherwise takes five seconds.
 func sweep(t *testing.T, sites []string, options string, fails func(*model.Attempt) bool, check func(t *testing.T, s *scenario, failures int)) {
 	t.Helper()
-	for _, named := range policy.All() {
+	for _, named := range catalog.All() {
 		t.Run(fmt.Sprint(named.Name, "/", len(sites), " sites/", options), func(t *testing.T) {
 			s := newScenario(t, named.Name, false)
 			s.t = t

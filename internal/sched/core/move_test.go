@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
-	"github.com/duly-scheduler/duly/internal/sched/policy"
+	"github.com/duly-scheduler/duly/internal/sched/policy/catalog"
 )
 
 // Each case begins with a job at the fast site, and a slow one idle. No policy
@@ -20,7 +20,7 @@ func TestMovesUnderEveryPolicy(t *testing.T) {
 		"drain": {"tasks=1", "drain fast", "slow"},
 		"drill": {"tasks=1", "drill 1", "slow"},
 	} {
-		for _, entry := range policy.All() {
+		for _, entry := range catalog.All() {
 			t.Run(name+"/"+entry.Name, func(t *testing.T) {
 				s := newScenario(t, entry.Name, false)
 				s.t = t

@@ -12,7 +12,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
-	"github.com/duly-scheduler/duly/internal/sched/policy"
+	"github.com/duly-scheduler/duly/internal/sched/policy/catalog"
 )
 
 // TestScenarios plays the files in testdata. Each block is a list of lines that
@@ -49,7 +49,7 @@ type scenario struct {
 }
 
 func newScenario(t *testing.T, name string, manual bool) *scenario {
-	chosen, err := policy.Named(name)
+	chosen, err := catalog.Named(name)
 	if err != nil {
 		t.Fatal(err)
 	}

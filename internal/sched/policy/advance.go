@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/sched/policy/predict"
 	"github.com/duly-scheduler/duly/internal/sched/timeline"
 )
 
@@ -46,8 +47,8 @@ func (a Advance) Make(env *Env) Policy {
 
 func inAdvance(env *Env, place placement, repack Repack) Policy {
 	means, observers := withMeans(env)
-	c := newCalendar(env, byPastRuns(means), place)
-	c.grain, c.repair = timeSlot, pullForward
+	c := newCalendar(env, predict.ByPastRuns(means), place)
+	c.grain, c.repair = predict.TimeSlot, pullForward
 	if repack == Periodically {
 		c.repair = (&periodic{}).repair
 	}
@@ -87,7 +88,7 @@ func rejectionCause(c *calendar, job *model.Job) model.Cause {
 	var feasible int  // tasks that the sites could run if they were idle
 	var lanes float64 // free time, in lengths of one task on one CPU
 	for _, site := range c.Sites {
-		if !usable(site, job) {
+		if !predict.Usable(site, job) {
 			continue
 		}
 		anyUp = true

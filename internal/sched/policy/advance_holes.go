@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/sched/policy/predict"
 	"github.com/duly-scheduler/duly/internal/sched/timeline"
 )
 
@@ -52,7 +53,7 @@ func bestHole(rule holeRule) placement {
 // Holes outside the job's window are never visited.
 func (c *calendar) fits(job *model.Job, tasks int, site *model.Site, by model.Time) iter.Seq[fit] {
 	return func(yield func(fit) bool) {
-		if !usable(site, job) {
+		if !predict.Usable(site, job) {
 			return
 		}
 		release, length := c.release(job), c.length(job, site, tasks)

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/sched/policy/predict"
 )
 
 // slots is a site kept the obvious way: the CPUs that are free in each slot.
@@ -33,7 +34,7 @@ func (s *slots) choices(site, cpus, release, length, due int) (all []choice) {
 	return all
 }
 
-func slotTime(n int) model.Time { return model.Time(n) * model.Time(timeSlot) }
+func slotTime(n int) model.Time { return model.Time(n) * model.Time(predict.TimeSlot) }
 
 func TestHoleRulesAgreeWithBruteForce(t *testing.T) {
 	for name, c := range map[string]struct {
@@ -66,7 +67,7 @@ func compareWithBruteForce(t *testing.T, seed uint64, rule holeRule, cost func(c
 		free[i] = slots(slices.Repeat([]int{spec.Capacity.CPUs}, len(slots{})))
 	}
 	c := newCalendar(env, func(job *model.Job, site *model.Site) model.Duration { return job.Takes.High.Over(site.Speed) }, bestHole(rule))
-	c.grain = timeSlot
+	c.grain = predict.TimeSlot
 	c.Observe(model.Event{Kind: model.SiteChanged})
 
 	for id := range 80 {
@@ -77,7 +78,7 @@ func compareWithBruteForce(t *testing.T, seed uint64, rule holeRule, cost func(c
 		}}
 		var all []choice
 		for i := range free {
-			all = append(all, free[i].choices(i, cpus, release, ceilDiv(work, 3-i), due)...)
+			all = append(all, free[i].choices(i, cpus, release, predict.CeilDiv(work, 3-i), due)...)
 		}
 		var want booking
 		if len(all) > 0 {

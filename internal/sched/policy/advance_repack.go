@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/sched/policy/predict"
 	"github.com/duly-scheduler/duly/internal/sched/timeline"
 )
 
@@ -96,7 +97,7 @@ func repackStrips(c *calendar) {
 	}
 	gapSize := booked / float64(len(c.byStart))
 
-	const length = model.Time(stripSlots * timeSlot)
+	const length = model.Time(stripSlots * predict.TimeSlot)
 	for i := len(c.before(all.Start)); i < len(c.byStart); { // strips in which nothing starts have nothing to move
 		start := c.byStart[i].start - (c.byStart[i].start-all.Start)%length
 		strip := timeline.Span{Start: start, End: start + length}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/sched/policy/predict"
 )
 
 // AHSWDG is the ant heuristic of Saxena, Kumar, Kumar and Saxena, "An Ant Based
@@ -15,7 +16,7 @@ func AHSWDG(env *Env) Policy {
 	means, observers := withMeans(env)
 	trails := newPheromone(env, means)
 	return Policy{
-		Planner:   &colony{Env: env, trails: trails, predict: byPastRuns(means), queued: map[*model.Job]bool{}, moved: map[*model.Task]int{}},
+		Planner:   &colony{Env: env, trails: trails, predict: predict.ByPastRuns(means), queued: map[*model.Job]bool{}, moved: map[*model.Task]int{}},
 		Observers: append([]Observer{trails}, observers...), // it goes by the prediction from before the run
 		Spread:    trails.bestGroup,
 		Opinion:   trails.opinion,
@@ -31,7 +32,7 @@ type colony struct {
 	unpromising
 	*Env
 	trails  *pheromone
-	predict predictor
+	predict predict.Predictor
 
 	main   []*model.Job
 	queued map[*model.Job]bool // those in main
@@ -78,7 +79,7 @@ func (c *colony) Plan(d Dispatcher) model.Time {
 			copy(c.main[1:], c.main[:i])
 			c.main = c.main[1:]
 		case c.start(d, job, nil):
-		case slices.ContainsFunc(c.Sites, func(site *model.Site) bool { return usable(site, job) }):
+		case slices.ContainsFunc(c.Sites, func(site *model.Site) bool { return predict.Usable(site, job) }):
 			return model.Never
 		default:
 			i++ // none of its sites is up, so it holds nobody back
@@ -102,7 +103,7 @@ func (c *colony) hasRoom(site *model.Site, job *model.Job) bool {
 			free = free.Minus(m.Job.Needs)
 		}
 	}
-	return free.Covers(job.Needs) && usable(site, job)
+	return free.Covers(job.Needs) && predict.Usable(site, job)
 }
 
 // start starts one of a job's tasks at the best idle site but one.
@@ -117,7 +118,7 @@ func (c *colony) welcome(job *model.Job, site *model.Site) bool {
 	return job.Split == nil || slices.ContainsFunc(job.Requeued, func(task *model.Task) bool {
 		home := job.SplitSite(task.Number)
 		return home == site.Name || task.Tries > 0 ||
-			!slices.ContainsFunc(c.Sites, func(s *model.Site) bool { return s.Name == home && usable(s, job) })
+			!slices.ContainsFunc(c.Sites, func(s *model.Site) bool { return s.Name == home && predict.Usable(s, job) })
 	})
 }
 
@@ -160,7 +161,7 @@ func (c *colony) bestMover(target *model.Site) (best *model.Attempt) {
 			}
 			left := c.trails.work(job) - a.Work(c.Now)
 			stay := left.Over(job.PaceAt(source))
-			leave := 2*job.CheckpointCost + workerWait(job, target) + target.Transfer(job.InputBytes) + left.Over(job.PaceAt(target))
+			leave := 2*job.CheckpointCost + predict.WorkerWait(job, target) + target.Transfer(job.InputBytes) + left.Over(job.PaceAt(target))
 			if float64(leave) < moveIf*float64(stay) && stay > longest {
 				best, longest = a, stay
 			}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/sched/forecast"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/sched/policy/predict"
 )
 
 // The constants of the pheromone update, in units of a site's capacity.
@@ -77,7 +78,7 @@ func (p *pheromone) bestGroup(sites []*model.Site) (best []*model.Site) {
 }
 
 func (p *pheromone) work(job *model.Job) model.Duration {
-	return cmp.Or(p.means.Work(job, ""), timeSlot)
+	return cmp.Or(p.means.Work(job, ""), predict.TimeSlot)
 }
 
 func (p *pheromone) Observe(e model.Event) {

@@ -33,7 +33,7 @@ func queueing(env *Env, order rank, backfills bool) Policy {
 	return Policy{
 		Planner:     &queue{Env: env, history: history, rank: order, backfills: backfills},
 		Observers:   []Observer{history},
-		Checkpoints: hourly,
+		Checkpoints: Hourly,
 		OrdersAhead: true,
 	}
 }

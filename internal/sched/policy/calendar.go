@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/sched/policy/predict"
 	"github.com/duly-scheduler/duly/internal/sched/timeline"
 )
 
@@ -13,7 +14,7 @@ import (
 // or when one of its parts moves them.
 type calendar struct {
 	ledger
-	predict predictor
+	predict predict.Predictor
 	place   placement
 	grain   model.Duration // windows and lengths are whole multiples of it
 
@@ -35,7 +36,7 @@ type calendar struct {
 // other, that ends by a time. Its site is nil if there is none.
 type placement func(c *calendar, job *model.Job, tasks int, by model.Time) booking
 
-func newCalendar(env *Env, predict predictor, place placement) *calendar {
+func newCalendar(env *Env, predict predict.Predictor, place placement) *calendar {
 	return &calendar{
 		ledger: newLedger(env), predict: predict, place: place, grain: model.Millisecond,
 		unbooked: map[*model.Job]bool{}, awaited: map[*model.Job]bool{},
@@ -43,7 +44,7 @@ func newCalendar(env *Env, predict predictor, place placement) *calendar {
 }
 
 func (c *calendar) Observe(e model.Event) {
-	if a := e.Attempt; e.Kind == model.AttemptEnded && c.until[a].Sub(c.Now) >= min(timeSlot, a.Length/2) {
+	if a := e.Attempt; e.Kind == model.AttemptEnded && c.until[a].Sub(c.Now) >= min(predict.TimeSlot, a.Length/2) {
 		c.spare = append(c.spare, a.Site())
 	}
 	c.occupancy.Observe(e)
@@ -63,7 +64,7 @@ func (c *calendar) Observe(e model.Event) {
 		c.freed = true
 	case model.SiteChanged:
 		c.freed = true
-		c.liftIf(c.byStart, func(b *booking) bool { return b.site == e.Site && !usable(b.site, b.job) })
+		c.liftIf(c.byStart, func(b *booking) bool { return b.site == e.Site && !predict.Usable(b.site, b.job) })
 	default:
 	}
 }
@@ -97,7 +98,7 @@ const mostBookings = 512
 // whether all of them found one that ends by a time.
 func (c *calendar) book(job *model.Job, place placement, by model.Time) bool {
 	left := job.Waiting() - c.booked(job)
-	for batch := ceilDiv(left, mostBookings); left > 0; left -= batch {
+	for batch := predict.CeilDiv(left, mostBookings); left > 0; left -= batch {
 		if !c.put(place(c, job, min(batch, left), by)) {
 			return false
 		}
@@ -133,7 +134,7 @@ func (c *calendar) roundUp(d model.Duration) model.Duration {
 
 // length returns how long to book for so many of a job's tasks in a row.
 func (c *calendar) length(job *model.Job, site *model.Site, tasks int) model.Duration {
-	return c.roundUp(workerWait(job, site) + c.predict(job, site).Times(float64(tasks)))
+	return c.roundUp(predict.WorkerWait(job, site) + c.predict(job, site).Times(float64(tasks)))
 }
 
 // earliestFinish is the placement that ends soonest.
@@ -154,7 +155,7 @@ func (c *calendar) firstFit(job *model.Job, tasks int, site *model.Site, window 
 
 // fitOn is firstFit on any timeline of the site.
 func (c *calendar) fitOn(line *timeline.Timeline, job *model.Job, tasks int, site *model.Site, window timeline.Span) booking {
-	if !usable(site, job) {
+	if !predict.Usable(site, job) {
 		return booking{}
 	}
 	length := c.length(job, site, tasks)
@@ -168,7 +169,7 @@ func (c *calendar) fitOn(line *timeline.Timeline, job *model.Job, tasks int, sit
 func (c *calendar) Plan(d Dispatcher) model.Time {
 	c.extendOverruns()
 	c.liftIf(c.before(c.overrun), func(b *booking) bool { return !c.line(b.site).Least(b.start, b.end).Covers(model.Resources{}) })
-	c.liftIf(c.before(c.Now.Add(-timeSlot)), func(*booking) bool { return true }) // it could not start in its time
+	c.liftIf(c.before(c.Now.Add(-predict.TimeSlot)), func(*booking) bool { return true }) // it could not start in its time
 	c.rebook()
 	wake := c.repair(c)
 	c.freed, c.spare = false, c.spare[:0]
@@ -177,7 +178,7 @@ func (c *calendar) Plan(d Dispatcher) model.Time {
 		c.start(d, b)
 	}
 	if due := len(c.before(c.Now + 1)); due > 0 {
-		return min(wake, c.Now.Add(timeSlot+1), c.nextStart(due))
+		return min(wake, c.Now.Add(predict.TimeSlot+1), c.nextStart(due))
 	}
 	return min(wake, c.nextStart(0))
 }
@@ -206,7 +207,7 @@ func (c *calendar) rebook() {
 
 // start starts the first task of a booking that is due. If there is no room yet, the booking stays.
 func (c *calendar) start(d Dispatcher, b *booking) {
-	each := max(1, (b.end.Sub(b.start)-workerWait(b.job, b.site))/model.Duration(b.tasks))
+	each := max(1, (b.end.Sub(b.start)-predict.WorkerWait(b.job, b.site))/model.Duration(b.tasks))
 	a := d.Start(b.job, b.site, each)
 	if a == nil {
 		return

@@ -5,6 +5,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/sched/forecast"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/sched/policy/predict"
 )
 
 // Conservative is backfilling that delays nobody. A submission books its
@@ -12,9 +13,9 @@ import (
 // as far as it can with all others in place.
 func Conservative(env *Env) Policy {
 	history := forecast.NewHistory(env.Memory)
-	c := newCalendar(env, byEstimate(history), earliestFinish)
+	c := newCalendar(env, predict.ByEstimate(history), earliestFinish)
 	c.admit, c.repair = admitAll, compress
-	return Policy{Planner: c, Observers: []Observer{history}, Checkpoints: hourly}
+	return Policy{Planner: c, Observers: []Observer{history}, Checkpoints: Hourly}
 }
 
 func admitAll(c *calendar, job *model.Job) model.Verdict {

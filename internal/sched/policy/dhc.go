@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/sched/policy/predict"
 )
 
 // Deadline Hit Count, after Gokuldev, Sowtharya and Manishankar, "A Pro-active
@@ -53,7 +54,7 @@ const (
 func (s Selection) Make(env *Env) Policy {
 	means, observers := withMeans(env)
 	routes := [...]route{ByHitCount: cmp.Or(s.Searches, new(Searches)).fewestSites, BySuccess: taskByTask(bySuccess), ByFaults: taskByTask(byFaults)}
-	p := Policy{Planner: newRouter(env, byPastRuns(means), routes[s.Rule]), Observers: observers}
+	p := Policy{Planner: newRouter(env, predict.ByPastRuns(means), routes[s.Rule]), Observers: observers}
 	if s.CheckpointEvery > 0 {
 		index := newFaultIndex(env, s.CheckpointEvery)
 		p.Observers, p.Checkpoints, p.Opinion = append(p.Observers, index), index.interval, index.opinion
@@ -112,7 +113,7 @@ func bySuccess(r *router, job *model.Job, tasks int, sites []*model.Site) bid {
 // taskByTask is the route that sends each task to the best bid. A large job's tasks go in batches.
 func taskByTask(best func(*router, *model.Job, int, []*model.Site) bid) route {
 	return func(r *router, job *model.Job, tasks int, sites []*model.Site) {
-		for batch := ceilDiv(tasks, mostBookings); tasks > 0; tasks -= batch {
+		for batch := predict.CeilDiv(tasks, mostBookings); tasks > 0; tasks -= batch {
 			b := best(r, job, min(batch, tasks), sites)
 			r.send(parcel{job, min(batch, tasks), b.end}, b.site)
 		}

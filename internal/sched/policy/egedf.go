@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/sched/policy/predict"
 	"github.com/duly-scheduler/duly/internal/sched/timeline"
 )
 
@@ -55,7 +56,7 @@ func (g *earliestGap) try(c *calendar, job *model.Job, tasks int, site *model.Si
 		}
 	}
 	window := timeline.Span{Start: c.release(job), End: by}
-	if !usable(site, job) || c.length(job, site, tasks) > window.Length() {
+	if !predict.Usable(site, job) || c.length(job, site, tasks) > window.Length() {
 		return insertion{}
 	}
 	g.line.CopyFrom(c.line(site))

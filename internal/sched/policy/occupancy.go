@@ -2,6 +2,7 @@ package policy
 
 import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/sched/policy/predict"
 	"github.com/duly-scheduler/duly/internal/sched/timeline"
 )
 
@@ -46,9 +47,6 @@ func (o *occupancy) hold(a *model.Attempt, until model.Time) {
 	o.until[a] = until
 }
 
-// timeSlot is the grain of bookings in advance, and the least that an overrun is extended by.
-const timeSlot = 10 * model.Second
-
 // extendOverruns gives another slot to each attempt that has outrun its time.
 // A long overrun gets a quarter more, so that it does not displace the next
 // booking thousands of times.
@@ -56,7 +54,7 @@ func (o *occupancy) extendOverruns() {
 	for _, site := range o.Sites {
 		for _, a := range site.Holders {
 			if late := o.Now.Sub(a.Placed.Add(a.Length)); late >= 0 && o.until[a] <= o.Now {
-				o.hold(a, o.Now.Add(max(timeSlot, late/4)))
+				o.hold(a, o.Now.Add(max(predict.TimeSlot, late/4)))
 				o.overrun = max(o.overrun, o.until[a])
 			}
 		}

@@ -1,7 +1,7 @@
 // Package policy decides where and when tasks run.
 //
 // A Policy is put together from parts, and each named policy is a short file
-// that picks them. To add one, write its Maker and list it in named.go; the
+// that picks them. To add one, write its Maker and list it in package catalog; the
 // core never asks which policy it has.
 package policy
 
@@ -101,3 +101,23 @@ type CheckpointRule func(*model.Attempt) model.Duration
 
 // Order compares two jobs, and is negative if a goes first.
 type Order func(a, b *model.Job) int
+
+// PipelineJudge promises pipelines as wholes. The planner sees only their
+// steps, as jobs that come with a deadline and a standing.
+type PipelineJudge interface {
+	// Rule judges a pipeline that is new, changed or retried, and changes nothing.
+	Rule(whole *model.Job) Ruling
+
+	// Outlook forecasts an unfinished pipeline or step. A step's chance is its pipeline's.
+	Outlook(*model.Job) model.Outlook
+}
+
+// Ruling is what a pipeline gets.
+type Ruling struct {
+	Verdict   model.Verdict
+	Standing  model.Standing // of the whole, and of each step
+	Deadlines []model.Time   // of its OpenSteps
+}
+
+// Hourly is the checkpoint rule of policies that have none of their own.
+func Hourly(*model.Attempt) model.Duration { return model.Hour }

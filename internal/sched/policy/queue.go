@@ -3,6 +3,7 @@ package policy
 import (
 	"github.com/duly-scheduler/duly/internal/sched/forecast"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/sched/policy/predict"
 )
 
 // A queue is the planner of classic batch systems. It starts jobs from the
@@ -34,7 +35,7 @@ func (q *queue) Observe(e model.Event) {
 		}
 	case model.JobReady:
 		q.waiting.remove(e.Job)
-		work := unsaved(e.Job, q.history.Typical(e.Job))
+		work := predict.Unsaved(e.Job, q.history.Typical(e.Job))
 		q.waiting.add(e.Job, q.rank(e.Job, work), work)
 	case model.JobChanged:
 		q.waiting.remove(e.Job) // it is offered again if it is still ready
@@ -109,10 +110,10 @@ func (q *queue) start(d Dispatcher, t *ticket, reserved *reservation) {
 		var best *model.Site
 		bestEnd := model.Never
 		for _, site := range q.Sites {
-			if !site.Free.Covers(job.Needs) || !usable(site, job) || full[site] {
+			if !site.Free.Covers(job.Needs) || !predict.Usable(site, job) || full[site] {
 				continue
 			}
-			end := q.Now.Add(workerWait(job, site) + lengthAt(site, job, t.work))
+			end := q.Now.Add(predict.WorkerWait(job, site) + predict.LengthAt(site, job, t.work))
 			if end < bestEnd && (site != reserved.site || end <= reserved.shadow || reserved.extra.Covers(job.Needs)) {
 				best, bestEnd = site, end
 			}
@@ -120,7 +121,7 @@ func (q *queue) start(d Dispatcher, t *ticket, reserved *reservation) {
 		switch {
 		case best == nil:
 			return
-		case d.Start(job, best, lengthAt(best, job, t.work)) == nil:
+		case d.Start(job, best, predict.LengthAt(best, job, t.work)) == nil:
 			if full == nil {
 				full = map[*model.Site]bool{}
 			}
@@ -135,10 +136,10 @@ func (q *queue) start(d Dispatcher, t *ticket, reserved *reservation) {
 // have outrun their estimate are taken to end at any moment.
 func (q *queue) reserve(t *ticket) (best reservation) {
 	for _, site := range q.Sites {
-		if !usable(site, t.job) {
+		if !predict.Usable(site, t.job) {
 			continue
 		}
-		r := reservation{site: site, length: workerWait(t.job, site) + lengthAt(site, t.job, t.work)}
+		r := reservation{site: site, length: predict.WorkerWait(t.job, site) + predict.LengthAt(site, t.job, t.work)}
 		r.shadow, r.extra = q.running[site.Index].firstRoom(q.Now+1, site.Free, t.job.Needs)
 		if best.site == nil || r.shadow.Add(r.length) < best.shadow.Add(best.length) {
 			best = r

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/sched/policy/predict"
 )
 
 // A router is the planner that sends each task to one site as soon as it is
@@ -13,7 +14,7 @@ import (
 type router struct {
 	unpromising
 	occupancy
-	predict predictor
+	predict predict.Predictor
 	route   route
 
 	queues   [][]parcel          // by site
@@ -38,7 +39,7 @@ type parcel struct {
 	end   model.Time // as predicted when it was sent, if the route predicts
 }
 
-func newRouter(env *Env, predict predictor, route route) *router {
+func newRouter(env *Env, predict predict.Predictor, route route) *router {
 	return &router{
 		occupancy: newOccupancy(env), predict: predict, route: route,
 		sent: map[*model.Job]int{}, unrouted: map[*model.Job]bool{}, atRisk: map[*model.Job]bool{},
@@ -64,7 +65,7 @@ func (r *router) Observe(e model.Event) {
 	case model.SiteChanged:
 		r.queues = append(r.queues, make([][]parcel, len(r.Sites)-len(r.queues))...)
 		r.layouts = append(r.layouts, make([]layout, len(r.Sites)-len(r.layouts))...)
-		r.recall(e.Site, func(job *model.Job) bool { return !usable(e.Site, job) })
+		r.recall(e.Site, func(job *model.Job) bool { return !predict.Usable(e.Site, job) })
 	default:
 	}
 }
@@ -122,7 +123,7 @@ func (r *router) routeAll(d Dispatcher, job *model.Job) {
 			delete(r.unrouted, job)
 			return
 		}
-		r.open = slices.DeleteFunc(append(r.open[:0], r.Sites...), func(site *model.Site) bool { return !usable(site, job) })
+		r.open = slices.DeleteFunc(append(r.open[:0], r.Sites...), func(site *model.Site) bool { return !predict.Usable(site, job) })
 		if len(r.open) == 0 {
 			return
 		}

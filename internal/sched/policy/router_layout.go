@@ -2,6 +2,7 @@ package policy
 
 import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/sched/policy/predict"
 	"github.com/duly-scheduler/duly/internal/sched/timeline"
 )
 
@@ -46,10 +47,10 @@ func (r *router) add(p parcel, site *model.Site) model.Booking {
 // many as it has lanes for, and how long they take in all.
 func (r *router) shape(job *model.Job, tasks int, site *model.Site) (width int, length model.Duration) {
 	if tasks == 1 {
-		return 1, workerWait(job, site) + r.predict(job, site)
+		return 1, predict.WorkerWait(job, site) + r.predict(job, site)
 	}
 	width = min(tasks, site.Capacity.Holds(job.Needs))
-	return width, workerWait(job, site) + r.predict(job, site).Times(float64(ceilDiv(tasks, width)))
+	return width, predict.WorkerWait(job, site) + r.predict(job, site).Times(float64(predict.CeilDiv(tasks, width)))
 }
 
 // finish returns when so many of a job's tasks would end if they were sent to a site now.

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/duly-scheduler/duly/internal/sched/policy"
+	"github.com/duly-scheduler/duly/internal/sched/policy/promise"
 	"github.com/duly-scheduler/duly/internal/sim"
 )
 
@@ -35,7 +36,7 @@ func enter(name string, maker policy.Maker) entrant {
 // The policies that every study shows beside its paper's.
 var (
 	easy = enter("easy", policy.EASY)
-	duly = enter("duly", policy.Duly)
+	duly = enter("duly", promise.Duly)
 )
 
 // results are the trials of one scenario: by policy, then by seed.

@@ -15,7 +15,7 @@ import (
 	"github.com/spf13/pflag"
 
 	v13 "github.com/duly-scheduler/duly/internal/live/store/v13"
-	"github.com/duly-scheduler/duly/internal/sched/policy"
+	"github.com/duly-scheduler/duly/internal/sched/policy/catalog"
 )
 
 const recordFile = "testdata/interface.txt"
@@ -42,7 +42,7 @@ func (r *record) check(err error) {
 func TestInterfaceIsKept(t *testing.T) {
 	r := &record{T: t}
 	r.addCommand((&app{}).root())
-	for _, entry := range policy.All() {
+	for _, entry := range catalog.All() {
 		r.add("policy %s", entry.Name)
 	}
 	r.addAPI()

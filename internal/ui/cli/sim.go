@@ -12,7 +12,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/input/value"
 	"github.com/duly-scheduler/duly/internal/sched/model"
-	"github.com/duly-scheduler/duly/internal/sched/policy"
+	"github.com/duly-scheduler/duly/internal/sched/policy/catalog"
 	"github.com/duly-scheduler/duly/internal/sim"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
@@ -30,7 +30,7 @@ type simOptions struct {
 func (a *app) simCommand() *cobra.Command {
 	o := simOptions{Scenario: sim.Scenario{Detect: sim.DefaultDetect, Late: model.LateRun, Confidence: 0.95}, seed: 1}
 	names, summaries := []string{everyPolicy}, ""
-	for _, entry := range policy.All() {
+	for _, entry := range catalog.All() {
 		names, summaries = append(names, entry.Name), summaries+fmt.Sprintf("\n  %-22s %s", entry.Name, entry.Summary)
 	}
 	cmd := &cobra.Command{
@@ -112,21 +112,21 @@ func (a *app) sim(o *simOptions, path string) error {
 const everyPolicy = "all"
 
 // policiesNamed looks policies up, each once and in the order given.
-func policiesNamed(names []string) (chosen []policy.Entry, err error) {
+func policiesNamed(names []string) (chosen []catalog.Entry, err error) {
 	if len(names) == 0 {
-		names = []string{policy.Default}
+		names = []string{catalog.Default}
 	}
 	for _, name := range names {
-		entries := policy.All()
+		entries := catalog.All()
 		if !strings.EqualFold(name, everyPolicy) {
-			entry, err := policy.Named(name)
+			entry, err := catalog.Named(name)
 			if err != nil {
 				return nil, err
 			}
-			entries = []policy.Entry{entry}
+			entries = []catalog.Entry{entry}
 		}
 		for _, entry := range entries {
-			if !slices.ContainsFunc(chosen, func(e policy.Entry) bool { return e.Name == entry.Name }) {
+			if !slices.ContainsFunc(chosen, func(e catalog.Entry) bool { return e.Name == entry.Name }) {
 				chosen = append(chosen, entry)
 			}
 		}

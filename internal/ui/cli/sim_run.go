@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/duly-scheduler/duly/internal/input/workload"
-	"github.com/duly-scheduler/duly/internal/sched/policy"
+	"github.com/duly-scheduler/duly/internal/sched/policy/catalog"
 	"github.com/duly-scheduler/duly/internal/sim"
 	"github.com/duly-scheduler/duly/internal/ui/report"
 )
@@ -28,7 +28,7 @@ type simRun struct {
 }
 
 // makeFolders finds out before a long replay that --out cannot be used.
-func (o *simOptions) makeFolders(policies []policy.Entry) error {
+func (o *simOptions) makeFolders(policies []catalog.Entry) error {
 	if o.out == "" {
 		return nil
 	}
@@ -41,7 +41,7 @@ func (o *simOptions) makeFolders(policies []policy.Entry) error {
 }
 
 // replayAll replays the policies, as many at once as there are CPUs.
-func (a *app) replayAll(o *simOptions, policies []policy.Entry) ([]simRun, error) {
+func (a *app) replayAll(o *simOptions, policies []catalog.Entry) ([]simRun, error) {
 	// Go lets the heap grow to twice what is in use, which for a large log is a lot.
 	const largeLog, growthPercent = 200_000, 80
 	if len(o.Workload.Rows) > largeLog && os.Getenv("GOGC") == "" {

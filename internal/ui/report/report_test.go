@@ -9,7 +9,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/input/workload"
 	"github.com/duly-scheduler/duly/internal/sched/model"
-	"github.com/duly-scheduler/duly/internal/sched/policy"
+	"github.com/duly-scheduler/duly/internal/sched/policy/catalog"
 	"github.com/duly-scheduler/duly/internal/sim"
 	"github.com/duly-scheduler/duly/internal/ui/chart"
 )
@@ -22,7 +22,7 @@ func example() *sim.Scenario {
 
 func replay(t *testing.T, s *sim.Scenario, name string) *sim.Result {
 	t.Helper()
-	chosen, err := policy.Named(name)
+	chosen, err := catalog.Named(name)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,10 +1,11 @@
-package policy
+package promise
 
 import (
 	"math"
 
 	"github.com/duly-scheduler/duly/internal/sched/forecast"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/sched/policy/predict"
 )
 
 // An option is one way to give a task a place. Without a sheet it is none.
@@ -84,7 +85,7 @@ func (k *keeper) settle(e *entry, o option) {
 	}
 	slip, span := max(k.slip(e, g.Site, o.start), e.inherited), k.span(e, g)
 	e.laidOut = k.draft.serial
-	e.slot = slot{g.Site, o.start.Add(workerWait(e.Job, g.Site) + overhead(e.Job, g.Site, e.saved)), slip, e.PaceAt(g.Site), 1}
+	e.slot = slot{g.Site, o.start.Add(predict.WorkerWait(e.Job, g.Site) + predict.Overhead(e.Job, g.Site, e.saved)), slip, e.PaceAt(g.Site), 1}
 	if stop := cutoff(e.Job, o.start); o.start < stop {
 		k.take(e, block{
 			model.Booking{Job: e.Job, Site: g.Site, Start: o.start, End: min(o.start.Add(span), stop), Width: 1, Tasks: 1},
@@ -95,12 +96,12 @@ func (k *keeper) settle(e *entry, o option) {
 
 // length returns how long one of the job's tasks takes at a site, if it has so much work to do.
 func (k *keeper) length(e *entry, g *ground, work model.Duration) model.Duration {
-	return work.Over(e.PaceAt(g.Site)) + overhead(e.Job, g.Site, e.saved)
+	return work.Over(e.PaceAt(g.Site)) + predict.Overhead(e.Job, g.Site, e.saved)
 }
 
 // span returns how long to book for a task, its wait for a worker included.
 func (k *keeper) span(e *entry, g *ground) model.Duration {
-	return workerWait(e.Job, g.Site) + k.length(e, g, e.likely)
+	return predict.WorkerWait(e.Job, g.Site) + k.length(e, g, e.likely)
 }
 
 // runAnywhere describes a job's next task at an average site.
@@ -121,7 +122,7 @@ func (k *keeper) setback() model.Duration { return 30*model.Second + k.trend.len
 // chance returns the chance that a job's next task is on time, if it starts at a site then.
 func (k *keeper) chance(e *entry, g *ground, start model.Time) float64 {
 	run := k.run(e, g)
-	return run.Within(e.Deadline.Sub(start) - workerWait(e.Job, g.Site) - overhead(e.Job, g.Site, e.saved))
+	return run.Within(e.Deadline.Sub(start) - predict.WorkerWait(e.Job, g.Site) - predict.Overhead(e.Job, g.Site, e.saved))
 }
 
 // startNow returns the best site that has room for a task now. Its own chance
@@ -145,7 +146,7 @@ func (k *keeper) startNow(e *entry) (best option) {
 		if e.tier != undated {
 			chance = k.chance(e, s.ground, k.Now)
 		}
-		time := float64(workerWait(e.Job, s.Site) + k.length(e, s.ground, e.next.Mean))
+		time := float64(predict.WorkerWait(e.Job, s.Site) + k.length(e, s.ground, e.next.Mean))
 		cost := (wasted*float64(run.Waste())+used*time)*perTime + leftOver*float64(s.free.CPUs-e.Needs.CPUs)/float64(s.Capacity.CPUs) - chance
 		if k.outlasts(e, s.ground) {
 			cost += 2
@@ -210,7 +211,7 @@ func (k *keeper) firstToEnd(e *entry, earliest, last model.Time) option {
 func (k *keeper) fit(e *entry, s *sheet, earliest, latest model.Time, span model.Duration) model.Time {
 	start := s.line().Fit(earliest, latest, span, e.Needs)
 	if start == k.Now && !k.clearNow(e, s) {
-		return s.line().Fit(earliest, latest, workerWait(e.Job, s.Site)+k.length(e, s.ground, e.cautious), e.Needs)
+		return s.line().Fit(earliest, latest, predict.WorkerWait(e.Job, s.Site)+k.length(e, s.ground, e.cautious), e.Needs)
 	}
 	return start
 }

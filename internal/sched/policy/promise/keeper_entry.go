@@ -1,4 +1,4 @@
-package policy
+package promise
 
 import (
 	"math"
@@ -6,6 +6,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/sched/forecast"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/sched/policy"
 )
 
 // The percentiles of a task's length that the keeper plans with.
@@ -107,7 +108,7 @@ func (k *keeper) latest(e *entry) model.Time {
 // wide reports whether a job needs so much of the pool that it would starve without a booking.
 func (k *keeper) wide(e *entry) bool { return 10*e.Needs.CPUs > k.cpus }
 
-func byTurn(a, b *entry) int { return ByDeadline(a.Job, b.Job) }
+func byTurn(a, b *entry) int { return policy.ByDeadline(a.Job, b.Job) }
 
 // enlist notes that a job has tasks to start.
 func (k *keeper) enlist(job *model.Job) {

@@ -1,10 +1,11 @@
-package policy
+package promise
 
 import (
 	"math"
 	"slices"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/sched/policy/predict"
 )
 
 // A job that prefers cost is kept to the sites up to some price: the lowest at
@@ -24,7 +25,7 @@ func unitPrice(site *model.Site) float64 { return site.Price / site.Pace() }
 
 // open reports whether a job may start at a site, given room.
 func (e *entry) open(site *model.Site) bool {
-	return usable(site, e.Job) && (!e.PreferCost || unitPrice(site) <= e.budget.cap)
+	return predict.Usable(site, e.Job) && (!e.PreferCost || unitPrice(site) <= e.budget.cap)
 }
 
 // price chooses a job's price cap.
@@ -32,7 +33,7 @@ func (k *keeper) price(e *entry) {
 	const tolerance = 1.05 // so that a site is not shut out by a flicker in its load
 	var caps []float64
 	for _, site := range k.Sites {
-		if usable(site, e.Job) {
+		if predict.Usable(site, e.Job) {
 			caps = append(caps, unitPrice(site)*tolerance)
 		}
 	}

@@ -1,10 +1,11 @@
-package policy
+package promise
 
 import (
 	"math"
 	"slices"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/sched/policy/predict"
 )
 
 // bookSweep books a job of many tasks, and has other work make way if it would be late.
@@ -72,8 +73,6 @@ func (k *keeper) bookBlocks(e *entry, earliest model.Time, mayHold bool) (safeBy
 	return safeBy
 }
 
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
-
 // rate returns how many of the job's tasks its sites could finish in a millisecond.
 func (k *keeper) rate(e *entry) (rate float64) {
 	for i := range k.grounds {
@@ -103,7 +102,7 @@ func (k *keeper) sweepSlot(e *entry, blocks []block) slot {
 		return slot{origin: k.Now, pace: 1, lanes: max(1, len(e.Attempts))}
 	}
 	s := slot{origin: start, pace: work / held, lanes: max(1, running, int(math.Ceil(held/float64(end.Sub(start))-1e-6)))}
-	if waves := ceilDiv(e.Waiting()+running, s.lanes); running == 0 || waves > 1 {
+	if waves := predict.CeilDiv(e.Waiting()+running, s.lanes); running == 0 || waves > 1 {
 		even := float64(waves) * float64(e.likely)
 		if running > 0 { // their ends are staggered, which the span allows for by itself
 			even = work/float64(s.lanes) + float64(e.likely)

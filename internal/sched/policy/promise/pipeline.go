@@ -1,28 +1,12 @@
-package policy
+package promise
 
 import (
 	"cmp"
 	"slices"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/sched/policy"
 )
-
-// PipelineJudge promises pipelines as wholes. The planner sees only their
-// steps, as jobs that come with a deadline and a standing.
-type PipelineJudge interface {
-	// Rule judges a pipeline that is new, changed or retried, and changes nothing.
-	Rule(whole *model.Job) Ruling
-
-	// Outlook forecasts an unfinished pipeline or step. A step's chance is its pipeline's.
-	Outlook(*model.Job) model.Outlook
-}
-
-// Ruling is what a pipeline gets.
-type Ruling struct {
-	Verdict   model.Verdict
-	Standing  model.Standing // of the whole, and of each step
-	Deadlines []model.Time   // of its OpenSteps
-}
 
 // A steward is the keeper's PipelineJudge. A layout books each job once, at one
 // length, which cannot say when the slowest of fifty branches ends. So the
@@ -51,10 +35,10 @@ func (s *steward) Observe(e model.Event) {
 // manySteps is the size from which a rehearsal is too dear to repeat whenever a step ends.
 const manySteps = 100
 
-func (s *steward) Rule(whole *model.Job) Ruling {
+func (s *steward) Rule(whole *model.Job) policy.Ruling {
 	s.review()
 	steps := s.stepsOf(whole)
-	ruling := Ruling{Standing: model.Booked, Deadlines: s.carryBack(steps, whole.Deadline)}
+	ruling := policy.Ruling{Standing: model.Booked, Deadlines: s.carryBack(steps, whole.Deadline)}
 	r := s.rehearse(whole, steps, ruling.Deadlines, model.Booked)
 	harmed := s.harmedIn(r)
 	if harmed != nil {

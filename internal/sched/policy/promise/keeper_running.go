@@ -1,17 +1,19 @@
-package policy
+package promise
 
 import (
 	"slices"
 
 	"github.com/duly-scheduler/duly/internal/sched/forecast"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/sched/policy"
+	"github.com/duly-scheduler/duly/internal/sched/policy/predict"
 )
 
 // tendRunning looks after the attempts whose forecast has changed: it moves
 // those that are at risk and would do better elsewhere, and backs up those that
 // a fault would make late. Then it puts idle, faster sites to use. It returns
 // when to look again.
-func (k *keeper) tendRunning(d Dispatcher) model.Time {
+func (k *keeper) tendRunning(d policy.Dispatcher) model.Time {
 	for acted := false; len(k.untended) > 0 && !acted; { // after that, what is free has changed
 		s := k.untended[0]
 		k.untended, s.untended = k.untended[1:], false
@@ -61,7 +63,7 @@ func detached(s *seat, saved model.Duration, rest forecast.Remaining) *entry {
 }
 
 // tendAtRisk moves or backs up an attempt if that helps its chance, and reports whether it did.
-func (k *keeper) tendAtRisk(d Dispatcher, s *seat) bool {
+func (k *keeper) tendAtRisk(d policy.Dispatcher, s *seat) bool {
 	const worthMoving = 0.05
 	if s.safeBy.Add(s.safeBy.Sub(k.Now)/8) < s.Job.Deadline && !s.Job.Backups {
 		return false
@@ -96,7 +98,7 @@ func (k *keeper) tendAtRisk(d Dispatcher, s *seat) bool {
 
 // hasten gives the fastest idle site to the attempt that would end last, of
 // those that it would bring forward by a tenth or more. One moves at a time.
-func (k *keeper) hasten(d Dispatcher) {
+func (k *keeper) hasten(d policy.Dispatcher) {
 	const worthIt = 0.9
 	var to *ground
 	for i := range k.grounds {
@@ -115,7 +117,7 @@ func (k *keeper) hasten(d Dispatcher) {
 				continue
 			}
 			stay := s.until.Sub(k.Now)
-			move := s.Job.CheckpointCost + workerWait(s.Job, to.Site) + overhead(s.Job, to.Site, 1) +
+			move := s.Job.CheckpointCost + predict.WorkerWait(s.Job, to.Site) + predict.Overhead(s.Job, to.Site, 1) +
 				k.withFaults(s.entry, to, stay.Times(s.Job.PaceAt(from.Site)/s.Job.PaceAt(to.Site)))
 			if move < k.withFaults(s.entry, from, stay).Times(worthIt) {
 				last = s

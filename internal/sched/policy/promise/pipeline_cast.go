@@ -1,4 +1,4 @@
-package policy
+package promise
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/sched/policy/predict"
 )
 
 // An actor is a job in a rehearsal. Its times are milliseconds from now.
@@ -135,7 +136,7 @@ func (s *steward) newActor(e *entry) *actor {
 		a.likeness = min(1, a.average.spread()/max(a.work.spread(), math.SmallestNonzeroFloat64))
 	}
 	for i := range s.grounds {
-		if g := &s.grounds[i]; usable(g.Site, e.Job) {
+		if g := &s.grounds[i]; predict.Usable(g.Site, e.Job) {
 			a.stages = append(a.stages, s.stageOf(e, g))
 		}
 	}
@@ -155,7 +156,7 @@ func (s *steward) stageOf(e *entry, g *ground) stage {
 	}
 	return stage{
 		ground: g, lanes: max(1, lanesAt(g)/max(1, g.Capacity.Holds(e.Needs))), pace: pace,
-		wait: float64(workerWait(e.Job, g.Site)), overhead: float64(s.length(e, g, 0) + launch), span: float64(s.span(e, g)),
+		wait: float64(predict.WorkerWait(e.Job, g.Site)), overhead: float64(s.length(e, g, 0) + launch), span: float64(s.span(e, g)),
 	}
 }
 

@@ -1,10 +1,11 @@
-package policy
+package promise
 
 import (
 	"slices"
 
 	"github.com/duly-scheduler/duly/internal/sched/forecast"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/sched/policy"
 )
 
 // A keeper is the planner that makes and keeps promises. It holds no bookings
@@ -22,7 +23,7 @@ import (
 //	promise          the verdict and the outlook
 //	cost, advice     jobs that prefer cheap sites; what would help a job at risk
 type keeper struct {
-	*Env
+	*policy.Env
 	off         Part
 	history     *forecast.History
 	reliability *forecast.Reliability
@@ -41,7 +42,7 @@ type keeper struct {
 	draft  draft
 }
 
-func newKeeper(env *Env, off Part) *keeper {
+func newKeeper(env *policy.Env, off Part) *keeper {
 	return &keeper{
 		Env: env, off: off, entries: map[model.JobID]*entry{},
 		history:     forecast.NewHistory(env.Memory),
@@ -103,7 +104,7 @@ func (k *keeper) rejudge(e *entry) {
 	}
 }
 
-func (k *keeper) Plan(d Dispatcher) model.Time {
+func (k *keeper) Plan(d policy.Dispatcher) model.Time {
 	k.review()
 	wake := k.reprice()
 	k.layOut(toAct, nil)

@@ -1,14 +1,15 @@
-package policy
+package promise
 
 import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/sched/policy"
 )
 
 // Duly is the default policy. It books work in order of deadline, lets later
 // work fill the holes, and decides everything else by one quantity: the chance
 // of being on time. It promises a job only if that reaches the confidence and
 // no earlier promise loses its footing.
-func Duly(env *Env) Policy { return DulyWithout("")(env) }
+func Duly(env *policy.Env) policy.Policy { return DulyWithout("")(env) }
 
 // A Part of the default policy can be switched off, to measure what it contributes.
 type Part string
@@ -32,11 +33,11 @@ func Parts() []Part {
 }
 
 // DulyWithout returns the default policy with one part switched off.
-func DulyWithout(off Part) Maker {
-	return func(env *Env) Policy {
+func DulyWithout(off Part) policy.Maker {
+	return func(env *policy.Env) policy.Policy {
 		k := newKeeper(env, off)
 		s := newSteward(k)
-		p := Policy{Planner: k, Observers: []Observer{s}, Checkpoints: k.youngDaly, Pipelines: s, Advise: s.advise, OrdersAhead: true}
+		p := policy.Policy{Planner: k, Observers: []policy.Observer{s}, Checkpoints: k.youngDaly, Pipelines: s, Advise: s.advise, OrdersAhead: true}
 		if off != Learning {
 			p.Observers = append(p.Observers, k.history)
 		}
@@ -44,7 +45,7 @@ func DulyWithout(off Part) Maker {
 			p.Observers = append(p.Observers, k.reliability)
 		}
 		if off == YoungDaly {
-			p.Checkpoints = hourly
+			p.Checkpoints = policy.Hourly
 		}
 		return p
 	}

@@ -1,4 +1,4 @@
-package policy
+package promise
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/sched/forecast"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/sched/policy/predict"
 	"github.com/duly-scheduler/duly/internal/sched/timeline"
 )
 
@@ -59,7 +60,7 @@ func (k *keeper) remap(changed *model.Site) {
 	g := k.ground(changed)
 	g.busy.Resize(g.Capacity)
 	g.rigid.Resize(g.Capacity)
-	g.stale, k.epoch = longAgo, k.epoch+1
+	g.stale, k.epoch = timeline.Always, k.epoch+1
 }
 
 func (k *keeper) ground(site *model.Site) *ground { return &k.grounds[site.Index] }
@@ -101,7 +102,7 @@ func (g *ground) find(a *model.Attempt) (int, bool) {
 func (k *keeper) suspendable(job *model.Job) bool { return job.Checkpoints && k.off != Suspension }
 
 func (k *keeper) sit(a *model.Attempt) {
-	g, s := k.ground(a.Site()), &seat{Attempt: a, entry: k.entry(a.Job), until: longAgo}
+	g, s := k.ground(a.Site()), &seat{Attempt: a, entry: k.entry(a.Job), until: timeline.Always}
 	i, _ := g.find(a)
 	if g.seats = slices.Insert(g.seats, i, s); k.suspendable(a.Job) {
 		g.yields++
@@ -116,10 +117,10 @@ func (k *keeper) sit(a *model.Attempt) {
 func (k *keeper) rise(a *model.Attempt) {
 	g := k.ground(a.Site())
 	if a.Blamed {
-		g.stale = longAgo
+		g.stale = timeline.Always
 	}
 	if i, found := g.find(a); found {
-		k.holdUntil(g.seats[i], longAgo)
+		k.holdUntil(g.seats[i], timeline.Always)
 		if g.seats = slices.Delete(g.seats, i, i+1); k.suspendable(a.Job) {
 			g.yields--
 		}
@@ -166,7 +167,7 @@ func (k *keeper) saveEnds(s *seat) model.Time { return k.Now.Add(max(s.Job.Check
 // resumes returns when an attempt would be over if it had no work left.
 func (k *keeper) resumes(a *model.Attempt) model.Time {
 	if !a.Started() {
-		return max(k.Now, a.Began()).Add(overhead(a.Job, a.Site(), a.From))
+		return max(k.Now, a.Began()).Add(predict.Overhead(a.Job, a.Site(), a.From))
 	}
 	return max(k.Now, a.Start.Add(a.Paused)).Add(a.Site().Transfer(a.Job.OutputBytes))
 }

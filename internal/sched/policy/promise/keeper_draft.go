@@ -1,4 +1,4 @@
-package policy
+package promise
 
 import (
 	"github.com/duly-scheduler/duly/internal/sched/model"

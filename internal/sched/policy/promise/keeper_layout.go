@@ -1,10 +1,12 @@
-package policy
+package promise
 
 import (
 	"slices"
 	"sort"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/sched/policy"
+	"github.com/duly-scheduler/duly/internal/sched/policy/predict"
 )
 
 // A purpose is what a layout is made for. It decides how many jobs may hold room.
@@ -95,7 +97,7 @@ func (k *keeper) layOut(p purpose, subject *entry) {
 			orphans = append(orphans, e)
 		}
 	}
-	slices.SortFunc(orphans, func(a, b *entry) int { return ByArrival(a.Job, b.Job) })
+	slices.SortFunc(orphans, func(a, b *entry) int { return policy.ByArrival(a.Job, b.Job) })
 	for _, e := range orphans {
 		k.book(e)
 	}
@@ -223,7 +225,7 @@ func (k *keeper) earliest(e *entry, place func(*entry)) (at model.Time, known bo
 			return 0, false
 		}
 		s := parent.slot
-		waves := float64(ceilDiv(job.Waiting(), s.lanes)) / s.pace
+		waves := float64(predict.CeilDiv(job.Waiting(), s.lanes)) / s.pace
 		at, safeBy = max(at, s.origin.Add(parent.likely.Times(waves))), max(safeBy, s.origin.Add(s.slip+parent.cautious.Times(waves)))
 	}
 	e.inherited = max(0, safeBy.Sub(at))

@@ -1,0 +1,59 @@
+// Package catalog lists the policies that users can choose by name.
+package catalog
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/duly-scheduler/duly/internal/sched/policy"
+	"github.com/duly-scheduler/duly/internal/sched/policy/promise"
+)
+
+// Default is the policy that is used unless another is named.
+const Default = "duly"
+
+// Entry is a policy that users can choose.
+type Entry struct {
+	Name    string
+	Summary string
+	Make    policy.Maker
+}
+
+// All returns the named policies, the default first.
+func All() []Entry {
+	return []Entry{
+		{Default, "books by deadline, and promises what it is likely to keep", promise.Duly},
+		{"fcfs", "first come, first served", policy.FCFS},
+		{"easy", "fcfs, with backfilling that does not delay the head", policy.EASY},
+		{"conservative", "fcfs, with backfilling that delays nobody", policy.Conservative},
+		{"edf", "easy, with the earliest deadline first", policy.EDF},
+		{"sjf", "easy, with the smallest job first", policy.SJF},
+		{"random", "queues each task at a site drawn by lot", policy.Random},
+		{"eg-edf", "books the earliest gap, else by deadline", policy.EGEDF},
+		{"castillo", "books where the least idle time is left in front", policy.Castillo},
+		{"bot-r", "castillo, repacking before it rejects", policy.BoTR},
+		{"biggest-hole", "books the biggest hole, repacking before it rejects", policy.BiggestHole},
+		{"ssi", "queues at the site with the best success indicator", policy.SSI},
+		{"fi", "queues at the site with the least fault-weighted response time", policy.FI},
+		{"dhc", "queues at the fewest sites that hit deadlines, and adapts checkpoints", policy.DHC},
+		{"ahswdg", "starts at the idle site with the most pheromone, and migrates", policy.AHSWDG},
+		{"bot-r-periodic", "castillo, repacking every minute instead", policy.Advance{Repack: policy.Periodically}.Make},
+		{"biggest-hole-periodic", "biggest-hole, repacking every minute instead", policy.Advance{BiggestHole: true, Repack: policy.Periodically}.Make},
+	}
+}
+
+// Named returns the policy of that name, in any letter case.
+func Named(name string) (Entry, error) {
+	var names []string
+	for _, entry := range All() {
+		if strings.EqualFold(entry.Name, name) {
+			return entry, nil
+		}
+		names = append(names, entry.Name)
+	}
+	if part, ok := strings.CutPrefix(strings.ToLower(name), Default+"-without-"); ok && slices.Contains(promise.Parts(), promise.Part(part)) {
+		return Entry{strings.ToLower(name), "the default policy without its " + part, promise.DulyWithout(promise.Part(part))}, nil
+	}
+	return Entry{}, fmt.Errorf("there is no policy %q; choose from %s", name, strings.Join(names, ", "))
+}
