@@ -1,7 +1,7 @@
 package input
 
 import (
-	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/input/textfile"
 	"github.com/duly-scheduler/duly/internal/input/tomlfile"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
@@ -26,7 +26,7 @@ func LoadSettings(path string, policies []string) (Settings, error) {
 		return Settings{}, err
 	}
 	defer file.Close()
-	lines := text.NewReader(path, file, MaxConfigFile)
+	lines := textfile.NewReader(path, file, MaxConfigFile)
 	root, err := tomlfile.Read(lines)
 	if err != nil {
 		return Settings{}, err

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/input/textfile"
 	"github.com/duly-scheduler/duly/internal/input/tomlfile"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
@@ -63,7 +63,7 @@ func openConfig(path string) (io.ReadCloser, error) {
 // ReadSites reads the text of a sites.toml. One that lists no site means one
 // site, "local". Errors call the file name.
 func ReadSites(name string, r io.Reader) ([]spec.Site, error) {
-	lines := text.NewReader(name, r, MaxConfigFile)
+	lines := textfile.NewReader(name, r, MaxConfigFile)
 	root, err := tomlfile.Read(lines)
 	if err != nil {
 		return nil, err
@@ -100,7 +100,7 @@ func ReadSites(name string, r io.Reader) ([]spec.Site, error) {
 	return sites, nil
 }
 
-func readSite(lines *text.Reader, entry *tomlfile.Node) (spec.Site, error) {
+func readSite(lines *textfile.Reader, entry *tomlfile.Node) (spec.Site, error) {
 	site := spec.NewSite(model.SiteName(entry.Key))
 	batch := model.Batch{TimeLimit: model.Forever}
 	prefix := "site " + entry.Key + ": "

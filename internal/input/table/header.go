@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/input/textfile"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
@@ -41,7 +41,7 @@ func (h Header) Index(name string) int {
 }
 
 // Check refuses a header by which the table could be misread.
-func (h Header) Check(lines *text.Reader) error {
+func (h Header) Check(lines *textfile.Reader) error {
 	if len(h.Columns) > spec.MaxColumns {
 		return lines.Errorf(h.Line, "%d columns are more than the limit of %d", len(h.Columns), spec.MaxColumns)
 	}
@@ -57,7 +57,7 @@ func (h Header) Check(lines *text.Reader) error {
 
 // checkTitle refuses to pass over a row that lies right above the header and
 // is as wide, since that may be the real header, or data.
-func (h Header) checkTitle(lines *text.Reader) error {
+func (h Header) checkTitle(lines *textfile.Reader) error {
 	head, err := lines.Peek(HeadLines)
 	if err != nil {
 		return err
@@ -75,7 +75,7 @@ func (h Header) checkTitle(lines *text.Reader) error {
 // FindHeader looks at the first lines, without consuming them, for the row
 // that holds the most known names. If none holds any, it goes by the table's
 // shape and Known is 0. Check the header before reading by it.
-func FindHeader(lines *text.Reader, known []string) (Header, error) {
+func FindHeader(lines *textfile.Reader, known []string) (Header, error) {
 	head, err := lines.Peek(HeadLines)
 	if err != nil {
 		return Header{}, err
@@ -132,10 +132,10 @@ func (c candidate) beats(o candidate) bool {
 }
 
 // splitAll splits each line on its own, and keeps those that hold anything.
-func splitAll(head []text.Line, separator byte) []candidate {
+func splitAll(head []textfile.Line, separator byte) []candidate {
 	var rows []candidate
 	for _, line := range head {
-		cells, err := split(nil, line.Text, separator, func() (text.Line, error) { return text.Line{}, io.EOF })
+		cells, err := split(nil, line.Text, separator, func() (textfile.Line, error) { return textfile.Line{}, io.EOF })
 		if n := filled(cells); err == nil && n > 0 {
 			rows = append(rows, candidate{line: line.Number, cells: cells, filled: n})
 		}

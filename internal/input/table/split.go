@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/input/textfile"
 	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
@@ -21,7 +21,7 @@ const noSeparator = '\n'
 //
 // encoding/csv will not do: it either refuses 5" inside a cell, which programs
 // write, or lets an unclosed quote swallow the rows after it without a word.
-func split(cells []string, line string, separator byte, more func() (text.Line, error)) ([]string, error) {
+func split(cells []string, line string, separator byte, more func() (textfile.Line, error)) ([]string, error) {
 	for {
 		cell, rest, another := cut(line, separator)
 		if cell = strings.TrimSpace(cell); strings.HasPrefix(cell, `"`) {
@@ -51,9 +51,9 @@ func cut(s string, separator byte) (before, after string, found bool) {
 
 // unquote reads a cell from just after its opening quote, and returns what
 // follows its closing quote.
-func unquote(s string, more func() (text.Line, error)) (cell, rest string, err error) {
+func unquote(s string, more func() (textfile.Line, error)) (cell, rest string, err error) {
 	var b strings.Builder
-	for b.Len() <= text.MaxLine {
+	for b.Len() <= textfile.MaxLine {
 		part, after, found := cut(s, '"')
 		b.WriteString(part)
 		switch {

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/input/textfile"
 	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
@@ -24,13 +24,13 @@ type Row struct {
 // Reader reads the rows of one table.
 type Reader struct {
 	Header
-	lines *text.Reader
+	lines *textfile.Reader
 	raw   []string
 	cells []string
 }
 
 // NewReader returns a reader of the rows below a header that FindHeader found in lines.
-func NewReader(lines *text.Reader, header Header) *Reader {
+func NewReader(lines *textfile.Reader, header Header) *Reader {
 	return &Reader{Header: header, lines: lines, cells: make([]string, len(header.Columns))}
 }
 
@@ -66,7 +66,7 @@ func (r *Reader) Next() (Row, error) {
 	}
 }
 
-func (r *Reader) ragged(line text.Line, width int) error {
+func (r *Reader) ragged(line textfile.Line, width int) error {
 	fix := fmt.Sprintf("put quotes around a value that holds %q", r.separator)
 	if len(r.raw) < width {
 		fix = "fill in the row or remove it"

@@ -8,12 +8,12 @@ import (
 	"testing"
 
 	"github.com/duly-scheduler/duly/internal/input/table"
-	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/input/textfile"
 )
 
 // transcribe spells out a table: its columns, then each row after its line, then what stopped the reading.
 func transcribe(file string, known ...string) string {
-	lines := text.NewReader("t.csv", strings.NewReader(file), 1<<20)
+	lines := textfile.NewReader("t.csv", strings.NewReader(file), 1<<20)
 	header, err := table.FindHeader(lines, known)
 	if err == nil {
 		err = header.Check(lines)

@@ -12,7 +12,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
-	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/input/textfile"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
@@ -39,7 +39,7 @@ const (
 )
 
 // Read returns the top table of a file.
-func Read(lines *text.Reader) (*Node, error) {
+func Read(lines *textfile.Reader) (*Node, error) {
 	var document []byte
 	for {
 		line, err := lines.Next()
@@ -81,7 +81,7 @@ func Read(lines *text.Reader) (*Node, error) {
 	return root, nil
 }
 
-func syntaxError(lines *text.Reader, in piece, err error) error {
+func syntaxError(lines *textfile.Reader, in piece, err error) error {
 	decodeErr, ok := errors.AsType[*toml.DecodeError](err)
 	if !ok {
 		return fmt.Errorf("%s: %w", lines.Name(), err)
@@ -175,7 +175,7 @@ func Into[T any](field *T, read func(Value) (T, error)) Setter {
 
 // decode hands each key of a table, in any letter case, to its setter, and
 // returns the line of each key that is there. Errors put prefix before the key.
-func (n *Node) Decode(lines *text.Reader, prefix string, setters map[string]Setter) (map[string]int, error) {
+func (n *Node) Decode(lines *textfile.Reader, prefix string, setters map[string]Setter) (map[string]int, error) {
 	given := map[string]int{}
 	for _, child := range n.Children {
 		key := wording.Key(child.Key)

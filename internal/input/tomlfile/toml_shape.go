@@ -6,7 +6,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
-	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/input/textfile"
 )
 
 // The limits on a TOML file's shape. Its size alone bounds too little: each
@@ -19,7 +19,7 @@ const (
 )
 
 // checkShape leaves what it cannot parse for the decoder to word the error.
-func checkShape(lines *text.Reader, document []byte) error {
+func checkShape(lines *textfile.Reader, document []byte) error {
 	var (
 		parser unstable.Parser
 		shape  shape

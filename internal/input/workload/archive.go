@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/input/textfile"
 	"github.com/duly-scheduler/duly/internal/input/value"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
@@ -39,7 +39,7 @@ var sizeHeader = regexp.MustCompile(`(?i)^[;#\s]+Max ?(Procs|Nodes|Records)\s*[:
 type fields [swfFields][]byte
 
 // readArchive reads SWF or GWF. These logs are the largest, so a row costs no allocation.
-func readArchive(lines *text.Reader, f format) (*Workload, error) {
+func readArchive(lines *textfile.Reader, f format) (*Workload, error) {
 	c := newCollector(lines.Name())
 	sizes := map[string]int{}
 	var row fields

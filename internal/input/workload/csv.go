@@ -1,7 +1,7 @@
 package workload
 
 import (
-	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/input/textfile"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
@@ -31,7 +31,7 @@ var csvColumns = []string{
 	"memory", "gpus", "input_bytes", "output_bytes", "job", "after", "backups",
 }
 
-func readCSV(lines *text.Reader) (*Workload, error) {
+func readCSV(lines *textfile.Reader) (*Workload, error) {
 	s, err := openSheet(lines, csvColumns, colCPUs)
 	if err != nil {
 		return nil, err

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/input/textfile"
 )
 
 // The limits of one file. The largest public logs have a few million rows.
@@ -41,13 +41,13 @@ func Parse(name string, r io.Reader) (*Workload, error) {
 	head, _ := content.Peek(sniffBytes)
 	switch format := sniff(head); format {
 	case swf, gwf:
-		return readArchive(text.NewReader(name, content, MaxBytes), format)
+		return readArchive(textfile.NewReader(name, content, MaxBytes), format)
 	case sacctJSON:
 		return readSacctJSON(name, content)
 	case sacctFixed:
 		return nil, fmt.Errorf("%s is sacct's fixed-width output, which cuts values short and by default has no times; %s", name, sacctFix)
 	default:
-		return readTable(text.NewReader(name, content, MaxBytes))
+		return readTable(textfile.NewReader(name, content, MaxBytes))
 	}
 }
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/duly-scheduler/duly/internal/input/table"
-	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/input/textfile"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
@@ -40,7 +40,7 @@ var sacctColumns = []string{
 	"Timelimit", "TimelimitRaw", "AllocCPUS", "NCPUS", "ReqCPUS", "NNodes", "ReqMem", "AllocTRES", "ReqTRES",
 }
 
-func readSacct(lines *text.Reader, header table.Header) (*Workload, error) {
+func readSacct(lines *textfile.Reader, header table.Header) (*Workload, error) {
 	s := newSheet(lines, header, sacctColumns)
 	if lacking := sacctLacks(s); lacking != "" {
 		return nil, lines.Errorf(header.Line, "sacct's output has no column %s; %s", lacking, sacctFix)

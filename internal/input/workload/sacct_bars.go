@@ -5,14 +5,14 @@ import (
 	"strings"
 
 	"github.com/duly-scheduler/duly/internal/input/table"
-	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/input/textfile"
 )
 
 // freeText are the columns that hold what users wrote, and so may hold a bar.
 var freeText = []string{"JobName", "Comment", "AdminComment", "SystemComment", "Constraints", "WorkDir", "SubmitLine", "Extra", "Licenses"}
 
 // hasBars reports whether the table is as sacct -P printed it, and not as a spreadsheet saved it.
-func hasBars(lines *text.Reader, header table.Header) bool {
+func hasBars(lines *textfile.Reader, header table.Header) bool {
 	line := headerLine(lines, header)
 	return strings.Contains(line, "|") && !strings.Contains(line, `"`)
 }

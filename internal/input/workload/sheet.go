@@ -7,14 +7,14 @@ import (
 	"strings"
 
 	"github.com/duly-scheduler/duly/internal/input/table"
-	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/input/textfile"
 	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 // sheet reads a table's cells by the place of their column in a list of names.
 // It keeps the first error, so that a row is read as a list of assignments.
 type sheet struct {
-	lines  *text.Reader
+	lines  *textfile.Reader
 	rows   func() (table.Row, error)
 	names  []string
 	places []int // of each of names among the cells, or -1
@@ -25,7 +25,7 @@ type sheet struct {
 }
 
 // openSheet finds the header of a table that must have the first required of names.
-func openSheet(lines *text.Reader, names []string, required int) (*sheet, error) {
+func openSheet(lines *textfile.Reader, names []string, required int) (*sheet, error) {
 	header, err := table.FindHeader(lines, names)
 	if err != nil {
 		return nil, err
@@ -45,7 +45,7 @@ func openSheet(lines *text.Reader, names []string, required int) (*sheet, error)
 	return s, header.Check(lines)
 }
 
-func newSheet(lines *text.Reader, header table.Header, names []string) *sheet {
+func newSheet(lines *textfile.Reader, header table.Header, names []string) *sheet {
 	return &sheet{
 		lines: lines, rows: table.NewReader(lines, header).Next, names: names, places: locate(names, header.Columns),
 		marks: marks{semicolons: strings.Contains(headerLine(lines, header), ";")},
@@ -53,7 +53,7 @@ func newSheet(lines *text.Reader, header table.Header, names []string) *sheet {
 }
 
 // headerLine returns the text of a header that has been found but not read.
-func headerLine(lines *text.Reader, header table.Header) string {
+func headerLine(lines *textfile.Reader, header table.Header) string {
 	head, _ := lines.Peek(header.Line) // finding the header has read these without fault
 	return head[len(head)-1].Text
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/duly-scheduler/duly/internal/input/table"
-	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/input/textfile"
 )
 
 // format is a kind of file, as people call it.
@@ -60,7 +60,7 @@ func sniff(head []byte) format {
 }
 
 // readTable reads a CSV or sacct's text, as its header tells.
-func readTable(lines *text.Reader) (*Workload, error) {
+func readTable(lines *textfile.Reader) (*Workload, error) {
 	header, err := table.FindHeader(lines, slices.Concat(csvColumns, sacctColumns))
 	if err != nil {
 		return nil, err

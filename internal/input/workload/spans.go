@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/input/textfile"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
@@ -43,7 +43,7 @@ func readSpans(path string, sites []model.SiteName, columns []string) ([]Load, e
 		if err != nil {
 			return nil, err
 		}
-		s, err := openSheet(text.NewReader(name, content, MaxBytes), columns, len(columns))
+		s, err := openSheet(textfile.NewReader(name, content, MaxBytes), columns, len(columns))
 		if err != nil {
 			return nil, err
 		}

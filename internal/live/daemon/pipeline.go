@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -40,8 +39,8 @@ func (s *Submission) label() string {
 
 // prepareSteps is prepare for the steps of a pipeline, if it is one.
 func (s *Submission) prepareSteps() error {
-	if len(s.Steps) > input.MaxSteps {
-		return refuse(ErrBadInput, "the pipeline is past the limit of %d steps", input.MaxSteps)
+	if len(s.Steps) > spec.MaxSteps {
+		return refuse(ErrBadInput, "the pipeline is past the limit of %d steps", spec.MaxSteps)
 	}
 	label, names := s.label(), make(map[string]bool, len(s.Steps))
 	for i := range s.Steps {

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/jobfile"
 	"github.com/duly-scheduler/duly/internal/input/workload"
 	"github.com/duly-scheduler/duly/internal/sim"
 	"github.com/duly-scheduler/duly/internal/spec"
@@ -26,7 +27,7 @@ func (r *record) addFiles() {
 	r.check(os.WriteFile(settings, []byte(unknown), 0o600))
 	_, ofSettings := input.LoadSettings(settings, nil)
 	_, ofSites := input.ReadSites("", strings.NewReader("[sites.a]\n"+unknown))
-	_, ofJobs := input.ReadJobFile("", strings.NewReader(unknown), nil) // its other keys are the flags of run
+	_, ofJobs := jobfile.ReadJobFile("", strings.NewReader(unknown), nil) // its other keys are the flags of run
 	for file, refusal := range map[string]error{"duly.toml": ofSettings, "sites.toml": ofSites, "job.toml": ofJobs} {
 		_, keys, _ := strings.Cut(fmt.Sprint(refusal), "choose from ")
 		for key := range strings.SplitSeq(keys, ", ") {

@@ -10,14 +10,14 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/jobfile"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
 
 var (
 	// wholeKeys are about a pipeline as a whole. All other keys at the top of its file are defaults for its steps.
-	wholeKeys = []string{"name", "key", "by", "late", "confidence", "require-promise", "dry-run", "wait", "notify", input.AfterKey}
-	listKeys  = []string{"site", "needs", "in", "out", "env", input.AfterKey}
+	wholeKeys = []string{"name", "key", "by", "late", "confidence", "require-promise", "dry-run", "wait", "notify", jobfile.AfterKey}
+	listKeys  = []string{"site", "needs", "in", "out", "env", jobfile.AfterKey}
 	sweepKeys = []string{"array", "each", "split"}
 )
 
@@ -25,7 +25,7 @@ var (
 // as keys at the top of the file, in place of the file's own.
 type jobFile struct {
 	path  string
-	typed []input.Setting // their Line is 0
+	typed []jobfile.Setting // their Line is 0
 
 	recurs bool // as in runOptions
 }
@@ -34,7 +34,7 @@ type jobFile struct {
 func (f *jobFile) declare(flags *pflag.FlagSet) {
 	flags.VisitAll(func(flag *pflag.Flag) {
 		beforeSet(flag, func(text string) error {
-			f.typed = append(f.typed, input.Setting{Key: flag.Name, Values: []string{text}})
+			f.typed = append(f.typed, jobfile.Setting{Key: flag.Name, Values: []string{text}})
 			return nil
 		})
 	})
@@ -51,11 +51,11 @@ func (f *jobFile) options() (runOptions, error) {
 	if len(file.Steps) == 0 {
 		return f.job(top, f.path)
 	}
-	defaults := slices.DeleteFunc(slices.Clone(top), func(s input.Setting) bool { return slices.Contains(wholeKeys, s.Key) || typedEnv(s) })
-	own := slices.DeleteFunc(top, func(s input.Setting) bool {
+	defaults := slices.DeleteFunc(slices.Clone(top), func(s jobfile.Setting) bool { return slices.Contains(wholeKeys, s.Key) || typedEnv(s) })
+	own := slices.DeleteFunc(top, func(s jobfile.Setting) bool {
 		return !slices.Contains(wholeKeys, s.Key) && !typedEnv(s) && s.Key != "dir"
 	})
-	whole, err := f.job(append(own, input.Setting{Key: input.CommandKey, Values: []string{"duly", "run", "-f", f.path}}), f.path)
+	whole, err := f.job(append(own, jobfile.Setting{Key: jobfile.CommandKey, Values: []string{"duly", "run", "-f", f.path}}), f.path)
 	if err != nil {
 		return whole, err
 	}
@@ -70,30 +70,30 @@ func (f *jobFile) options() (runOptions, error) {
 }
 
 // typedEnv tells a variable that may be a secret from one that stands in a file anyway.
-func typedEnv(s input.Setting) bool { return s.Key == "env" && s.Line == 0 }
+func typedEnv(s jobfile.Setting) bool { return s.Key == "env" && s.Line == 0 }
 
-func (f *jobFile) read() (input.JobFile, error) {
+func (f *jobFile) read() (jobfile.JobFile, error) {
 	keys, flags := map[string]bool{}, pflag.NewFlagSet("", pflag.ContinueOnError)
 	new(runOptions).declare(flags)
 	flags.VisitAll(func(flag *pflag.Flag) { keys[flag.Name] = slices.Contains(listKeys, flag.Name) })
 	file, err := os.Open(f.path)
 	if err != nil {
-		return input.JobFile{}, err
+		return jobfile.JobFile{}, err
 	}
 	defer file.Close()
-	return input.ReadJobFile(f.path, file, keys)
+	return jobfile.ReadJobFile(f.path, file, keys)
 }
 
 // overridden returns settings, after those defaults that they do not replace. Variables add up.
-func overridden(defaults, settings []input.Setting) []input.Setting {
-	return append(slices.DeleteFunc(slices.Clone(defaults), func(d input.Setting) bool {
-		return d.Key != "env" && slices.ContainsFunc(settings, func(s input.Setting) bool { return s.Key == d.Key || isSweep(s) && isSweep(d) })
+func overridden(defaults, settings []jobfile.Setting) []jobfile.Setting {
+	return append(slices.DeleteFunc(slices.Clone(defaults), func(d jobfile.Setting) bool {
+		return d.Key != "env" && slices.ContainsFunc(settings, func(s jobfile.Setting) bool { return s.Key == d.Key || isSweep(s) && isSweep(d) })
 	}), settings...)
 }
 
-func isSweep(s input.Setting) bool { return slices.Contains(sweepKeys, s.Key) }
+func isSweep(s jobfile.Setting) bool { return slices.Contains(sweepKeys, s.Key) }
 
-func (f *jobFile) step(step input.Step, defaults []input.Setting) (api.Step, error) {
+func (f *jobFile) step(step jobfile.Step, defaults []jobfile.Setting) (api.Step, error) {
 	for _, s := range step.Settings {
 		if slices.Contains(wholeKeys, s.Key) {
 			return api.Step{}, fmt.Errorf("%s: step %s: %s is for the whole pipeline; move it to the top of the file, above the first step", f.at(s.Line), step.Name, s.Key)
@@ -107,7 +107,7 @@ func (f *jobFile) step(step input.Step, defaults []input.Setting) (api.Step, err
 		}
 	}
 	// Typed variables reach the step from the pipeline, but may hold the step's placeholders.
-	typed := slices.DeleteFunc(slices.Clone(f.typed), func(s input.Setting) bool { return !typedEnv(s) })
+	typed := slices.DeleteFunc(slices.Clone(f.typed), func(s jobfile.Setting) bool { return !typedEnv(s) })
 	o, err := f.job(append(settings, typed...), submitted.Place)
 	o.Name, o.Env, o.Export = step.Name, nil, nil
 	submitted.Job = o.Submission
@@ -115,14 +115,14 @@ func (f *jobFile) step(step input.Step, defaults []input.Setting) (api.Step, err
 }
 
 // job hands settings to the flags of run. An error that no one of them is to blame for is put at place.
-func (f *jobFile) job(settings []input.Setting, place string) (o runOptions, err error) {
+func (f *jobFile) job(settings []jobfile.Setting, place string) (o runOptions, err error) {
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	o.declare(flags)
 	o.dir, o.recurs = filepath.Dir(f.path), f.recurs
 	var command []string
 	sweep := ""
 	for _, s := range settings {
-		if s.Key == input.CommandKey {
+		if s.Key == jobfile.CommandKey {
 			command = s.Values
 			continue
 		}

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/each"
 	"github.com/duly-scheduler/duly/internal/input/value"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
@@ -238,14 +238,14 @@ func (o *runOptions) complete(command []string) (err error) {
 
 func readEach(path string, command []string) (spec.Sweep, error) {
 	if path == "-" {
-		return input.ReadEach("stdin", os.Stdin, command)
+		return each.Read("stdin", os.Stdin, command)
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return spec.Sweep{}, err
 	}
 	defer file.Close()
-	return input.ReadEach(path, file, command)
+	return each.Read(path, file, command)
 }
 
 // folder returns the absolute path of a folder that exists; "" is the current one.

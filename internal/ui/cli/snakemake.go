@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/snakemake"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
@@ -79,7 +79,7 @@ func (o *runOptions) completeFromScript(path string, gpusGiven bool) error {
 		return err
 	}
 	defer file.Close()
-	job, err := input.ReadSnakemakeJob(path, file)
+	job, err := snakemake.ReadJob(path, file)
 	if err != nil {
 		return err
 	}

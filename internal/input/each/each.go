@@ -1,4 +1,5 @@
-package input
+// Package each reads the file of --each, a list or a table, into a sweep with one task for each row.
+package each
 
 import (
 	"cmp"
@@ -12,25 +13,25 @@ import (
 	"strings"
 
 	"github.com/duly-scheduler/duly/internal/input/table"
-	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/input/textfile"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
-// MaxEachFile is the largest file of parameters, in bytes of text.
-const MaxEachFile = 64 << 20
+// maxFile is the largest file of parameters, in bytes of text.
+const maxFile = 64 << 20
 
 var (
 	oneWord = regexp.MustCompile(`^\pL[\pL\d_-]*$`)
 	numeric = regexp.MustCompile(`^[-+]?[.,]?\d[\d.,:/-]*$`)
 )
 
-// ReadEach reads a plain list, or a CSV or TSV with a header, and checks it
+// Read reads a plain list, or a CSV or TSV with a header, and checks it
 // against command. The names that command uses tell which it is, and where the
 // header lies; failing that, the file's name does. Errors call the file name.
-func ReadEach(name string, r io.Reader, command []string) (spec.Sweep, error) {
-	lines := text.NewReader(name, r, MaxEachFile)
-	header, err := findEachHeader(lines, spec.Mentions(command))
+func Read(name string, r io.Reader, command []string) (spec.Sweep, error) {
+	lines := textfile.NewReader(name, r, maxFile)
+	header, err := findHeader(lines, spec.Mentions(command))
 	if err != nil {
 		return spec.Sweep{}, err
 	}
@@ -53,7 +54,7 @@ func ReadEach(name string, r io.Reader, command []string) (spec.Sweep, error) {
 	return sweep, nil
 }
 
-func readRows(s *spec.Sweep, lines *text.Reader, next func() (table.Row, error)) error {
+func readRows(s *spec.Sweep, lines *textfile.Reader, next func() (table.Row, error)) error {
 	var firstLine, lastLine int
 	for row, err := next(); !errors.Is(err, io.EOF); row, err = next() {
 		if err != nil {
@@ -81,8 +82,8 @@ func readRows(s *spec.Sweep, lines *text.Reader, next func() (table.Row, error))
 // A CR may end a line or be part of a file's name. It ends a line in a list
 // whose lines all end alike, unless the first line names a file with its CR.
 // A list that leaves it in doubt is refused.
-func listRows(lines *text.Reader) func() (table.Row, error) {
-	var first text.Line
+func listRows(lines *textfile.Reader) func() (table.Row, error) {
+	var first textfile.Line
 	return func() (table.Row, error) {
 		for {
 			line, err := lines.Next()
@@ -91,8 +92,8 @@ func listRows(lines *text.Reader) func() (table.Row, error) {
 			}
 			blank := strings.TrimSpace(line.Text) == ""
 			switch {
-			case line.Ending == "", blank && line.Ending != text.CR:
-			case first.Ending == "" && line.Ending == text.CRLF && exists(line.Text+"\r"):
+			case line.Ending == "", blank && line.Ending != textfile.CR:
+			case first.Ending == "" && line.Ending == textfile.CRLF && exists(line.Text+"\r"):
 				return table.Row{}, lines.Errorf(line.Number, "the CR at the end of this line may be part of the name of the file %s; "+
 					"rename that file, or save the list with LF line ends if you mean the name without it", wording.Quote(line.Text+"\r"))
 			case first.Ending == "":
@@ -113,13 +114,13 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// findEachHeader returns the file's header, or the zero Header if it is a plain list.
-func findEachHeader(lines *text.Reader, names []string) (table.Header, error) {
+// findHeader returns the file's header, or the zero Header if it is a plain list.
+func findHeader(lines *textfile.Reader, names []string) (table.Header, error) {
 	head, err := lines.Peek(table.HeadLines)
 	if err != nil {
 		return table.Header{}, err
 	}
-	first := slices.IndexFunc(head, func(line text.Line) bool { return strings.TrimSpace(line.Text) != "" })
+	first := slices.IndexFunc(head, func(line textfile.Line) bool { return strings.TrimSpace(line.Text) != "" })
 	asks := func(key string) bool {
 		return slices.ContainsFunc(names, func(name string) bool { return wording.Key(name) == key })
 	}
@@ -153,7 +154,7 @@ func findEachHeader(lines *text.Reader, names []string) (table.Header, error) {
 
 // checkUnnamedHeader refuses a header that was found by shape alone, with no
 // word from the command, unless it is beyond doubt.
-func checkUnnamedHeader(lines *text.Reader, header table.Header, spreadsheet bool) error {
+func checkUnnamedHeader(lines *textfile.Reader, header table.Header, spreadsheet bool) error {
 	doubtful := !spreadsheet || slices.ContainsFunc(header.Columns, numeric.MatchString) ||
 		len(header.Columns) == 1 && !oneWord.MatchString(header.Columns[0])
 	if doubtful {

@@ -1,4 +1,4 @@
-package input
+package snakemake
 
 import (
 	"strings"
@@ -7,11 +7,11 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
-func TestReadSnakemakeJob(t *testing.T) {
-	read := func(properties string) (SnakemakeJob, error) {
-		return ReadSnakemakeJob("job.sh", strings.NewReader("#!/bin/sh\n# properties = {"+properties+"}\nexit 0\n"))
+func TestReadJob(t *testing.T) {
+	read := func(properties string) (Job, error) {
+		return ReadJob("job.sh", strings.NewReader("#!/bin/sh\n# properties = {"+properties+"}\nexit 0\n"))
 	}
-	for properties, want := range map[string]SnakemakeJob{
+	for properties, want := range map[string]Job{
 		`"rule": "a", "threads": 4, "resources": {"mem_mb": 1000, "mem_mib": 954, "gpus": "2", "runtime": 90, "tmpdir": "/tmp"}`: {
 			Rule: "a", Needs: model.Resources{CPUs: 4, Memory: 954 << 20, GPUs: 2}, Runtime: 90 * model.Minute,
 		},

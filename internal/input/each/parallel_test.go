@@ -1,4 +1,4 @@
-package input_test
+package each_test
 
 import (
 	"strings"
@@ -14,10 +14,10 @@ func TestPartsOfPathsAreThoseOfGNUParallel(t *testing.T) {
 		"a.txt": "a|a.txt|.|a", "d/a.b.c": "d/a.b|a.b.c|d|a.b", ".bashrc": "|.bashrc|.|", "d/.rc": "d/|.rc|d|",
 		"d.x/a": "d.x/a|a|d.x|a", "a/": "a/||.|", "a/b//": "a/b//||a|", "/a": "/a|a|/|a", "/": "/||/|", "//a": "//a|a|/|a",
 		"a//b": "a//b|b|a|b", "a.": "a|a.|.|a", "./a": "./a|a|.|a", "../a.b/": "../a.b/||..|", "..": ".|..|.|.", "a b.c d": "a b|a b.c d|.|a b",
-	}.Check(t, each("stdin", "{.}", "{/}", "{//}", "{/.}"))
-	spectest.Examples{"a,b\nc,d\n": "1|a,b / 2|c,d"}.Check(t, each("stdin", "{#}", "{/}"))
-	spectest.Examples{"file\nd/a.txt\n": "a|d"}.Check(t, each("stdin", "{file/.}", "{FILE//}"))
-	spectest.Examples{"#,No.\n7,8.5\n": "7|8.5"}.Check(t, each("runs.csv", "{#}", "{No.}"))
+	}.Check(t, readAs("stdin", "{.}", "{/}", "{//}", "{/.}"))
+	spectest.Examples{"a,b\nc,d\n": "1|a,b / 2|c,d"}.Check(t, readAs("stdin", "{#}", "{/}"))
+	spectest.Examples{"file\nd/a.txt\n": "a|d"}.Check(t, readAs("stdin", "{file/.}", "{FILE//}"))
+	spectest.Examples{"#,No.\n7,8.5\n": "7|8.5"}.Check(t, readAs("runs.csv", "{#}", "{No.}"))
 }
 
 func TestOtherPlaceholdersOfGNUParallelAreRefused(t *testing.T) {
@@ -27,9 +27,9 @@ func TestOtherPlaceholdersOfGNUParallelAreRefused(t *testing.T) {
 		"{= s/a/b/ =}": refused, "{=": refused, "{..}": refused, "{+/}": refused, "{##}": refused, "{flie.}": "!unknown column",
 		"{{1}} {{.}} {{#}}": "{1} {.} {#}", "${#} ${1} {}": "${#} ${1} 1", "[0-9]{2} a{1} {}": "[0-9]{2} a{1} 1",
 		`"{0} {1}".format({})`: `"{0} {1}".format(1)`, "{print $1}": "{print $1}", "{1..3} {1,2}": "{1..3} {1,2}",
-	}.Check(t, func(arg string) (string, error) { return each("stdin", arg)("1\n") })
-	spectest.Examples{"file,n\na,1\n": "!name the parameter, as in {file.}"}.Check(t, each("runs.csv", "{n}", "{.}"))
-	spectest.Examples{"{} {.} {#} {1}": "{} {.} {#} {1}"}.Check(t, func(arg string) (string, error) { return commands(spec.Sweep{}, arg) })
+	}.Check(t, func(arg string) (string, error) { return readAs("stdin", arg)("1\n") })
+	spectest.Examples{"file,n\na,1\n": "!name the parameter, as in {file.}"}.Check(t, readAs("runs.csv", "{n}", "{.}"))
+	spectest.Examples{"{} {.} {#} {1}": "{} {.} {#} {1}"}.Check(t, func(arg string) (string, error) { return spectest.Commands(spec.Sweep{}, arg) })
 }
 
 func TestValuesAfterColonsAreRefused(t *testing.T) {

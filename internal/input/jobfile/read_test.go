@@ -1,10 +1,13 @@
-package input
+package jobfile
 
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 func readJobs(document string) (JobFile, error) {
@@ -35,7 +38,7 @@ func TestJobFileReadsAlikeHoweverSaved(t *testing.T) {
 
 func TestJobFileFaultsAreNamedWithTheirLines(t *testing.T) {
 	var many strings.Builder
-	for i := range MaxSteps + 1 {
+	for i := range spec.MaxSteps + 1 {
 		fmt.Fprintf(&many, "[steps.s%d]\n", i)
 	}
 	long, _, _ := strings.Cut(many.String(), "[steps.s1000]")
@@ -63,4 +66,29 @@ func TestJobFileFaultsAreNamedWithTheirLines(t *testing.T) {
 			t.Errorf("%.60q gives %v, want %s", document, err, want)
 		}
 	}
+}
+
+const someSteps = "by = 06:00:00\n[steps.fit]\nafter = [\"get\"]\ncommand = [\"fit\", 1]\nenv = {A = \"b\"}\n[steps.get]\ncommand = \"get\"\n"
+
+// Each step of a job file comes once, and after those that it waits for.
+func FuzzJobFile(f *testing.F) {
+	for _, seed := range []string{someSteps, "steps.a.after = 'b, c'\nsteps.b.after = 'c'\nsteps.c = {}", "[steps.a]\nafter = 'a'"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, content string) {
+		file, err := ReadJobFile("job.toml", strings.NewReader(content), map[string]bool{"by": false, "env": true, AfterKey: true})
+		if err != nil {
+			if !strings.Contains(err.Error(), "job.toml") {
+				t.Fatalf("the error does not name the file: %v", err)
+			}
+			return
+		}
+		seen := map[string]bool{}
+		for i, step := range file.Steps {
+			if seen[step.Name] || step.Line < 1 || slices.ContainsFunc(step.After, func(parent int) bool { return parent < 0 || parent >= i }) {
+				t.Fatalf("%q: step %d is %+v", content, i, step)
+			}
+			seen[step.Name] = true
+		}
+	})
 }

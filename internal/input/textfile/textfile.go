@@ -1,7 +1,7 @@
-// Package text reads a file line by line, however an editor or a spreadsheet
+// Package textfile reads a file line by line, however an editor or a spreadsheet
 // saved it: UTF-8 or, after a byte-order mark, UTF-16, with any line ending.
 // It bounds what is read, and refuses what is not text rather than guess.
-package text
+package textfile
 
 import (
 	"bufio"

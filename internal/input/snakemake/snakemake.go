@@ -1,4 +1,5 @@
-package input
+// Package snakemake reads what a Snakemake job script says of its job.
+package snakemake
 
 import (
 	"cmp"
@@ -19,38 +20,38 @@ import (
 // maxJobScript is in bytes. A script names all its job's inputs, and a merge may have many.
 const maxJobScript = 64 << 20
 
-// SnakemakeJob is what a Snakemake job script says of its job. What it leaves out is zero.
-type SnakemakeJob struct {
+// Job is what a Snakemake job script says of its job. What it leaves out is zero.
+type Job struct {
 	Rule    string // or the group of rules that run as one job
 	Needs   model.Resources
 	Runtime model.Duration
 }
 
-// ReadSnakemakeJob reads the line "# properties = {…}" of a job script. Errors call the file name.
-func ReadSnakemakeJob(name string, r io.Reader) (SnakemakeJob, error) {
+// ReadJob reads the line "# properties = {…}" of a job script. Errors call the file name.
+func ReadJob(name string, r io.Reader) (Job, error) {
 	script, err := io.ReadAll(io.LimitReader(r, maxJobScript+1))
 	if err != nil {
-		return SnakemakeJob{}, err
+		return Job{}, err
 	}
 	if len(script) > maxJobScript {
-		return SnakemakeJob{}, fmt.Errorf("%s is larger than the limit of %d MiB", name, maxJobScript>>20)
+		return Job{}, fmt.Errorf("%s is larger than the limit of %d MiB", name, maxJobScript>>20)
 	}
 	for line := range strings.Lines(string(script)) {
 		if properties, found := strings.CutPrefix(line, "# properties = "); found {
 			job, err := parseProperties(properties)
 			if err != nil {
-				return SnakemakeJob{}, fmt.Errorf("%s: %w", name, err)
+				return Job{}, fmt.Errorf("%s: %w", name, err)
 			}
 			return job, nil
 		}
 	}
-	return SnakemakeJob{}, fmt.Errorf("%s is not a Snakemake job script; one given to --jobscript needs the line `# properties = {properties}`", name)
+	return Job{}, fmt.Errorf("%s is not a Snakemake job script; one given to --jobscript needs the line `# properties = {properties}`", name)
 }
 
 // resources holds JSON values, since a rule may name any resource, with a number or a string.
 type resources map[string]json.RawMessage
 
-func parseProperties(line string) (SnakemakeJob, error) {
+func parseProperties(line string) (Job, error) {
 	var properties struct {
 		Rule      string          `json:"rule"`
 		Group     string          `json:"groupid"`
@@ -58,14 +59,14 @@ func parseProperties(line string) (SnakemakeJob, error) {
 		Resources resources       `json:"resources"`
 	}
 	if err := json.Unmarshal([]byte(pythonNumbers.ReplaceAllString(line, "${1}null")), &properties); err != nil {
-		return SnakemakeJob{}, fmt.Errorf("cannot read its properties: %w", err)
+		return Job{}, fmt.Errorf("cannot read its properties: %w", err)
 	}
 	has := properties.Resources
 	cpus, cpusErr := resources{"threads": properties.Threads}.count("threads")
 	gpus, gpusErr := has.count("gpu", "gpus", "nvidia_gpu")
 	mebibytes, memoryErr := has.count("mem_mib", "mem_mb")
 	runtime, runtimeErr := has.runtime()
-	return SnakemakeJob{
+	return Job{
 		Rule:    cmp.Or(properties.Rule, properties.Group),
 		Needs:   model.Resources{CPUs: cpus, GPUs: gpus, Memory: model.Bytes(mebibytes) << 20},
 		Runtime: runtime,

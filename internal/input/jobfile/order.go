@@ -1,17 +1,17 @@
-package input
+package jobfile
 
 import (
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/input/textfile"
 	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 // orderSteps turns the names in after into places, and puts each step behind
 // those that it waits for. Otherwise they keep the file's order.
-func orderSteps(lines *text.Reader, steps []Step) ([]Step, error) {
+func orderSteps(lines *textfile.Reader, steps []Step) ([]Step, error) {
 	o := stepOrder{lines: lines, steps: steps, byName: make(map[string]int, len(steps)), places: slices.Repeat([]int{unplaced}, len(steps))}
 	for i, step := range steps {
 		o.byName[step.Name] = i
@@ -25,7 +25,7 @@ func orderSteps(lines *text.Reader, steps []Step) ([]Step, error) {
 }
 
 type stepOrder struct {
-	lines   *text.Reader
+	lines   *textfile.Reader
 	steps   []Step
 	byName  map[string]int
 	places  []int    // of each step in ordered, or one of the marks below

@@ -1,4 +1,4 @@
-package input
+package jobfile
 
 import (
 	"fmt"
@@ -10,15 +10,15 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/duly-scheduler/duly/internal/input/text"
+	"github.com/duly-scheduler/duly/internal/input/textfile"
 	"github.com/duly-scheduler/duly/internal/input/tomlfile"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 // The limits of a job file.
 const (
 	MaxJobFile = 8 << 20 // bytes of text
-	MaxSteps   = 20_000
 )
 
 // The keys that a job file has beside the flags of run, or that mean more there.
@@ -52,7 +52,7 @@ type Setting struct {
 
 // ReadJobFile reads a job file. flags are the keys that it may have, each with whether it takes a list.
 func ReadJobFile(name string, r io.Reader, flags map[string]bool) (JobFile, error) {
-	lines := text.NewReader(name, r, MaxJobFile)
+	lines := textfile.NewReader(name, r, MaxJobFile)
 	root, err := tomlfile.Read(lines)
 	if err != nil {
 		return JobFile{}, err
@@ -77,8 +77,8 @@ func ReadJobFile(name string, r io.Reader, flags map[string]bool) (JobFile, erro
 			return file, lines.Errorf(root.Children[i].Line, "give each step a table with its name, such as [steps.fetch]")
 		}
 	}
-	if len(steps) > MaxSteps {
-		return file, lines.Errorf(steps[MaxSteps].Line, "this is past the limit of %d steps; make those that are alike one step, with array or each", MaxSteps)
+	if len(steps) > spec.MaxSteps {
+		return file, lines.Errorf(steps[spec.MaxSteps].Line, "this is past the limit of %d steps; make those that are alike one step, with array or each", spec.MaxSteps)
 	}
 	reader.setters[stepsKey] = func(tomlfile.Value) error { return nil }
 	if file.Settings, err = reader.settings(root, ""); err != nil {
@@ -97,7 +97,7 @@ func ReadJobFile(name string, r io.Reader, flags map[string]bool) (JobFile, erro
 }
 
 type jobReader struct {
-	lines   *text.Reader
+	lines   *textfile.Reader
 	setters map[string]tomlfile.Setter
 	found   []Setting // in the table at hand
 }
