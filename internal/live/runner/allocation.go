@@ -27,7 +27,7 @@ func Prepare(dir spool.Dir, setup Setup) error {
 	if err := dir.CreateShared(); err != nil {
 		return err
 	}
-	c := charter{Setup: setup, Token: rand.Text(), Allocation: true}
+	c := config{Setup: setup, Token: rand.Text(), Allocation: true}
 	return c.write(dir)
 }
 
@@ -35,12 +35,12 @@ func Prepare(dir spool.Dir, setup Setup) error {
 // runs, with the spool as its last argument. However many do, the spool gets one runner.
 func InAllocation(command []string) []string { return append(slices.Clip(command), allocationRole) }
 
-// ComplaintFile returns the file that Complaints reads.
-func ComplaintFile(dir spool.Dir) string { return dir.File(logFile) }
+// LogFile returns the file that ReadLog reads.
+func LogFile(dir spool.Dir) string { return dir.File(logFile) }
 
-// occupy runs a spool's runner, and does at the node what a driver cannot do
+// runAllocation runs a spool's runner, and does at the node what a driver cannot do
 // from afar: it kills what the runner leaves, and then notes that it has.
-func occupy(command []string, dir spool.Dir) error {
+func runAllocation(command []string, dir spool.Dir) error {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer stop()
 	if err := began.writeNow(dir); err != nil {
@@ -57,10 +57,10 @@ func occupy(command []string, dir spool.Dir) error {
 }
 
 func supervise(ctx context.Context, command []string, dir spool.Dir) error {
-	if _, err := proc.Adopt(); err != nil {
+	if _, err := proc.BecomeSubreaper(); err != nil {
 		return err
 	}
-	// Nobody asks this lock, and some cluster file systems refuse to take one.
+	// The file is not locked: no driver tests the lock from another host, and some cluster file systems refuse locks.
 	lock, err := os.OpenFile(dir.File(lockFile), os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
@@ -72,7 +72,7 @@ func supervise(ctx context.Context, command []string, dir spool.Dir) error {
 	if err = cmd.Run(); err != nil {
 		select { // the runner may have had the batch system's signal first
 		case <-ctx.Done():
-		case <-time.After(doubtSuccess):
+		case <-time.After(successDelay):
 		}
 	}
 	return err
@@ -80,7 +80,7 @@ func supervise(ctx context.Context, command []string, dir spool.Dir) error {
 
 // killDescendants reports whether there were any. It spares a daemon that a task has started.
 func killDescendants() bool {
-	family := proc.Family(proc.All(), func(p proc.Process) bool { return p.Parent == os.Getpid() && proc.ReadTag(p.PID) != proc.DaemonTag })
+	family := proc.Tree(proc.All(), func(p proc.Process) bool { return p.Parent == os.Getpid() && proc.ReadTag(p.PID) != proc.DaemonTag })
 	signalAll(family, syscall.SIGKILL)
 	return len(family) > 0
 }
@@ -90,19 +90,19 @@ func killDescendants() bool {
 // Otherwise an eviction would cost a retry, or pass for success if the task
 // exits 0 on SIGTERM.
 const (
-	doubtSuccess = 50 * time.Millisecond
-	doubtFailure = 500 * time.Millisecond
+	successDelay = 50 * time.Millisecond
+	failureDelay = 500 * time.Millisecond
 )
 
-// doubt returns how long to hold back the end of a process.
-func (c *charter) doubt(status syscall.WaitStatus) time.Duration {
+// endDelay returns how long to hold back the end of a process.
+func (c *config) endDelay(status syscall.WaitStatus) time.Duration {
 	switch {
 	case !c.Allocation:
 		return 0
 	case status.Exited() && status.ExitStatus() == 0:
-		return doubtSuccess
+		return successDelay
 	default:
-		return doubtFailure
+		return failureDelay
 	}
 }
 

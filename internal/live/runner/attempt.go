@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// endingLook is how often the processes of an ending attempt are looked for.
-	endingLook = 50 * time.Millisecond
+	// endingPoll is how often the processes of an ending attempt are listed. Each listing reads all of /proc.
+	endingPoll = 50 * time.Millisecond
 	// killPatience is how long processes that outlive their task and cannot be
 	// killed, such as another user's, may hold up its end.
 	killPatience = 30 * time.Second
@@ -34,18 +34,18 @@ type attempt struct {
 	dir     string
 	outputs outputWatch
 	sync    outputSync
-	stocked bool
+	staged  bool
 	saver   *saver // nil unless it makes checkpoints
 	once    bool
 
-	pid    int          // of its first process, which leads its process group
-	kin    map[int]bool // other processes known to be its own
-	output []*capture
-	share  float64
+	pid       int          // of its first process, which leads its process group
+	processes map[int]bool // other processes known to be its own
+	output    []*capture
+	progress  float64
 
 	leftovers leftovers
 
-	due     time.Time           // when to tend it next
+	pollAt  time.Time           // when to poll it next
 	exited  time.Time           // when its first process ended; zero until then
 	killAt  time.Time           // zero until it has been sent SIGTERM
 	status  *syscall.WaitStatus // of its first process, if that ended by itself
@@ -56,20 +56,20 @@ type attempt struct {
 func newAttempt(order *spool.Order, gpus []gpu) *attempt {
 	return &attempt{
 		id: order.Attempt, job: order.Job, needs: order.Needs, gpus: gpus, began: time.Now(),
-		timeout: time.Duration(min(order.Timeout, longestTimeout)) * time.Millisecond,
-		kin:     map[int]bool{},
-		dir:     order.Dir, stocked: order.Held, saver: newSaver(order), once: order.Once,
+		timeout:   time.Duration(min(order.Timeout, longestTimeout)) * time.Millisecond,
+		processes: map[int]bool{},
+		dir:       order.Dir, staged: order.Held, saver: newSaver(order), once: order.Once,
 	}
 }
 
 // longestTimeout is as good as none, and fits a time.Duration.
 const longestTimeout = 100 * 365 * model.Day
 
-func (a *attempt) nextLook(now time.Time) time.Time {
+func (a *attempt) nextPoll(now time.Time) time.Time {
 	if a.timeout == 0 {
-		return now.Add(busyLook)
+		return now.Add(busyPoll)
 	}
-	return now.Add(min(busyLook, a.timeout-now.Sub(a.began)))
+	return now.Add(min(busyPoll, a.timeout-now.Sub(a.began)))
 }
 
 func (a *attempt) timedOut(now time.Time) bool { return a.timeout > 0 && now.Sub(a.began) >= a.timeout }
@@ -87,24 +87,24 @@ func (r *runner) reap() {
 		} else if pid <= 0 {
 			return
 		}
-		delete(r.strays, pid)
+		delete(r.unownedOrphans, pid)
 		for _, a := range r.running {
-			if a.kin[pid] {
-				delete(a.kin, pid)
+			if a.processes[pid] {
+				delete(a.processes, pid)
 				if a.awaitsLeftovers() {
-					a.due = time.Now().Add(max(r.doubt(status), r.doubt(*a.status)))
+					a.pollAt = time.Now().Add(max(r.endDelay(status), r.endDelay(*a.status)))
 				}
 			} else if a.pid == pid && a.exited.IsZero() {
 				a.exited = time.Now()
-				a.due = a.exited.Add(r.doubt(status))
-				a.judge(status)
+				a.pollAt = a.exited.Add(r.endDelay(status))
+				a.recordExit(status)
 			}
 		}
 	}
 }
 
-// judge sets the outcome by how the first process ended, unless it was interrupted.
-func (a *attempt) judge(status syscall.WaitStatus) {
+// recordExit sets the outcome by how the first process ended, unless it was interrupted.
+func (a *attempt) recordExit(status syscall.WaitStatus) {
 	if a.outcome != "" {
 		return
 	}
@@ -123,7 +123,7 @@ func (a *attempt) judge(status syscall.WaitStatus) {
 // interrupt begins to end an attempt, unless it is ending already. One whose
 // leftovers or logs are still waited for has not succeeded yet.
 func (r *runner) interrupt(a *attempt, outcome model.Outcome, why string) {
-	if a.outcome == "" || a.outcome == model.Done && a.awaitsLeftovers() && (r.survives(a) || a.logObstacle() != nil) {
+	if a.outcome == "" || a.outcome == model.Done && a.awaitsLeftovers() && (r.hasProcesses(a) || a.logObstacle() != nil) {
 		a.outcome, a.exit = outcome, model.Exit{Message: why}
 		r.terminate(a)
 	}
@@ -132,44 +132,50 @@ func (r *runner) interrupt(a *attempt, outcome model.Outcome, why string) {
 func (r *runner) terminate(a *attempt) {
 	r.signal(a, syscall.SIGTERM, syscall.SIGCONT) // a stopped process must run to handle it
 	now := time.Now()
-	a.killAt, a.due = now.Add(r.Grace), now.Add(endingLook)
+	a.killAt, a.pollAt = now.Add(r.Grace), now.Add(endingPoll)
 }
 
-// tend looks after the attempts that are due, and finishes those that are over.
-func (r *runner) tend() {
+// pollAttempts polls the attempts that are due, and finishes those that are over.
+func (r *runner) pollAttempts() {
 	now := time.Now()
 	for i := 0; i < len(r.running); {
-		if a := r.running[i]; !now.Before(a.due) && r.over(a, now) {
-			r.running = slices.Delete(r.running, i, i+1)
-			r.finish(a)
-		} else {
+		a := r.running[i]
+		if now.Before(a.pollAt) {
 			i++
+			continue
 		}
+		over := r.poll(a, now)
+		if !over {
+			i++
+			continue
+		}
+		r.running = slices.Delete(r.running, i, i+1)
+		r.finish(a)
 	}
 }
 
-// over moves an attempt along, and reports whether nothing of it is left.
-func (r *runner) over(a *attempt, now time.Time) bool {
+// poll moves an attempt along, and reports whether nothing of it is left.
+func (r *runner) poll(a *attempt, now time.Time) bool {
 	exited, terminated := !a.exited.IsZero(), !a.killAt.IsZero()
-	if exited && (!r.survives(a) || terminated && now.Sub(a.killAt) > killPatience) {
-		a.due = now.Add(retryEvery)
+	if exited && (!r.hasProcesses(a) || terminated && now.Sub(a.killAt) > killPatience) {
+		a.pollAt = now.Add(retryEvery)
 		return a.outcome != model.Done || a.logsAreWritten() && a.outputsAreSynced(now)
 	}
-	a.due = now.Add(endingLook)
+	a.pollAt = now.Add(endingPoll)
 	switch {
 	case terminated:
 		if !now.Before(a.killAt) {
 			r.signal(a, syscall.SIGKILL)
-			a.due = now.Add(min(busyLook, endingLook+now.Sub(a.killAt)))
+			a.pollAt = now.Add(min(busyPoll, endingPoll+now.Sub(a.killAt)))
 		}
 	case exited:
-		r.tendLeftovers(a, now)
+		r.pollLeftovers(a, now)
 	case a.timedOut(now):
-		r.interrupt(a, model.Failed, "timed out after "+brief(a.timeout))
+		r.interrupt(a, model.Failed, "timed out after "+shortDuration(a.timeout))
 	default:
 		r.readProgress(a)
-		a.due = a.nextLook(now)
-		r.tendSaves(a, now)
+		a.pollAt = a.nextPoll(now)
+		r.pollSaves(a, now)
 	}
 	return false
 }
@@ -196,7 +202,7 @@ func (r *runner) finish(a *attempt) {
 	start := instant(a.began)
 	report := spool.Report{
 		Kind: spool.Ended, Attempt: a.id, Job: a.job, Outcome: a.outcome, Exit: a.exit,
-		Start: start, End: max(start, instant(time.Now())), Stocked: a.stocked, Synced: a.once,
+		Start: start, End: max(start, instant(time.Now())), Stocked: a.staged, Synced: a.once,
 	}
 	for _, c := range a.output {
 		written, err := c.finish()
@@ -214,7 +220,7 @@ func (r *runner) finish(a *attempt) {
 	releaseGPUs(a.gpus)
 }
 
-// brief writes a duration as people do: 2h, not 2h0m0s.
-func brief(d time.Duration) string {
+// shortDuration writes a duration as people do: 2h, not 2h0m0s.
+func shortDuration(d time.Duration) string {
 	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())
 }

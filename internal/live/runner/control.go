@@ -30,7 +30,7 @@ func Launch(command []string, dir spool.Dir, setup Setup) error {
 		return nil
 	}
 	if err == nil {
-		err = launch(command, dir, &charter{Setup: setup, Launched: instant(time.Now()), Token: rand.Text(), Machine: thisMachine()})
+		err = launch(command, dir, &config{Setup: setup, Launched: instant(time.Now()), Token: rand.Text(), Machine: thisMachine()})
 	}
 	if err != nil {
 		return errors.Join(fmt.Errorf("start a runner: %w", err), os.RemoveAll(string(dir)))
@@ -42,7 +42,7 @@ func Launch(command []string, dir spool.Dir, setup Setup) error {
 // so there is no moment at which a runner that is starting looks lost.
 const lockFD = 3
 
-func launch(command []string, dir spool.Dir, c *charter) error {
+func launch(command []string, dir spool.Dir, c *config) error {
 	if err := c.write(dir); err != nil {
 		return err
 	}
@@ -71,7 +71,7 @@ func launch(command []string, dir spool.Dir, c *charter) error {
 	return nil
 }
 
-// holdLock keeps the inherited lock from the runner's tasks, and signs it.
+// holdLock keeps the inherited lock from the runner's tasks, and writes the runner's pid into it.
 func holdLock() error {
 	syscall.CloseOnExec(lockFD)
 	if _, err := unix.Write(lockFD, []byte(strconv.Itoa(os.Getpid()))); err != nil {
@@ -92,7 +92,7 @@ func Alive(dir spool.Dir) (since model.Time, alive bool, err error) {
 	if err := unix.Flock(int(lock.Fd()), unix.LOCK_SH|unix.LOCK_NB); !errors.Is(err, unix.EWOULDBLOCK) {
 		return 0, false, os.NewSyscallError("flock", err)
 	}
-	c, err := readCharter(dir)
+	c, err := readConfig(dir)
 	return c.Launched, true, err
 }
 
@@ -103,8 +103,8 @@ func PID(dir spool.Dir) int {
 	return pid
 }
 
-// Complaints returns what a spool's runner has said about troubles of its own.
-func Complaints(dir spool.Dir) string {
+// ReadLog returns what a spool's runner has said about troubles of its own.
+func ReadLog(dir spool.Dir) string {
 	text, _ := os.ReadFile(dir.File(logFile))
 	return strings.TrimSpace(string(text))
 }
@@ -121,11 +121,12 @@ func Kill(ctx context.Context, dir spool.Dir) error {
 		}
 		var targets []int
 		if !alive {
-			if targets = remains(dir); len(targets) == 0 {
-				return nil
-			}
+			targets = orphansOf(dir)
 		} else if pid := PID(dir); pid > 0 {
 			targets = []int{pid}
+		}
+		if !alive && len(targets) == 0 {
+			return nil
 		}
 		signalAll(targets, syscall.SIGKILL)
 		select {
@@ -139,10 +140,10 @@ func Kill(ctx context.Context, dir spool.Dir) error {
 // spawnSlack allows for the time between an attempt's claim and its process.
 const spawnSlack = time.Second
 
-// remains finds the processes of a dead runner: those that bear its marks or
+// orphansOf finds the processes of a dead runner: those that bear its marks or
 // tags, those in its session, and their descendants.
-func remains(dir spool.Dir) []int {
-	c, err := readCharter(dir)
+func orphansOf(dir spool.Dir) []int {
+	c, err := readConfig(dir)
 	session := PID(dir)
 	if err != nil || session == 0 {
 		return nil // it never began, or a power cut took its files and its processes
@@ -159,7 +160,7 @@ func remains(dir spool.Dir) []int {
 			ours = true
 		}
 	}
-	return proc.Family(all, func(p proc.Process) bool { return marked[p.PID] || ours && p.Session == session })
+	return proc.Tree(all, func(p proc.Process) bool { return marked[p.PID] || ours && p.Session == session })
 }
 
 // signalAll signals processes that may have ended since they were found.

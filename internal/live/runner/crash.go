@@ -8,7 +8,6 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/live/runner/proc"
 	"github.com/duly-scheduler/duly/internal/live/spool"
-	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
 // hungUp notes that the runner got SIGHUP, as it does when systemd ends the login session that it began in.
@@ -32,11 +31,6 @@ func NoteEviction(dir spool.Dir) error { return evicted.writeNow(dir) }
 // WasEvicted reports whether NoteEviction has been called for a spool.
 func WasEvicted(dir spool.Dir) bool { return evicted.exists(dir) }
 
-func (n note) exists(dir spool.Dir) bool {
-	at, err := n.read(dir)
-	return err == nil && at != model.Never
-}
-
 // Crashed reports whether one of its tasks may have killed a dead runner. That is not
 // so after an eviction, the end of a login session, or a restart of the machine or
 // container, which leaves no process that is older than the runner.
@@ -44,7 +38,7 @@ func Crashed(dir spool.Dir) bool {
 	if evicted.exists(dir) || hungUp.exists(dir) {
 		return false
 	}
-	c, err := readCharter(dir)
+	c, err := readConfig(dir)
 	if err != nil {
 		return false // the spool was deleted, or a power cut took it
 	}

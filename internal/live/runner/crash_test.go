@@ -13,7 +13,7 @@ func TestARestartOfTheMachineIsToldFromTheDeathOfARunner(t *testing.T) {
 		t.Error("a runner whose files are gone is taken to have died by itself")
 	}
 	for launched, want := range map[time.Time]bool{time.Now(): true, time.Unix(1, 0): false} {
-		c := charter{Launched: instant(launched)}
+		c := config{Launched: instant(launched)}
 		if err := c.write(dir); err != nil {
 			t.Fatal(err)
 		}

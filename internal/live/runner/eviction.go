@@ -11,22 +11,22 @@ import (
 // How long an evicted runner stays for its last saves to be copied, since its
 // disk may go with it: until a copy begins, and in all.
 const (
-	courierWait = 3 * time.Second
-	copyWait    = 10 * time.Minute
+	copyStartWait = 3 * time.Second
+	copyWait      = 10 * time.Minute
 )
 
-// lastCall is how long before its allocation's limit a task's last save should be over, at most.
-const lastCall = 20 * time.Second
+// lastSaveMargin is how long before its allocation's limit a task's last save should be over, at most.
+const lastSaveMargin = 20 * time.Second
 
 // nearLimit reports whether it is time for a last save. The daemon asks sooner, unless it is away.
 func (r *runner) nearLimit(s *saver, now time.Time) bool {
-	return r.Limit > 0 && s.cue != model.SavesItself && r.opened.Add(r.Limit).Sub(now) <= min(lastCall, r.Limit/15)+s.longest
+	return r.Limit > 0 && s.trigger != model.SavesItself && r.opened.Add(r.Limit).Sub(now) <= min(lastSaveMargin, r.Limit/15)+s.longest
 }
 
-// evacuate lets the tasks save, once the runner has been told to go. It reports
+// saveBeforeEviction lets the tasks save, once the runner has been told to go. It reports
 // no end: a task may have got the same signal, so how it exits says nothing,
 // and the daemon finds them all lost.
-func (r *runner) evacuate() {
+func (r *runner) saveBeforeEviction() {
 	var savers []*attempt
 	for _, a := range r.running {
 		if a.saver == nil {
@@ -34,41 +34,44 @@ func (r *runner) evacuate() {
 			continue
 		}
 		savers = append(savers, a)
-		if r.ask(a, false); a.saver.cue == model.SavesItself {
+		r.requestSave(a, false)
+		if a.saver.trigger == model.SavesItself {
 			r.signal(a, syscall.SIGTERM)
 		}
 	}
-	r.stayWhile(savers, r.saving)
+	r.reportWhile(savers, r.pollEvicted)
 	killDescendants()
 	if r.Allocation {
 		return // its spool outlasts it
 	}
 	since := time.Now()
-	r.stayWhile(savers, func(a *attempt) bool {
-		begun, complete := a.saver.shelf.Copy(a.saver.count)
+	r.reportWhile(savers, func(a *attempt) bool {
+		begun, complete := a.saver.checkpoints.Copy(a.saver.count)
 		waited := time.Since(since)
-		return a.saver.count > 0 && !complete && (waited < courierWait || begun && waited < copyWait)
+		return a.saver.count > 0 && !complete && (waited < copyStartWait || begun && waited < copyWait)
 	})
 }
 
-// saving moves an evicted attempt along, and reports whether a save may still come of it.
-func (r *runner) saving(a *attempt) bool {
+// pollEvicted moves an evicted attempt along, and reports whether a save may still come of it.
+func (r *runner) pollEvicted(a *attempt) bool {
 	s := a.saver
 	// A wrapper may have died of the signal, while the program that it started saves.
-	alive := a.exited.IsZero() || r.survives(a)
-	if r.takeSaves(a); alive && !s.asked.IsZero() {
-		r.urge(a, time.Now())
+	alive := a.exited.IsZero() || r.hasProcesses(a)
+	r.takeSaves(a)
+	if alive && !s.asked.IsZero() {
+		r.awaitSave(a, time.Now())
 	}
-	return alive && !s.asked.IsZero() && (s.sent || s.cue == model.SavesItself)
+	return alive && !s.asked.IsZero() && (s.sent || s.trigger == model.SavesItself)
 }
 
-// stayWhile keeps reporting until busy has been false for each attempt.
-func (r *runner) stayWhile(attempts []*attempt, busy func(*attempt) bool) {
-	for attempts = slices.Clone(attempts); ; time.Sleep(endingLook) {
+// reportWhile keeps reporting until busy has been false for each attempt.
+func (r *runner) reportWhile(attempts []*attempt, busy func(*attempt) bool) {
+	for attempts = slices.Clone(attempts); ; time.Sleep(endingPoll) {
 		r.reap()
 		attempts = slices.DeleteFunc(attempts, func(a *attempt) bool { return !busy(a) })
-		r.beat()
-		if r.flush(); len(attempts) == 0 {
+		r.reportHeartbeat()
+		r.flush()
+		if len(attempts) == 0 {
 			return
 		}
 	}

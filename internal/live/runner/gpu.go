@@ -31,7 +31,7 @@ type GPUPool struct {
 
 // UpdateGPUs gives a spool's runner another pool for the attempts to come, if it works for that site.
 func UpdateGPUs(dir spool.Dir, site model.SiteName, pool GPUPool) error {
-	c, _ := readCharter(dir) // A folder without one is of no site.
+	c, _ := readConfig(dir) // A folder without one is of no site.
 	if c.Site != site || c.Size.GPUs == 0 || reflect.DeepEqual(c.GPUPool, pool) {
 		return nil
 	}
@@ -66,7 +66,7 @@ func (r *runner) takeGPUs(order *spool.Order) (taken []gpu, err error) {
 	if order.Needs.GPUs == 0 {
 		return nil, nil
 	}
-	if current, err := readCharter(r.dir); err == nil && !r.Allocation {
+	if current, err := readConfig(r.dir); err == nil && !r.Allocation {
 		r.GPUPool = current.GPUPool
 	}
 	devices, source := r.Devices, "site "+string(r.Site)+" has"

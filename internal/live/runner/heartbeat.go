@@ -14,38 +14,39 @@ const (
 	shortestSample = time.Second
 )
 
-// heart tells the daemon that the runner lives, and now and then how loaded its machine is.
-type heart struct {
+// heartbeat tells the daemon that the runner lives, and now and then how loaded its machine is.
+type heartbeat struct {
 	every time.Duration // 0 until the daemon has said
 	due   time.Time
-	meter meter
+	load  loadMeter
 
-	hindrance string // why tasks wait, if they do
+	waitReason string // why tasks wait, if they do
 }
 
-func (h *heart) pace(every model.Duration) {
+func (h *heartbeat) setInterval(every model.Duration) {
 	h.every, h.due = time.Duration(every)*time.Millisecond, time.Now()
 }
 
-// tell has heartbeats say why tasks wait. A change is reported at once.
-func (h *heart) tell(hindrance string) {
-	if hindrance != h.hindrance {
-		h.hindrance, h.due = hindrance, time.Now()
+// setWaitReason has heartbeats say why tasks wait. A change is reported at once.
+func (h *heartbeat) setWaitReason(reason string) {
+	if reason != h.waitReason {
+		h.waitReason, h.due = reason, time.Now()
 	}
 }
 
-// beat reports a heartbeat if one is due. They do not pile up in front of a full disk.
-func (r *runner) beat() {
-	h, now := &r.heart, time.Now()
+// reportHeartbeat reports a heartbeat if one is due. They do not pile up in front of a full disk.
+func (r *runner) reportHeartbeat() {
+	h, now := &r.heartbeat, time.Now()
 	if h.every == 0 || now.Before(h.due) {
 		return
 	}
-	if h.due = now.Add(h.every); r.unwritable {
+	h.due = now.Add(h.every)
+	if r.unwritable {
 		return
 	}
-	report := spool.Report{Kind: spool.Heartbeat, Trouble: h.hindrance}
-	if now.Sub(h.meter.read) >= max(beatsPerSample*h.every, shortestSample) {
-		report.FreeCPU = h.meter.sample(r.dir)
+	report := spool.Report{Kind: spool.Heartbeat, Trouble: h.waitReason}
+	if now.Sub(h.load.read) >= max(beatsPerSample*h.every, shortestSample) {
+		report.FreeCPU = h.load.sample(r.dir)
 	}
 	r.journal.Add(report)
 }

@@ -48,7 +48,7 @@ func noteUnmet(stderr io.Writer, unmet []string) {
 }
 
 // siteVariables returns those that lie under an order's Env. Of two with one name the later counts.
-func (c *charter) siteVariables(order *spool.Order) []string {
+func (c *config) siteVariables(order *spool.Order) []string {
 	switch {
 	case !order.Away:
 		return nil

@@ -16,17 +16,17 @@ import (
 // killed once all have been idle for a while.
 
 const (
-	// linger is the least time for which leftovers are watched. One listing
+	// leastLeftoverWait is the least time for which leftovers are watched. One listing
 	// could miss a process that is being forked.
-	linger = 250 * time.Millisecond
+	leastLeftoverWait = 250 * time.Millisecond
 	// defaultQuiet is how long leftovers may be idle. It is what each task loses
 	// that starts a daemon, and the longest pause that a lone program may make.
 	defaultQuiet = 5 * time.Second
 	// unfinishedFactor lengthens that time for leftovers that seem to have more
 	// to do, since one has a file open for writing or waits for a child.
 	unfinishedFactor = 6
-	// The pause between two looks is this share of the wait so far, since each lists all processes.
-	leftoverLookShare = 8
+	// The pause between two polls is this share of the wait so far, since each lists all processes.
+	leftoverPollShare = 8
 )
 
 // An idle server still wakes now and then, and reads about itself in /proc. So
@@ -39,13 +39,13 @@ const (
 
 // leftovers is what is known of an attempt's leftovers.
 type leftovers struct {
-	processes []proc.Activity // at the last look
+	processes []proc.Activity // at the last poll
 	worked    time.Time       // when one of them was last seen to work
 	baseline  []proc.Activity // how they were then
 }
 
-// update takes in a new look. A process that starts or ends counts as work, as
-// does one that wants a CPU or a disk at two looks in a row.
+// update takes in a new listing. A process that starts or ends counts as work, as
+// does one that wants a CPU or a disk in two listings in a row.
 func (l *leftovers) update(processes []proc.Activity, now time.Time) {
 	span := now.Sub(l.worked)
 	didLittle := slices.EqualFunc(l.baseline, processes, func(before, after proc.Activity) bool {
@@ -68,7 +68,7 @@ func (l *leftovers) patience(quiet time.Duration) time.Duration {
 	}
 	switch {
 	case l.onlySleep():
-		return linger
+		return leastLeftoverWait
 	case slices.ContainsFunc(l.processes, func(p proc.Activity) bool { return p.Writes != "" || pids[p.Parent] }):
 		return unfinishedFactor * quiet
 	default:
@@ -105,8 +105,8 @@ func (l *leftovers) names() string {
 	return strings.Join(names, ", ")
 }
 
-// tendLeftovers looks at an attempt's leftovers, and begins to end them if they have had their time.
-func (r *runner) tendLeftovers(a *attempt, now time.Time) {
+// pollLeftovers looks at an attempt's leftovers, and begins to end them if they have had their time.
+func (r *runner) pollLeftovers(a *attempt, now time.Time) {
 	left, waited := &a.leftovers, now.Sub(a.exited)
 	left.update(r.inspect(a), now)
 	if a.logObstacle() != nil {
@@ -115,7 +115,7 @@ func (r *runner) tendLeftovers(a *attempt, now time.Time) {
 	if len(left.processes) == 0 {
 		return // They are just ending, or have just been forked.
 	}
-	a.due = now.Add(max(endingLook, min(waited/leftoverLookShare, a.nextLook(now).Sub(now))))
+	a.pollAt = now.Add(max(endingPoll, min(waited/leftoverPollShare, a.nextPoll(now).Sub(now))))
 
 	quiet := cmp.Or(r.Quiet, defaultQuiet)
 	idle := now.Sub(left.worked) >= left.patience(quiet)
@@ -123,11 +123,11 @@ func (r *runner) tendLeftovers(a *attempt, now time.Time) {
 	writer, writes := left.writer()
 	switch {
 	case a.outcome != model.Done:
-		// Nothing can mend the result, so a process such as tee only gets time to pass on the last words.
+		// Nothing can mend the result, so a process such as tee only gets time to pass on the last output.
 		if !idle && waited < quiet {
 			return
 		}
-		a.exit.Message = strings.TrimPrefix(a.exit.Message+"; "+killed, "; ")
+		a.remark(killed)
 	case idle && writes:
 		a.outcome = model.Failed
 		a.exit = model.Exit{Message: fmt.Sprintf(
@@ -137,7 +137,7 @@ func (r *runner) tendLeftovers(a *attempt, now time.Time) {
 		a.exit.Message = killed
 	case a.timedOut(now) && !left.onlySleep():
 		a.outcome = model.Failed
-		a.exit = model.Exit{Message: fmt.Sprintf("timed out after %s; it had exited with 0, and %s", brief(a.timeout), killed)}
+		a.exit = model.Exit{Message: fmt.Sprintf("timed out after %s; it had exited with 0, and %s", shortDuration(a.timeout), killed)}
 	default:
 		return
 	}
@@ -148,7 +148,7 @@ func (r *runner) tendLeftovers(a *attempt, now time.Time) {
 func (r *runner) inspect(a *attempt) []proc.Activity {
 	all := proc.All()
 	own := map[int]bool{}
-	for _, pid := range r.family(a, all) {
+	for _, pid := range r.processTree(a, all) {
 		own[pid] = true
 	}
 	var activities []proc.Activity

@@ -8,11 +8,11 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/spool"
 )
 
-// noise is the share of a site's CPUs that others may take before it counts as load.
-const noise = 0.1
+// loadNoise is the share of a site's CPUs that others may take before it counts as load.
+const loadNoise = 0.1
 
-// meter measures how much other people's work leaves of a machine's CPUs.
-type meter struct {
+// loadMeter measures how much other people's work leaves of a machine's CPUs.
+type loadMeter struct {
 	read time.Time
 	last usage
 }
@@ -25,7 +25,7 @@ type usage struct {
 }
 
 // sample returns the free share since the last call, or nil if that is not known.
-func (m *meter) sample(dir spool.Dir) *float64 {
+func (m *loadMeter) sample(dir spool.Dir) *float64 {
 	before := m.last
 	m.read, m.last = time.Now(), readUsage(dir)
 	return m.last.freeSince(before)
@@ -48,10 +48,10 @@ func readUsage(dir spool.Dir) usage {
 		if filepath.Dir(mark) != filepath.Dir(string(dir)) {
 			continue
 		}
-		if c, err := readCharter(spool.Dir(mark)); err == nil {
+		if c, err := readConfig(spool.Dir(mark)); err == nil {
 			u.claimed += c.Size.CPUs
 		}
-		for _, pid := range proc.Family(all, func(member proc.Process) bool { return member.PID == p.PID }) {
+		for _, pid := range proc.Tree(all, func(member proc.Process) bool { return member.PID == p.PID }) {
 			u.runners[p.PID] += spent[pid]
 		}
 	}
@@ -75,7 +75,7 @@ func (u usage) freeSince(before usage) *float64 {
 	cpus, claimed := float64(u.CPUs), float64(min(u.claimed, u.CPUs))
 	left := cpus * (1 - float64(foreign)/float64(u.Total-before.Total))
 	free := max(left/claimed, cpus/(cpus+claimed))
-	if free > 1-noise {
+	if free > 1-loadNoise {
 		free = 1
 	}
 	return &free

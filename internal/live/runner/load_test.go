@@ -54,7 +54,7 @@ func TestOnlyRunnersOfOneDaemonAreOwnWork(t *testing.T) {
 	start := func(dir spool.Dir, cpus int) int {
 		cmd := exec.CommandContext(t.Context(), "sh", "-c", "while :; do (i=0; while [ $i -lt 999 ]; do i=$((i+1)); done); done")
 		cmd.Env, cmd.SysProcAttr = []string{proc.MarkVar + "=" + string(dir)}, &syscall.SysProcAttr{Setsid: true}
-		c := charter{Setup: Setup{Size: model.Resources{CPUs: cpus}}}
+		c := config{Setup: Setup{Size: model.Resources{CPUs: cpus}}}
 		for _, err := range []error{dir.Create(), c.write(dir), cmd.Start()} {
 			if err != nil {
 				t.Fatal(err)
@@ -71,7 +71,8 @@ func TestOnlyRunnersOfOneDaemonAreOwnWork(t *testing.T) {
 	const enough = 100 * time.Millisecond
 	u := readUsage(dir)
 	for giveUp := time.Now().Add(time.Minute); min(u.runners[self], u.runners[sibling]) < enough; u = readUsage(dir) {
-		if time.Sleep(20 * time.Millisecond); time.Now().After(giveUp) {
+		time.Sleep(20 * time.Millisecond)
+		if time.Now().After(giveUp) {
 			t.Fatalf("the usage stays at %+v", u)
 		}
 	}

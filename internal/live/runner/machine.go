@@ -23,7 +23,7 @@ func thisMachine() machine {
 // CheckMachine returns an error if a spool's runner was launched for the site on another machine
 // that shares the folder. A machine is still the same after a restart, or after a change of its name.
 func CheckMachine(dir spool.Dir, site model.SiteName) error {
-	c, _ := readCharter(dir) // without a charter there is no runner to mistake
+	c, _ := readConfig(dir) // without a config there is no runner to mistake
 	there, here := c.Machine, thisMachine()
 	if c.Site != site || there.Name == "" || there.Name == here.Name || there.Boot != "" && there.Boot == here.Boot {
 		return nil

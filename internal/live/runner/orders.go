@@ -11,13 +11,13 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
-// obey takes in a batch.
-func (r *runner) obey(batch spool.Batch) {
+// takeBatch takes in a batch.
+func (r *runner) takeBatch(batch spool.Batch) {
 	for _, order := range batch.Orders {
 		r.accept(order)
 	}
 	for _, news := range batch.Stocking {
-		r.stock(news)
+		r.takeStaging(news)
 	}
 	for _, id := range batch.Withdraw {
 		r.withdraw(id)
@@ -29,23 +29,23 @@ func (r *runner) obey(batch spool.Batch) {
 			r.interrupt(r.running[i], model.Stopped, "")
 		}
 	}
-	r.askAll(batch.Save, false)
-	r.askAll(batch.Suspend, true)
+	r.requestSaves(batch.Save, false)
+	r.requestSaves(batch.Suspend, true)
 	r.collect(batch.Collect)
 	if batch.Heartbeat > 0 {
-		r.heart.pace(batch.Heartbeat)
+		r.heartbeat.setInterval(batch.Heartbeat)
 	}
 }
 
 func (r *runner) accept(order spool.Order) {
 	id := order.Attempt
-	_, queued := r.place(id)
-	_, held := r.held[id]
+	_, queued := r.findQueued(id)
+	_, held := r.awaitingInputs[id]
 	switch {
 	case queued || r.journal.Holds(id):
 	case held:
 		r.enqueue(order)
-	case id <= r.last:
+	case id <= r.lastOrder:
 		// If this one was collected, the answer is stale and ignored. If it was
 		// overtaken by a later order, the answer has its task ordered anew.
 		r.refuse(id, model.Withdrawn, "")
@@ -54,10 +54,10 @@ func (r *runner) accept(order spool.Order) {
 	default:
 		r.enqueue(order)
 	}
-	r.last = max(r.last, id)
+	r.lastOrder = max(r.lastOrder, id)
 }
 
-func (r *runner) place(id model.AttemptID) (index int, queued bool) {
+func (r *runner) findQueued(id model.AttemptID) (index int, queued bool) {
 	return slices.BinarySearchFunc(r.queue, id, func(o spool.Order, id model.AttemptID) int { return cmp.Compare(o.Attempt, id) })
 }
 
@@ -67,8 +67,8 @@ func (r *runner) withdraw(id model.AttemptID) {
 	if r.journal.Holds(id) {
 		return
 	}
-	delete(r.held, id)
-	if i, queued := r.place(id); queued {
+	delete(r.awaitingInputs, id)
+	if i, queued := r.findQueued(id); queued {
 		r.queue = slices.Delete(r.queue, i, i+1)
 	}
 	r.refuse(id, model.Withdrawn, "")
@@ -100,25 +100,28 @@ func (r *runner) collect(ids []model.AttemptID) {
 	}
 }
 
-// roundTrips estimates the time from an attempt's end until the daemon answers.
-// The median keeps a daemon that was away from counting.
-type roundTrips struct {
-	recent []model.Duration
-	told   model.Duration
+// enqueue gives an order its turn, or sets it aside while it is held. Held
+// orders do not keep a runner: only word that their inputs are coming does.
+func (r *runner) enqueue(order spool.Order) {
+	delete(r.awaitingInputs, order.Attempt)
+	if order.Waits() {
+		r.awaitingInputs[order.Attempt], r.lastBusy = order, time.Now()
+		return
+	}
+	i, _ := r.findQueued(order.Attempt)
+	r.queue = slices.Insert(r.queue, i, order)
 }
 
-const (
-	fewestTrips = 3
-	mostTrips   = 15
-)
-
-// add takes in a sample, and returns the estimate if it has changed by more than a third.
-func (t *roundTrips) add(sample model.Duration) (takes model.Duration, news bool) {
-	t.recent = append(t.recent[max(0, len(t.recent)+1-mostTrips):], max(sample, model.Millisecond))
-	takes = slices.Sorted(slices.Values(t.recent))[(len(t.recent)-1)/2]
-	if len(t.recent) < fewestTrips || 3*max(takes-t.told, t.told-takes) <= t.told {
-		return 0, false
+// takeStaging takes in how the inputs of a held order stand.
+func (r *runner) takeStaging(news spool.Stocking) {
+	switch order, held := r.awaitingInputs[news.Attempt]; {
+	case !held:
+		r.lastBusy = time.Now() // the daemon still waits to bring the attempt's outputs home
+	case news.Trouble != "":
+		delete(r.awaitingInputs, news.Attempt)
+		r.refuse(news.Attempt, model.Failed, news.Trouble)
+	default:
+		order.Dir, order.Saving.Shelf = cmp.Or(news.Dir, order.Dir), news.Shelf
+		r.enqueue(order)
 	}
-	t.told = takes
-	return takes, true
 }

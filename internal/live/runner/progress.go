@@ -26,8 +26,8 @@ func (r *runner) readProgress(a *attempt) {
 	}
 	var tail [progressTail]byte
 	n, _ := file.ReadAt(tail[:], max(0, info.Size()-progressTail))
-	if share, ok := parseProgress(string(tail[:n])); ok && share != a.share {
-		a.share = share
+	if share, ok := parseProgress(string(tail[:n])); ok && share != a.progress {
+		a.progress = share
 		r.journal.Add(spool.Report{Kind: spool.Progressed, Attempt: a.id, Share: share})
 	}
 }

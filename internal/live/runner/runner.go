@@ -1,7 +1,7 @@
 // Package runner supervises one worker's attempts. It is duly's own binary in
 // another role: it takes orders from a spool, reports to that spool, and
 // outlives the daemon. Main is the runner itself; Launch, Alive and Kill are
-// how a driver handles one from outside, and Prepare, ReadTenancy and Revoke
+// how a driver handles one from outside, and Prepare, ReadAllocationNotes and Revoke
 // one that a batch system runs on another host.
 package runner
 
@@ -22,35 +22,36 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
-// How often the runner looks around unasked.
+// How often the runner wakes without an event. Shorter pauses would show progress
+// sooner, and cost an idle machine more.
 const (
-	busyLook = time.Second     // at progress files
-	idleLook = 5 * time.Second // at whether it is still wanted
+	busyPoll = time.Second     // It reads the progress files of running tasks.
+	idlePoll = 5 * time.Second // It checks that it is still wanted.
 )
 
 // runner's state belongs to the one goroutine that runs serve. So whether an
 // order starts or is withdrawn is decided in one place, and the Started report,
 // written before the process exists, is the claim.
 type runner struct {
-	charter
-	dir     spool.Dir
-	journal *spool.Journal
-	orphans *proc.Orphanage
-	null    *os.File
-	opened  time.Time
+	config
+	dir       spool.Dir
+	journal   *spool.Journal
+	subreaper *proc.Subreaper
+	null      *os.File
+	opened    time.Time
 
-	last     model.AttemptID // the highest ever ordered, which refuses replays
-	queue    []spool.Order
-	held     map[model.AttemptID]spool.Order // until their inputs are here
-	running  []*attempt                      // oldest first
-	free     model.Resources
-	pending  *pendingStart
-	strays   map[int]model.AttemptID // orphans of no known attempt, and the last order when each was found
-	trips    roundTrips
-	heart    heart
-	kills    killWatch
-	lastBusy time.Time
-	starters starterCache
+	lastOrder      model.AttemptID // the highest ever ordered, which refuses replays
+	queue          []spool.Order
+	awaitingInputs map[model.AttemptID]spool.Order // until their inputs are here
+	running        []*attempt                      // oldest first
+	free           model.Resources
+	pending        *pendingStart
+	unownedOrphans map[int]model.AttemptID // subreaper of no known attempt, and the last order when each was found
+	trips          roundTrips
+	heartbeat      heartbeat
+	memoryKills    memoryKillCounter
+	lastBusy       time.Time
+	starters       starterCache
 
 	unwritable bool // the last flush failed
 
@@ -61,7 +62,7 @@ type runner struct {
 // process, and returns when the runner has been idle for long or is signalled.
 func Main(args []string) error {
 	if len(args) == 2 && args[0] == allocationRole {
-		return occupy(os.Args[:len(os.Args)-len(args)], spool.Dir(args[1]))
+		return runAllocation(os.Args[:len(os.Args)-len(args)], spool.Dir(args[1]))
 	}
 	if len(args) != 1 {
 		return errors.New("a runner takes one argument, its spool folder")
@@ -87,7 +88,7 @@ func Main(args []string) error {
 }
 
 func open(dir spool.Dir) (*runner, error) {
-	c, err := readCharter(dir)
+	c, err := readConfig(dir)
 	if err != nil {
 		return nil, fmt.Errorf("%s is not a spool: %w", dir, err)
 	}
@@ -95,13 +96,13 @@ func open(dir spool.Dir) (*runner, error) {
 		c.Devices = allocatedGPUs(c.Size.GPUs)
 	}
 	r := &runner{
-		charter: c, dir: dir, opened: time.Now(), lastBusy: time.Now(), free: c.Size,
-		held: map[model.AttemptID]spool.Order{}, strays: map[int]model.AttemptID{}, kills: killWatch{read: proc.MemoryKills},
+		config: c, dir: dir, opened: time.Now(), lastBusy: time.Now(), free: c.Size,
+		awaitingInputs: map[model.AttemptID]spool.Order{}, unownedOrphans: map[int]model.AttemptID{}, memoryKills: memoryKillCounter{read: proc.MemoryKills},
 	}
 	if err := holdLock(); err != nil {
 		return nil, err
 	}
-	if r.orphans, err = proc.Adopt(); err != nil {
+	if r.subreaper, err = proc.BecomeSubreaper(); err != nil {
 		return nil, err
 	}
 	if r.null, err = os.Open(os.DevNull); err != nil {
@@ -131,7 +132,7 @@ func (r *runner) serve(ctx context.Context, mailbox *spool.Mailbox) error {
 		select {
 		case batches := <-mail:
 			for _, batch := range batches {
-				r.obey(batch)
+				r.takeBatch(batch)
 			}
 		case <-exits:
 			r.reap()
@@ -143,7 +144,7 @@ func (r *runner) serve(ctx context.Context, mailbox *spool.Mailbox) error {
 		case err := <-broken:
 			return fmt.Errorf("read orders: %w", err)
 		case <-ctx.Done():
-			r.evacuate()
+			r.saveBeforeEviction()
 			return context.Cause(ctx)
 		}
 		// An alarm that comes early does no harm, so it is never put off.
@@ -159,23 +160,23 @@ func (r *runner) step() time.Time {
 	if r.busy() {
 		r.lastBusy = time.Now()
 	}
-	r.kills.glance(time.Now())
-	r.tend()
+	r.memoryKills.refresh(time.Now())
+	r.pollAttempts()
 	obstacle := r.startWhatFits()
-	r.heart.tell(r.hindrance(obstacle))
-	r.beat()
+	r.heartbeat.setWaitReason(r.waitReason(obstacle))
+	r.reportHeartbeat()
 	r.flush()
 
-	next := time.Now().Add(min(idleLook, r.Idle))
+	next := time.Now().Add(min(idlePoll, r.Idle))
 	if obstacle != nil || r.unwritable {
 		next = time.Now().Add(retryEvery)
 	}
-	if r.heart.every > 0 && r.heart.due.Before(next) {
-		next = r.heart.due
+	if r.heartbeat.every > 0 && r.heartbeat.due.Before(next) {
+		next = r.heartbeat.due
 	}
 	for _, a := range r.running {
-		if a.due.Before(next) {
-			next = a.due
+		if a.pollAt.Before(next) {
+			next = a.pollAt
 		}
 	}
 	return next
@@ -189,7 +190,7 @@ func (r *runner) busy() bool {
 // never claimed, so the worker's end withdraws it. If the spool is deleted,
 // nobody could stop the tasks or hear of them, so they go too.
 func (r *runner) unwanted() bool {
-	_, err := os.Stat(r.dir.File(setupFile)) // not the folder, which writing a log makes again
+	_, err := os.Stat(r.dir.File(configFile)) // not the folder, which writing a log makes again
 	return errors.Is(err, fs.ErrNotExist) || !r.busy() && time.Since(r.lastBusy) >= r.Idle
 }
 

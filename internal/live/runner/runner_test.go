@@ -39,8 +39,8 @@ func TestParseProgress(t *testing.T) {
 
 func TestBrief(t *testing.T) {
 	for _, want := range []string{"2h", "10m", "1h30m", "1m30s", "50ms", "10s", "1h0m5s"} {
-		if d, err := time.ParseDuration(want); err != nil || brief(d) != want {
-			t.Errorf("%s is written %s, %v", want, brief(d), err)
+		if d, err := time.ParseDuration(want); err != nil || shortDuration(d) != want {
+			t.Errorf("%s is written %s, %v", want, shortDuration(d), err)
 		}
 	}
 }

@@ -19,30 +19,30 @@ import (
 
 const (
 	savedSuffix = ".saved"
-	// againCode is the exit code that means "start me again".
-	againCode = 85
-	// The looks for a save that was asked for are a share of the wait so far,
+	// restartCode is the exit code that means "start me again".
+	restartCode = 85
+	// The pause between two polls for a requested save is a share of the wait so far,
 	// which keeps the error of its measured cost to that share.
-	firstSaveLook = 10 * time.Millisecond
-	saveLookShare = 16
-	// patienceFactor times the longest save so far is always waited for.
+	firstSavePoll = 10 * time.Millisecond
+	savePollShare = 16
+	// A save is always given patienceFactor times the longest one so far. More would delay the report of a stuck save.
 	patienceFactor = 4
-	// windDown is how long a program that stops on the signal is taken to need from its save to its exit.
-	windDown = 10 * time.Second
+	// exitAfterSave is how long a program that stops on the signal is taken to need from its save to its exit.
+	exitAfterSave = 10 * time.Second
 )
 
 // saver follows the checkpoints of one attempt.
 type saver struct {
-	shelf    files.SavedCheckpoints
-	cue      model.SaveTrigger
-	patience time.Duration
-	longest  time.Duration
-	count    int
-	warned   bool // of its allocation's time limit
+	checkpoints files.SavedCheckpoints
+	trigger     model.SaveTrigger
+	patience    time.Duration
+	longest     time.Duration
+	count       int
+	warned      bool // A save has been requested ahead of its allocation's time limit.
 
-	asked   time.Time // zero unless a save is awaited
-	leaving bool      // it is to end after that
-	sent    bool      // the signal has gone out since it was asked
+	asked     time.Time // zero unless a save is awaited
+	stopAfter bool      // The attempt is to end once that save is made.
+	sent      bool      // the signal has gone out since it was asked
 
 	// The last signal that no save has answered. It outlasts the patience if
 	// a save has begun, so that a slow one is still measured.
@@ -56,7 +56,7 @@ type saver struct {
 // mayHaveStopped reports whether an exit may have been the program's answer to
 // the signal. One that has saved and gone on before does not answer in that way.
 func (s *saver) mayHaveStopped(exited time.Time) bool {
-	return s.answers == 1 && exited.Sub(s.answeredAt) < windDown
+	return s.answers == 1 && exited.Sub(s.answeredAt) < exitAfterSave
 }
 
 // newSaver returns nil for a task that makes no checkpoints.
@@ -65,7 +65,7 @@ func newSaver(order *spool.Order) *saver {
 		return nil
 	}
 	s := order.Saving
-	return &saver{shelf: files.SavedCheckpoints(s.Shelf), cue: s.Cue, patience: time.Duration(min(s.Patience, longestTimeout)) * time.Millisecond}
+	return &saver{checkpoints: files.SavedCheckpoints(s.Shelf), trigger: s.Cue, patience: time.Duration(min(s.Patience, longestTimeout)) * time.Millisecond}
 }
 
 // resumes reports whether the attempt goes on from a checkpoint.
@@ -73,7 +73,7 @@ func (s *saver) resumes() bool {
 	if s == nil {
 		return false
 	}
-	_, ok := s.shelf.ResumeDir()
+	_, ok := s.checkpoints.ResumeDir()
 	return ok
 }
 
@@ -81,124 +81,130 @@ func (s *saver) variables() []string {
 	if s == nil {
 		return nil
 	}
-	vars := []string{"DULY_SAVE_DIR=" + s.shelf.SaveDir(), "DULY_PID_FILE=" + s.shelf.PIDFile()}
-	if dir, ok := s.shelf.ResumeDir(); ok {
+	vars := []string{"DULY_SAVE_DIR=" + s.checkpoints.SaveDir(), "DULY_PID_FILE=" + s.checkpoints.PIDFile()}
+	if dir, ok := s.checkpoints.ResumeDir(); ok {
 		vars = append(vars, "DULY_RESUME_DIR="+dir)
 	}
 	return vars
 }
 
-// askAll has attempts save, and if leaving then end.
-func (r *runner) askAll(ids []model.AttemptID, leaving bool) {
+// requestSaves has attempts save, and with stopAfter also end.
+func (r *runner) requestSaves(ids []model.AttemptID, stopAfter bool) {
 	for _, a := range r.running {
 		if a.saver != nil && a.outcome == "" && slices.Contains(ids, a.id) {
-			r.ask(a, leaving)
+			r.requestSave(a, stopAfter)
 		}
 	}
 }
 
-func (r *runner) ask(a *attempt, leaving bool) {
+func (r *runner) requestSave(a *attempt, stopAfter bool) {
 	s := a.saver
 	if s.asked.IsZero() {
 		r.takeSaves(a) // what lies there already is no answer
 		s.asked, s.sent = time.Now(), false
 	}
-	s.leaving, a.due = s.leaving || leaving, time.Now()
+	s.stopAfter = s.stopAfter || stopAfter
+	a.pollAt = time.Now()
 }
 
-// tendSaves looks after the checkpoints of an attempt that is running.
-func (r *runner) tendSaves(a *attempt, now time.Time) {
+// pollSaves looks after the checkpoints of an attempt that is running.
+func (r *runner) pollSaves(a *attempt, now time.Time) {
 	s := a.saver
 	if s == nil {
 		return
 	}
-	if leaving := s.leaving; r.takeSaves(a) && leaving {
+	stopAfter := s.stopAfter // Taking a save resets it.
+	saved := r.takeSaves(a)
+	if saved && stopAfter {
 		r.interrupt(a, model.Moved, "")
 		return
 	}
 	if !s.warned && r.nearLimit(s, now) {
 		s.warned = true
-		r.ask(a, false)
+		r.requestSave(a, false)
 	}
 	if !s.asked.IsZero() {
-		r.urge(a, now)
+		r.awaitSave(a, now)
 	}
 }
 
-// urge sends the signal as soon as some process catches it, and gives up when patience runs out.
-func (r *runner) urge(a *attempt, now time.Time) {
+// awaitSave sends the signal as soon as some process catches it, and gives up when patience runs out.
+func (r *runner) awaitSave(a *attempt, now time.Time) {
 	s := a.saver
 	waited := now.Sub(s.asked)
 	if patience := max(s.patience, patienceFactor*s.longest); waited >= patience {
-		begun, _ := os.ReadDir(s.shelf.SaveDir()) // if it is gone, nothing was begun
-		r.miss(a, s.diagnose(begun, patience.Round(time.Millisecond)))
+		begun, _ := os.ReadDir(s.checkpoints.SaveDir()) // if it is gone, nothing was begun
+		r.reportMissedSave(a, s.diagnose(begun, patience.Round(time.Millisecond)))
 		if len(begun) == 0 {
 			s.signalled = model.Process{}
 		}
 		return
 	}
-	look := max(firstSaveLook, waited/saveLookShare)
-	if !s.sent && s.cue != model.SavesItself {
-		signal := unix.SignalNum("SIG" + string(s.cue))
-		if target, found := r.listener(a, signal); found && syscall.Kill(target.PID, signal) == nil {
+	pause := max(firstSavePoll, waited/savePollShare)
+	if !s.sent && s.trigger != model.SavesItself {
+		signal := unix.SignalNum("SIG" + string(s.trigger))
+		if target, found := r.signalTarget(a, signal); found && syscall.Kill(target.PID, signal) == nil {
 			s.sent, s.signalled, s.signalledAt = true, target, time.Now()
 		} else {
-			look = max(look, endingLook) // the search is dear
+			pause = max(pause, endingPoll) // The search lists all processes, so it is not repeated at once.
 		}
 	}
-	a.due = now.Add(min(look, a.nextLook(now).Sub(now)))
+	a.pollAt = now.Add(min(pause, a.nextPoll(now).Sub(now)))
 }
 
-func (r *runner) miss(a *attempt, why string) {
+func (r *runner) reportMissedSave(a *attempt, why string) {
 	s, now := a.saver, time.Now()
 	report := spool.Report{Kind: spool.Missed, Attempt: a.id, End: instant(now), Trouble: why}
 	if !s.asked.IsZero() {
 		report.Takes = instant(now).Sub(instant(s.asked))
 	}
 	r.journal.Add(report)
-	s.asked, s.leaving = time.Time{}, false
+	s.asked, s.stopAfter = time.Time{}, false
 }
 
 // diagnose says why no save has come, and what would help.
 func (s *saver) diagnose(begun []os.DirEntry, patience time.Duration) string {
 	const longer = "or raise save_within in duly.toml"
 	switch {
-	case s.cue != model.SavesItself && !s.sent:
-		return fmt.Sprintf("none of its processes catches %s, so none was sent; handle it, and in a shell script also write $$ to $DULY_PID_FILE", s.cue)
+	case s.trigger != model.SavesItself && !s.sent:
+		return fmt.Sprintf("none of its processes catches %s, so none was sent; handle it, and in a shell script also write $$ to $DULY_PID_FILE", s.trigger)
 	case len(begun) > 0:
-		return fmt.Sprintf("it did not finish saving within %s; make %q a folder whose name ends in %s, %s", brief(patience), begun[0].Name(), savedSuffix, longer)
-	case s.cue == model.SavesItself:
-		return fmt.Sprintf("it saves only by itself, and did not within %s; have it save more often, %s", brief(patience), longer)
+		return fmt.Sprintf("it did not finish saving within %s; make %q a folder whose name ends in %s, %s", shortDuration(patience), begun[0].Name(), savedSuffix, longer)
+	case s.trigger == model.SavesItself:
+		return fmt.Sprintf("it saves only by itself, and did not within %s; have it save more often, %s", shortDuration(patience), longer)
 	default:
 		return fmt.Sprintf("%s (pid %d) got %s, and wrote nothing under $DULY_SAVE_DIR within %s; have it save there, name another process in $DULY_PID_FILE, %s",
-			s.signalled.Program, s.signalled.PID, s.cue, brief(patience), longer)
+			s.signalled.Program, s.signalled.PID, s.trigger, shortDuration(patience), longer)
 	}
 }
 
 // takeSaves takes and reports the folders that the task has finished, and says whether there were any.
 func (r *runner) takeSaves(a *attempt) (taken bool) {
 	s := a.saver
-	for _, folder := range finished(s.shelf.SaveDir()) {
-		if err := s.shelf.Take(folder, s.count+1); err != nil {
-			r.miss(a, fmt.Sprintf("cannot take %s: %v", folder, err))
+	for _, folder := range finishedSaves(s.checkpoints.SaveDir()) {
+		if err := s.checkpoints.Take(folder, s.count+1); err != nil {
+			r.reportMissedSave(a, fmt.Sprintf("cannot take %s: %v", folder, err))
 			break
 		}
 		s.count++
 		report := spool.Report{Kind: spool.Saved, Attempt: a.id, Count: s.count, End: instant(time.Now()), Signalled: s.signalled}
 		if s.signalled.PID != 0 {
 			took := time.Since(s.signalledAt)
-			report.Takes, s.longest = max(model.Duration(took.Milliseconds()), 1), max(s.longest, took)
-			s.answers, s.answeredAt = s.answers+1, time.Now()
+			report.Takes = max(model.Duration(took.Milliseconds()), 1)
+			s.longest = max(s.longest, took)
+			s.answers++
+			s.answeredAt = time.Now()
 		}
 		r.journal.Add(report)
-		taken, s.asked, s.leaving, s.signalled = true, time.Time{}, false, model.Process{}
+		s.asked, s.stopAfter, s.signalled = time.Time{}, false, model.Process{}
+		taken = true
 	}
 	return taken
 }
 
-// finished returns the saves in a folder, in the order of their renaming. Within
+// finishedSaves returns the saves in a folder, in the order of their renaming. Within
 // one tick of the file system's clock, names decide: 9.saved is before 10.saved.
-func finished(dir string) (folders []string) {
+func finishedSaves(dir string) (folders []string) {
 	entries, _ := os.ReadDir(dir) // a task that removes it has no saves
 	renamed := map[string]int64{}
 	for _, entry := range entries {
@@ -217,18 +223,18 @@ func (r *runner) settleSaves(a *attempt) {
 	if s == nil || a.outcome == model.Moved || a.outcome == model.Stopped {
 		return
 	}
-	leaving := s.leaving
-	suspended := r.takeSaves(a) && leaving
+	stopAfter := s.stopAfter
+	suspended := r.takeSaves(a) && stopAfter
 	inDoubt := a.outcome == model.Done && (suspended || s.mayHaveStopped(a.exited))
 	switch code := a.exit.Code; {
 	case code == nil:
 	case inDoubt && a.once:
 		a.outcome = model.Failed
 		a.remark(fmt.Sprintf("it exited just after a save that duly asked for, so it may not have finished, and --once forbids a rerun; "+
-			"check its result, and have it go on after a save or exit with %d", againCode))
-	case suspended, inDoubt, *code == againCode && s.count > 0:
+			"check its result, and have it go on after a save or exit with %d", restartCode))
+	case suspended, inDoubt, *code == restartCode && s.count > 0:
 		a.outcome = model.Moved
-	case *code == againCode:
-		a.exit.Message = fmt.Sprintf("it exited with %d to be started again, but had made no new save", againCode)
+	case *code == restartCode:
+		a.exit.Message = fmt.Sprintf("it exited with %d to be started again, but had made no new save", restartCode)
 	}
 }

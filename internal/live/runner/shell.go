@@ -25,10 +25,10 @@ func AfterSetup(setup string, command []string) []string {
 		shellescape.Quote(setup), shellescape.QuoteCommand(command)), "setup"}
 }
 
-// belowAShell keeps a task's bash from taking itself for the shell that sshd
+// skipBashrc keeps a task's bash from taking itself for the shell that sshd
 // started, which would read ~/.bashrc and so undo the site's setup. bash does
 // that if it finds one of sshd's variables, and no shell above it in SHLVL.
-func belowAShell(env []string) []string {
+func skipBashrc(env []string) []string {
 	fromSSH, level := false, 0
 	for _, entry := range env {
 		switch name, value, _ := strings.Cut(entry, "="); name {

@@ -12,7 +12,7 @@ import (
 )
 
 // Programs that run out of memory or disk exit with any code, so the runner
-// names the cause from the kernel's count of its kills and from their last words.
+// names the cause from the kernel's count of its kills and from the end of their stderr.
 
 // A shortage is what a task ran out of, as it is told to the user.
 type shortage string
@@ -23,8 +23,8 @@ const (
 	ofQuota  shortage = "disk quota full"
 )
 
-// signs are what the C library, Python, C++, Java, Go, Rust, R and CUDA say, in lower case.
-var signs = []struct {
+// shortageMessages are what the C library, Python, C++, Java, Go, Rust, R and CUDA say, in lower case.
+var shortageMessages = []struct {
 	shortage
 	words []string
 }{
@@ -45,7 +45,7 @@ const (
 func shortageIn(text string) shortage {
 	lines := strings.Split(strings.TrimSpace(strings.ToLower(text)), "\n")
 	text = strings.Join(lines[max(0, len(lines)-lastLines):], "\n")
-	for _, sign := range signs {
+	for _, sign := range shortageMessages {
 		if slices.ContainsFunc(sign.words, func(words string) bool { return strings.Contains(text, words) }) {
 			return sign.shortage
 		}
@@ -61,13 +61,13 @@ func (r *runner) nameShortage(a *attempt, exit *model.Exit) {
 	var short shortage
 	for _, c := range a.output {
 		if errors.Is(c.err, syscall.ENOSPC) {
-			short = ofDisk // so its last words are lost
+			short = ofDisk // The end of its stderr could not be written.
 		} else if c.stream == spool.Stderr && short == "" {
 			tail, _ := c.log.Log.Read(max(0, c.size-lastBytes)) // without it, the cause goes unnamed
 			short = shortageIn(string(tail.Data))
 		}
 	}
-	if r.kills.explain(*a.status, a.began, time.Now()) {
+	if r.memoryKills.explains(*a.status, a.began, time.Now()) {
 		short = ofMemory
 	}
 	if short != "" {
@@ -75,39 +75,39 @@ func (r *runner) nameShortage(a *attempt, exit *model.Exit) {
 	}
 }
 
-// killWatch knows when the kernel last killed a process for want of memory,
+// memoryKillCounter knows when the kernel last killed a process for want of memory,
 // on the machine or in a cgroup. It cannot know which.
-type killWatch struct {
-	read   func() int
-	count  int
-	looked time.Time
-	rose   time.Time
+type memoryKillCounter struct {
+	read     func() int
+	count    int
+	updated  time.Time
+	lastKill time.Time
 }
 
-// dyingTime is how long after such a kill a task's end is put down to it. A large process is slow to go.
-const dyingTime = 30 * time.Second
+// killWindow is how long after such a kill a task's end is put down to it. A large process is slow to go.
+const killWindow = 30 * time.Second
 
-// glance keeps the count fresh, at little cost to a stream of short tasks.
-func (k *killWatch) glance(now time.Time) {
-	if now.Sub(k.looked) >= busyLook {
-		k.look(now)
+// refresh keeps the count fresh, at little cost to a stream of short tasks.
+func (k *memoryKillCounter) refresh(now time.Time) {
+	if now.Sub(k.updated) >= busyPoll {
+		k.update(now)
 	}
 }
 
-func (k *killWatch) look(now time.Time) {
+func (k *memoryKillCounter) update(now time.Time) {
 	count := k.read()
-	if count > k.count && !k.looked.IsZero() {
-		k.rose = now
+	if count > k.count && !k.updated.IsZero() {
+		k.lastKill = now
 	}
-	k.count, k.looked = count, now
+	k.count, k.updated = count, now
 }
 
-// explain reports whether such a kill ended a process, or the child that a shell speaks of.
-func (k *killWatch) explain(status syscall.WaitStatus, began, now time.Time) bool {
+// explains reports whether such a kill ended a process, or the child that a shell speaks of.
+func (k *memoryKillCounter) explains(status syscall.WaitStatus, began, now time.Time) bool {
 	const shellOffset = 128
 	if status.Signal() != syscall.SIGKILL && status.ExitStatus() != shellOffset+int(syscall.SIGKILL) {
 		return false
 	}
-	k.look(now)
-	return k.rose.After(began) && now.Sub(k.rose) < dyingTime
+	k.update(now)
+	return k.lastKill.After(began) && now.Sub(k.lastKill) < killWindow
 }

@@ -24,11 +24,11 @@ func TestShortageIn(t *testing.T) {
 func TestKillWatch(t *testing.T) {
 	const killed, childKilled, failed = syscall.WaitStatus(syscall.SIGKILL), 137 << 8, 1 << 8
 	count, began := 7, time.Now()
-	watch := killWatch{read: func() int { return count }}
-	watch.glance(began)
+	watch := memoryKillCounter{read: func() int { return count }}
+	watch.refresh(began)
 	check := func(status syscall.WaitStatus, after time.Duration, want bool) {
 		t.Helper()
-		if got := watch.explain(status, began, began.Add(after)); got != want {
+		if got := watch.explains(status, began, began.Add(after)); got != want {
 			t.Errorf("status %#x after %v is put down to memory: %v", status, after, got)
 		}
 	}

@@ -30,7 +30,7 @@ func (r *runner) spawn(a *attempt, order *spool.Order) error {
 	}
 	restoreUmask := order.Process.Umask.Set()
 	defer restoreUmask()
-	if err := r.makeRoom(order); err != nil {
+	if err := r.prepareFolders(order); err != nil {
 		return err
 	}
 	env := r.environment(a, order)
@@ -62,7 +62,7 @@ func (r *runner) spawn(a *attempt, order *spool.Order) error {
 		return fmt.Errorf("cannot start a process on site %s: %w", r.Site, err)
 	}
 	if err != nil {
-		return r.explain(order, program, err)
+		return r.explainStartError(order, program, err)
 	}
 	return nil
 }
@@ -80,16 +80,22 @@ func (r *runner) environment(a *attempt, order *spool.Order) []string {
 		own = append(own, "CUDA_VISIBLE_DEVICES="+strings.Join(deviceNames(a.gpus), ","))
 	}
 	env := slices.Concat(r.siteVariables(order), order.Env, order.Vars, own, a.saver.variables())
+	return skipBashrc(lastOfEachName(env))
+}
+
+// lastOfEachName drops the variables that a later one of the same name overrides. It reuses env's memory.
+func lastOfEachName(env []string) []string {
 	seen := make(map[string]bool, len(env))
-	kept := len(env)
+	first := len(env)
 	for _, entry := range slices.Backward(env) {
-		if name, _, _ := strings.Cut(entry, "="); !seen[name] {
+		name, _, _ := strings.Cut(entry, "=")
+		if !seen[name] {
 			seen[name] = true
-			kept--
-			env[kept] = entry
+			first--
+			env[first] = entry
 		}
 	}
-	return belowAShell(env[kept:])
+	return env[first:]
 }
 
 // defaultPath is searched for a task that has no PATH.
@@ -129,55 +135,4 @@ func lookPath(name, dir string, env []string) (string, error) {
 		return "", syscall.ENOENT
 	}
 	return unusable, nil
-}
-
-// explain says why a program did not start, and what would help.
-func (r *runner) explain(order *spool.Order, program string, err error) error {
-	name := order.Argv[0]
-	if _, err := os.Stat(order.Dir); errors.Is(err, syscall.ENOENT) {
-		return fmt.Errorf("folder %q does not exist on site %s; make it, or choose another with --dir", order.Dir, r.Site)
-	}
-	if err := unix.Access(order.Dir+"/.", unix.X_OK); err != nil {
-		return fmt.Errorf("cannot enter folder %q on site %s: %w", order.Dir, r.Site, err)
-	}
-	info, missing := os.Stat(program)
-	var trouble, help string
-	switch {
-	case slices.ContainsFunc(slices.Concat(order.Argv, order.Env, order.Vars), func(s string) bool { return strings.Contains(s, "\x00") }):
-		trouble, help = "cannot start", "an argument or variable holds a NUL byte"
-	case errors.Is(err, syscall.ENOENT) && missing != nil:
-		trouble, help = "not found", whereElse(name, order)
-	case errors.Is(err, syscall.ENOENT):
-		trouble, help = "cannot start", "its interpreter is not found; check its #! line, also for a Windows line ending"
-	case missing == nil && info.IsDir():
-		trouble, help = "is not executable", "it is a folder"
-	case errors.Is(err, syscall.EACCES):
-		trouble, help = "is not executable", "permission denied; try chmod +x"
-	case errors.Is(err, syscall.ENOEXEC):
-		trouble, help = "is not executable", "a script needs a first line such as #!/bin/sh, and a binary must be built for that machine"
-	default:
-		trouble, help = "cannot start", err.Error()
-	}
-	return fmt.Errorf("program %q %s on site %s: %s", name, trouble, r.Site, help)
-}
-
-func whereElse(name string, order *spool.Order) string {
-	dir := order.Dir
-	info, err := os.Stat(filepath.Join(dir, name))
-	switch {
-	case strings.ContainsAny(name, " |;<>"):
-		return "no shell reads the command; give each word as its own argument, or use sh -c"
-	case filepath.IsAbs(name):
-		return "there is no such file"
-	case strings.Contains(name, "/") && order.Held:
-		return "only the job's inputs are copied there; add --in " + name
-	case strings.Contains(name, "/"):
-		return "there is no such file in " + dir
-	case err == nil && !info.IsDir():
-		return "it is not on the task's PATH; write ./" + name + " for the one in its folder"
-	case order.Away && len(order.Inherited) == 0:
-		return "it is not on the PATH there, where no login shell runs; add its folder in the site's setup in sites.toml"
-	default:
-		return "it is not on the task's PATH"
-	}
 }

@@ -44,7 +44,7 @@ func (r *runner) startWhatFits() (obstacle error) {
 			i++
 			continue
 		}
-		if err := r.checkRoom(&order); err != nil {
+		if err := r.checkResources(&order); err != nil {
 			return err
 		}
 		gpus, err := r.takeGPUs(&order)
@@ -80,9 +80,9 @@ const (
 
 var errNoJournal = errors.New("its runner cannot write its journal")
 
-// checkRoom says why the runner had better not claim an order now, if it had.
+// checkResources says why the runner had better not claim an order now, if it had.
 // Attempts that took its last open files would leave none for their own logs.
-func (r *runner) checkRoom(order *spool.Order) error {
+func (r *runner) checkResources(order *spool.Order) error {
 	if r.unwritable && !r.flush() {
 		return errNoJournal
 	}
@@ -102,7 +102,7 @@ func (r *runner) claim(order spool.Order, gpus []gpu) {
 	a := newAttempt(&order, gpus)
 	a.outputs = r.watchOutputs(&order)
 	r.free = r.free.Minus(a.needs)
-	r.journal.Add(spool.Report{Kind: spool.Started, Attempt: a.id, Job: a.job, Start: instant(a.began), Stocked: a.stocked, Synced: a.once})
+	r.journal.Add(spool.Report{Kind: spool.Started, Attempt: a.id, Job: a.job, Start: instant(a.began), Stocked: a.staged, Synced: a.once})
 	r.pending = &pendingStart{attempt: a, order: order}
 }
 
@@ -135,7 +135,7 @@ func (r *runner) startPending() error {
 		r.finish(a)
 		return nil
 	}
-	a.due = a.nextLook(a.began)
+	a.pollAt = a.nextPoll(a.began)
 	r.running = append(r.running, a)
 	return nil
 }

@@ -8,10 +8,10 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
-// The looks at a sync that is under way are a share of the wait so far.
+// The pause between two polls of a sync is a share of the wait so far.
 const (
-	firstSyncLook = 2 * time.Millisecond
-	syncLookShare = 8
+	firstSyncPoll = 2 * time.Millisecond
+	syncPollShare = 8
 )
 
 // outputSync is the syncing of the outputs that a success wrote in place. It runs beside the runner's loop.
@@ -23,7 +23,7 @@ type outputSync struct {
 // outputsAreSynced reports whether a success's outputs are on disk, and fails
 // it if they cannot be. Outputs that are copied home are synced there.
 func (a *attempt) outputsAreSynced(now time.Time) bool {
-	if a.stocked || len(a.outputs.declared) == 0 {
+	if a.staged || len(a.outputs.declared) == 0 {
 		return true
 	}
 	if a.sync.result == nil {
@@ -37,7 +37,7 @@ func (a *attempt) outputsAreSynced(now time.Time) bool {
 		}
 		return true
 	default:
-		a.due = now.Add(min(busyLook, max(firstSyncLook, now.Sub(a.sync.began)/syncLookShare)))
+		a.pollAt = now.Add(min(busyPoll, max(firstSyncPoll, now.Sub(a.sync.began)/syncPollShare)))
 		return false
 	}
 }

@@ -69,7 +69,7 @@ func (d *Driver) Observe(ctx context.Context, ids []model.WorkerID) (map[model.W
 		case err != nil:
 			errs = append(errs, fmt.Errorf("worker %d: %w", id, err))
 		case alive:
-			statuses[id] = driver.Status{State: driver.Up, Since: since, Expires: model.Never, Hindrance: runner.DiskHindrance(d.spool(id))}
+			statuses[id] = driver.Status{State: driver.Up, Since: since, Expires: model.Never, Hindrance: runner.DiskWaitReason(d.spool(id))}
 		default:
 			statuses[id] = ending(d.spool(id))
 		}
@@ -102,7 +102,7 @@ func (d *Driver) Release(ctx context.Context, id model.WorkerID) error {
 	if err := d.kill(ctx, id); err != nil {
 		return err
 	}
-	if complaints := runner.Complaints(d.spool(id)); complaints != "" {
+	if complaints := runner.ReadLog(d.spool(id)); complaints != "" {
 		slog.Warn("runner had trouble", "site", d.site, "worker", id, "log", complaints)
 	}
 	return os.RemoveAll(string(d.spool(id)))

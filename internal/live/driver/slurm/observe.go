@@ -56,7 +56,7 @@ func (d *Driver) Observe(ctx context.Context, ids []model.WorkerID) (map[model.W
 const doubtfulQueries = 3
 
 func (d *Driver) status(dir spool.Dir, j *job) (driver.Status, error) {
-	tenancy, err := runner.ReadTenancy(dir)
+	tenancy, err := runner.ReadAllocationNotes(dir)
 	if err != nil {
 		return driver.Status{}, err
 	}
@@ -84,7 +84,7 @@ func (d *Driver) status(dir spool.Dir, j *job) (driver.Status, error) {
 }
 
 // statusOfTenant is the status of a job whose runner has begun. answers says whether the last query worked.
-func (j *job) statusOfTenant(t runner.Tenancy, stuck, answers bool) driver.Status {
+func (j *job) statusOfTenant(t runner.AllocationNotes, stuck, answers bool) driver.Status {
 	if t.Evicted != model.Never && !j.evicted {
 		j.evicted, j.fresh = true, false
 	}
@@ -127,7 +127,7 @@ func (j *job) ending() driver.Status {
 
 // falseStart says why a job's runner never began.
 func (d *Driver) falseStart(dir spool.Dir, j *job) string {
-	said := lastWords(runner.Complaints(dir))
+	said := lastWords(runner.ReadLog(dir))
 	switch {
 	case j.row.hopeless():
 		return fmt.Sprintf("Slurm would never start job %s, for the reason %s; fit the site's entry in sites.toml to the cluster's limits", j.row.id, j.row.reason)

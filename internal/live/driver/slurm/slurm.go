@@ -110,7 +110,7 @@ func (d *Driver) cancel(ctx context.Context, id model.WorkerID, asked request) e
 		return nil
 	}
 	for began := time.Now(); time.Since(began) < releaseWait && ctx.Err() == nil; time.Sleep(releaseLook) {
-		if tenancy, err := runner.ReadTenancy(dir); err != nil || tenancy.Over() {
+		if tenancy, err := runner.ReadAllocationNotes(dir); err != nil || tenancy.Over() {
 			return err
 		}
 		if statuses, err := d.Observe(ctx, []model.WorkerID{id}); err != nil || statuses[id].State == driver.Gone {

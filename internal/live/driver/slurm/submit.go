@@ -111,6 +111,6 @@ func unclear(err error) bool {
 func (d *Driver) script(dir spool.Dir) string {
 	command := append(runner.AfterSetup(d.Site.Setup, runner.InAllocation(d.Runner)), string(dir))
 	return fmt.Sprintf("#!/bin/sh\numask=$(umask); umask 077\nexec >>%s 2>&1\necho \"$SLURMD_NODENAME\" >%s\numask \"$umask\"\nexec %s\n",
-		shellescape.Quote(runner.ComplaintFile(dir)), shellescape.Quote(dir.File(nodeFile)),
+		shellescape.Quote(runner.LogFile(dir)), shellescape.Quote(dir.File(nodeFile)),
 		strings.ReplaceAll(shellescape.QuoteCommand(command), "\r\n", "\n"))
 }

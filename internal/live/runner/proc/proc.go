@@ -44,14 +44,16 @@ type Machine struct {
 	Busy, Total time.Duration
 }
 
-// Ear is how a process takes signals. It is zero for one that is dead.
-type Ear struct {
+// Handlers says which signals a process catches. It is zero for one that is dead.
+type Handlers struct {
 	Program string
 	caught  uint64
 }
 
 // Catches reports whether the process has a handler for a signal.
-func (e Ear) Catches(signal syscall.Signal) bool { return signal > 0 && e.caught>>(signal-1)&1 == 1 }
+func (h Handlers) Catches(signal syscall.Signal) bool {
+	return signal > 0 && h.caught>>(signal-1)&1 == 1
+}
 
 // Mark returns the value of MarkVar that a process was started with. It is
 // empty if there is none, or if the process is dead or another user's.
@@ -64,19 +66,19 @@ func Mark(pid int) string {
 	return ""
 }
 
-// Family returns those of all that are picked, and their descendants, parents first.
-func Family(all []Process, pick func(Process) bool) []int {
-	var family []int
+// Tree returns those of all that are picked, and their descendants, parents first.
+func Tree(all []Process, pick func(Process) bool) []int {
+	var tree []int
 	children := map[int][]int{}
 	for _, p := range all {
 		if pick(p) {
-			family = append(family, p.PID)
+			tree = append(tree, p.PID)
 		} else {
 			children[p.Parent] = append(children[p.Parent], p.PID)
 		}
 	}
-	for i := 0; i < len(family); i++ {
-		family = append(family, children[family[i]]...)
+	for i := 0; i < len(tree); i++ {
+		tree = append(tree, children[tree[i]]...)
 	}
-	return family
+	return tree
 }

@@ -7,15 +7,15 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Orphanage stands in for Linux's. macOS hands orphans to launchd, so after a
+// Subreaper stands in for Linux's. macOS hands orphans to launchd, so after a
 // task's own end only those in its process group are found.
-type Orphanage struct{}
+type Subreaper struct{}
 
-// Adopt opens the orphanage.
-func Adopt() (*Orphanage, error) { return &Orphanage{}, nil }
+// BecomeSubreaper does nothing on macOS.
+func BecomeSubreaper() (*Subreaper, error) { return &Subreaper{}, nil }
 
-// Suspects returns the members of a process group.
-func (*Orphanage) Suspects(group int) (pids []int) {
+// Orphans returns the members of a process group.
+func (*Subreaper) Orphans(group int) (pids []int) {
 	for _, p := range list("kern.proc.pgrp", group) {
 		pids = append(pids, p.PID)
 	}
@@ -28,13 +28,13 @@ func All() []Process { return list("kern.proc.all") }
 // ReadMachine knows nothing: without the CPU time of a task's processes, duly's own work would pass for load.
 func ReadMachine() Machine { return Machine{} }
 
-// Listen reads how a process takes signals.
-func Listen(pid int) Ear {
+// ReadHandlers reads how a process takes signals.
+func ReadHandlers(pid int) Handlers {
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	if err != nil {
-		return Ear{}
+		return Handlers{}
 	}
-	return Ear{Program: unix.ByteSliceToString(info.Proc.P_comm[:]), caught: uint64(info.Proc.P_sigcatch)}
+	return Handlers{Program: unix.ByteSliceToString(info.Proc.P_comm[:]), caught: uint64(info.Proc.P_sigcatch)}
 }
 
 // Inspect cannot see a process's transfers or files, so it takes each for a writer.

@@ -12,34 +12,36 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Orphanage makes this process the parent of its orphaned descendants, and lists them.
-type Orphanage struct {
+// Subreaper makes this process the parent of its orphaned descendants, and lists them.
+type Subreaper struct {
 	children *os.File // nil where the kernel does not offer the list
 	buffer   bytes.Buffer
 }
 
-// Adopt opens the orphanage, for the rest of the process's life.
-func Adopt() (*Orphanage, error) {
+// BecomeSubreaper has orphaned descendants handed to this process, for the rest of its life.
+func BecomeSubreaper() (*Subreaper, error) {
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
 		return nil, os.NewSyscallError("prctl", err)
 	}
 	// Orphans go to the main thread.
 	children, _ := os.Open(fmt.Sprintf("/proc/self/task/%d/children", os.Getpid()))
-	return &Orphanage{children: children}, nil
+	return &Subreaper{children: children}, nil
 }
 
-// Suspects returns, without a search of all processes, some that include the
+// Orphans returns, without a search of all processes, some that include the
 // topmost survivors of a process group's leader: here, all orphans and maybe
 // other children. No child may be reaped during the call.
-func (o *Orphanage) Suspects(int) (pids []int) {
-	o.buffer.Reset()
-	if _, err := o.children.Seek(0, 0); err == nil {
-		if _, err = o.buffer.ReadFrom(o.children); err == nil {
-			for field := range strings.FieldsSeq(o.buffer.String()) {
-				pids = append(pids, number(field))
-			}
-			return pids
+func (s *Subreaper) Orphans(int) (pids []int) {
+	s.buffer.Reset()
+	_, err := s.children.Seek(0, 0)
+	if err == nil {
+		_, err = s.buffer.ReadFrom(s.children)
+	}
+	if err == nil {
+		for field := range strings.FieldsSeq(s.buffer.String()) {
+			pids = append(pids, number(field))
 		}
+		return pids
 	}
 	for _, p := range All() {
 		if p.Parent == os.Getpid() {
@@ -88,19 +90,19 @@ func All() []Process {
 	return all
 }
 
-// Listen reads how a process takes signals. Its program is the file that it
+// ReadHandlers reads how a process takes signals. Its program is the file that it
 // runs, since a script gives its own name to its interpreter's process.
-func Listen(pid int) (ear Ear) {
+func ReadHandlers(pid int) (handlers Handlers) {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	for line := range strings.Lines(string(status)) {
 		if mask, ok := strings.CutPrefix(line, "SigCgt:"); ok {
-			ear.caught, _ = strconv.ParseUint(strings.TrimSpace(mask), 16, 64)
+			handlers.caught, _ = strconv.ParseUint(strings.TrimSpace(mask), 16, 64)
 		}
 	}
 	if path, err := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid)); err == nil {
-		ear.Program = filepath.Base(strings.TrimSuffix(path, " (deleted)"))
+		handlers.Program = filepath.Base(strings.TrimSuffix(path, " (deleted)"))
 	}
-	return ear
+	return handlers
 }
 
 func number(text string) int {

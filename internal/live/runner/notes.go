@@ -11,8 +11,8 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
-// A note is a link in a shared spool whose target is a time. A link is made
-// whole and only once, also over NFS.
+// A note records when something happened to a runner. It is a symbolic link in the spool
+// whose target is the time, because a link is made whole and only once, also over NFS.
 type note string
 
 const (
@@ -36,18 +36,18 @@ func (n note) read(dir spool.Dir) (at model.Time, err error) {
 	return model.Time(millis), err
 }
 
-// Tenancy is what an allocation has noted of its runner. A time is Never until it has come.
-type Tenancy struct {
+// AllocationNotes is what an allocation has noted of its runner. A time is Never until it has come.
+type AllocationNotes struct {
 	Began   model.Time
 	Left    model.Time // it ended by itself, and nothing of its attempts is alive
 	Evicted model.Time // likewise, but the batch system ended it
 }
 
 // Over reports whether the allocation has seen the last of its processes end.
-func (t Tenancy) Over() bool { return min(t.Left, t.Evicted) != model.Never }
+func (t AllocationNotes) Over() bool { return min(t.Left, t.Evicted) != model.Never }
 
-// ReadTenancy reads the notes in a spool that Prepare has made.
-func ReadTenancy(dir spool.Dir) (t Tenancy, err error) {
+// ReadAllocationNotes reads the notes in a spool that Prepare has made.
+func ReadAllocationNotes(dir spool.Dir) (t AllocationNotes, err error) {
 	spool.Refresh(string(dir))
 	var errs [3]error
 	t.Left, errs[0] = left.read(dir)
@@ -61,8 +61,13 @@ func Revoke(dir spool.Dir) (unused bool, err error) {
 	if err := began.write(dir, model.Never); !errors.Is(err, fs.ErrExist) {
 		return err == nil, err
 	}
-	t, err := ReadTenancy(dir)
+	t, err := ReadAllocationNotes(dir)
 	return err == nil && t.Began == model.Never, err
 }
 
 func (n note) writeNow(dir spool.Dir) error { return n.write(dir, instant(time.Now())) }
+
+func (n note) exists(dir spool.Dir) bool {
+	at, err := n.read(dir)
+	return err == nil && at != model.Never
+}

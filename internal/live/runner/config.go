@@ -16,9 +16,9 @@ import (
 
 // The runner's own files in its spool.
 const (
-	setupFile = "runner.json"
-	lockFile  = "runner.lock" // locked for as long as it lives, and holds its pid
-	logFile   = "runner.log"
+	configFile = "runner.json"
+	lockFile   = "runner.lock" // locked for as long as it lives, and holds its pid
+	logFile    = "runner.log"
 )
 
 // Setup is what a runner is told once, when it is launched.
@@ -43,8 +43,8 @@ const (
 	DefaultGrace = 3 * time.Second
 )
 
-// charter is what the setup file holds.
-type charter struct {
+// config is what the file runner.json holds: the Setup, and what identifies this runner.
+type config struct {
 	Setup
 	Launched model.Time `json:"launched"`
 	Token    string     `json:"token"` // random, so that no other runner's processes bear its marks
@@ -54,7 +54,7 @@ type charter struct {
 }
 
 // mark returns what an attempt's processes have in proc.MarkVar.
-func (c *charter) mark(attempt model.AttemptID) string {
+func (c *config) mark(attempt model.AttemptID) string {
 	return fmt.Sprintf("%s.%d", c.Token, attempt)
 }
 
@@ -63,31 +63,31 @@ const attemptBits = 24
 
 // tag returns what an attempt's processes carry. Its 38 random bits are the
 // runner's own, and the bit above them keeps it from any limit that a person would set.
-func (c *charter) tag(attempt model.AttemptID) proc.Tag {
+func (c *config) tag(attempt model.AttemptID) proc.Tag {
 	sum := sha256.Sum256([]byte(c.Token))
 	random := binary.BigEndian.Uint64(sum[:]) >> (attemptBits + 2)
 	return proc.Tag(1<<62 | random<<attemptBits | uint64(attempt)%(1<<attemptBits))
 }
 
 // started reports whether a process bears the mark or the tag of one of the runner's attempts.
-func (c *charter) started(pid int) bool {
+func (c *config) started(pid int) bool {
 	return proc.ReadTag(pid)>>attemptBits == c.tag(0)>>attemptBits || strings.HasPrefix(proc.Mark(pid), c.Token+".")
 }
 
-func (c *charter) write(dir spool.Dir) error {
+func (c *config) write(dir spool.Dir) error {
 	text, err := json.Marshal(c)
 	if err != nil {
 		return err
 	}
-	draft := dir.File(setupFile + ".new") // A runner may read the file at any time.
+	draft := dir.File(configFile + ".new") // A runner may read the file at any time.
 	if err := os.WriteFile(draft, text, 0o600); err != nil {
 		return err
 	}
-	return os.Rename(draft, dir.File(setupFile))
+	return os.Rename(draft, dir.File(configFile))
 }
 
-func readCharter(dir spool.Dir) (c charter, err error) {
-	text, err := os.ReadFile(dir.File(setupFile))
+func readConfig(dir spool.Dir) (c config, err error) {
+	text, err := os.ReadFile(dir.File(configFile))
 	if err == nil {
 		err = json.Unmarshal(text, &c)
 	}

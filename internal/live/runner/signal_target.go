@@ -11,29 +11,29 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
-// listener returns the process that is to get an attempt's signal to save: the
+// signalTarget returns the process that is to get an attempt's signal to save: the
 // one that the task names, else the topmost that catches the signal and is no
 // wrapper. One that does not catch it would die of it, and is never chosen.
-func (r *runner) listener(a *attempt, signal syscall.Signal) (model.Process, bool) {
+func (r *runner) signalTarget(a *attempt, signal syscall.Signal) (model.Process, bool) {
 	all := proc.All()
-	candidates, named := r.family(a, all), readPID(a.saver.shelf.PIDFile())
+	candidates, named := r.processTree(a, all), readPID(a.saver.checkpoints.PIDFile())
 	if slices.Contains(candidates, named) {
 		candidates = []int{named}
 	}
 	for _, pid := range candidates {
-		if ear := proc.Listen(pid); ear.Catches(signal) && (pid == named || !wraps(pid, ear, all)) {
-			return model.Process{PID: pid, Program: ear.Program}, true
+		if handlers := proc.ReadHandlers(pid); handlers.Catches(signal) && (pid == named || !isWrapper(pid, handlers, all)) {
+			return model.Process{PID: pid, Program: handlers.Program}, true
 		}
 	}
 	return model.Process{}, false
 }
 
-// wraps reports whether a process is a shell that only runs others. With an EXIT
+// isWrapper reports whether a process is a shell that only runs others. With an EXIT
 // trap, bash catches every deadly signal and then dies of it. Between two
 // children it is known by catching one that no script traps.
-func wraps(pid int, ear proc.Ear, all []proc.Process) bool {
-	return slices.Contains([]string{"sh", "ash", "bash", "busybox", "csh", "dash", "fish", "ksh", "ksh93", "mksh", "tcsh", "zsh"}, ear.Program) &&
-		(ear.Catches(syscall.SIGVTALRM) || slices.ContainsFunc(all, func(p proc.Process) bool { return p.Parent == pid }))
+func isWrapper(pid int, handlers proc.Handlers, all []proc.Process) bool {
+	return slices.Contains([]string{"sh", "ash", "bash", "busybox", "csh", "dash", "fish", "ksh", "ksh93", "mksh", "tcsh", "zsh"}, handlers.Program) &&
+		(handlers.Catches(syscall.SIGVTALRM) || slices.ContainsFunc(all, func(p proc.Process) bool { return p.Parent == pid }))
 }
 
 // readPID returns 0 unless the file holds a number.

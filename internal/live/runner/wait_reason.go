@@ -12,9 +12,9 @@ import (
 // longWait is how long a task's leftovers may hold up its end before the user is told.
 const longWait = 10 * time.Second
 
-// hindrance words for the user one reason for which tasks wait at this runner,
+// waitReason words for the user one reason for which tasks wait at this runner,
 // or is empty. obstacle is what keeps the next one from starting, or nil.
-func (r *runner) hindrance(obstacle error) string {
+func (r *runner) waitReason(obstacle error) string {
 	switch {
 	case errors.Is(obstacle, syscall.EAGAIN):
 		return fmt.Sprintf("tasks wait to start: %v; too many processes run there, see `ulimit -u`", obstacle)
@@ -32,9 +32,9 @@ func (r *runner) hindrance(obstacle error) string {
 	return ""
 }
 
-// DiskHindrance words for the user that a spool's disk is full, or is empty.
+// DiskWaitReason words for the user that a spool's disk is full, or is empty.
 // Its runner cannot say so itself, since it reports through a file there.
-func DiskHindrance(dir spool.Dir) string {
+func DiskWaitReason(dir spool.Dir) string {
 	var disk syscall.Statfs_t
 	if err := syscall.Statfs(string(dir), &disk); err != nil || disk.Blocks == 0 || disk.Bavail > 0 {
 		return ""
