@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/config"
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/driver/kube"
@@ -46,7 +46,7 @@ func runnerFolders() []string {
 
 func sshHosts(h home.Home) *ssh.Hosts { return ssh.NewHosts(context.Background(), h, program(h)) }
 
-func pin(draft input.SiteDraft) {
+func pin(draft config.SiteDraft) {
 	if draft.Kind == spec.KindKubernetes {
 		kube.Pin(draft.Keys)
 	}

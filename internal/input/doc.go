@@ -1,7 +1,21 @@
-// Package input reads what people write: times, durations, sizes, job
-// references, sweeps, sites.toml and duly.toml.
-//
-// Every error from this package is the writer's to mend, and is worded for
-// them: it names the cause, the place and the fix. Errors about a value quote
-// the value, and leave it to the caller to name the flag or field it came from.
+// Package input forwards to package config for the daemon's files, until they import that themselves.
 package input
+
+import "github.com/duly-scheduler/duly/internal/input/config"
+
+type (
+	Settings  = config.Settings
+	Listen    = config.Listen
+	Retention = config.Retention
+	SiteDraft = config.SiteDraft
+)
+
+const MaxConfigFile = config.MaxConfigFile
+
+var (
+	LoadSettings = config.LoadSettings
+	LoadSites    = config.LoadSites
+	AddSite      = config.AddSite
+	RemoveSite   = config.RemoveSite
+	UnknownSite  = config.UnknownSite
+)

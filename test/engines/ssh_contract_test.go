@@ -12,7 +12,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/config"
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/driver/drivertest"
 	"github.com/duly-scheduler/duly/internal/live/driver/remote"
@@ -33,7 +33,7 @@ func hostsOf(tb testing.TB, h home.Home) *ssh.Hosts {
 }
 
 func siteOf(tb testing.TB, entry string) spec.Site {
-	sites, err := input.ReadSites("sites.toml", strings.NewReader(entry))
+	sites, err := config.ReadSites("sites.toml", strings.NewReader(entry))
 	must(tb, err)
 	return sites[0]
 }

@@ -1,7 +1,12 @@
+// Package tomlfile reads a TOML file into a tree that keeps the order of its
+// keys and their lines, which go-toml's decoder does not tell.
+//
+// Scan splits the file into statements, and the decoder reads each by itself.
+// That also keeps the time linear: given a whole file, the decoder compares each
+// key with all earlier ones, which is too slow for a job file of 20,000 steps.
 package tomlfile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -10,37 +15,46 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
-	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/duly-scheduler/duly/internal/input/textfile"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
-// node is a key of a TOML file. Decoding into structs would lose what this
-// keeps: the order of the keys, and their lines.
+// Node is a key of a TOML file.
 type Node struct {
 	Key      string
 	Line     int
 	Value    Value
-	made     making
-	Children []*Node // of a table, in file order
-	byKey    map[string]*Node
+	Children []*Node // the keys of a table, in file order
+
+	byKey     map[string]*Node
+	definedBy definition
+	lastItem  *Node // the latest table of a [[list]]
 }
 
-// making is how a key came to be, which decides whether it may come again.
-type making uint8
+// definition is what defined a key, which decides whether the key may appear again.
+type definition uint8
 
 const (
-	implied  making = iota // by the header of a table below it
-	byHeader               // of its own
-	byDots                 // before another key
+	undefined definition = iota // It has at most been named in the header of a table below it.
+	byHeader
+	byListHeader
+	byDottedKey
 	byValue
 )
 
+func newTable() *Node { return &Node{Value: Value{map[string]any{}}} }
+
+// IsTable reports whether the key holds a table.
+func (n *Node) IsTable() bool {
+	_, ok := n.Value.Raw.(map[string]any)
+	return ok
+}
+
 // Read returns the top table of a file.
 func Read(lines *textfile.Reader) (*Node, error) {
-	var document []byte
+	var whole strings.Builder
 	for {
 		line, err := lines.Next()
 		if errors.Is(err, io.EOF) {
@@ -48,124 +62,151 @@ func Read(lines *textfile.Reader) (*Node, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		document = append(append(document, line.Text...), '\n')
+		whole.WriteString(line.Text)
+		whole.WriteByte('\n')
 	}
-	if err := checkShape(lines, document); err != nil {
-		return nil, err
+	document := whole.String()
+	statements, line, err := Scan(document)
+	if err != nil {
+		return nil, lines.Errorf(line, "%w", err)
 	}
-	values := map[string]any{}
-	for _, piece := range cutTOML(document) {
-		var some map[string]any
-		if err := toml.Unmarshal(piece.text, &some); err != nil {
-			return nil, syntaxError(lines, piece, err)
+	root := newTable()
+	table := root
+	for _, statement := range statements {
+		// The rest of the last line is included, so that an error can quote it whole.
+		rest, _, _ := strings.Cut(document[statement.End:], "\n")
+		source := document[statement.Start : statement.End+len(rest)]
+		var values map[string]any
+		if err := toml.Unmarshal([]byte(source+"\n"), &values); err != nil {
+			return nil, syntaxError(lines, statement.Line, source, err)
 		}
-		mergeTables(values, some)
-	}
-
-	root := &Node{Value: Value{Raw: values}}
-	o := outliner{document: document, line: 1}
-	var parser unstable.Parser
-	parser.Reset(document)
-	listed := false // there is a list of tables, whose keys may repeat
-	for section := root; parser.NextExpression(); {
-		expression := parser.Expression()
-		if expression.Kind == unstable.KeyValue {
-			o.add(section, expression)
+		if statement.IsHeader {
+			table, err = root.define(statement, values)
 		} else {
-			section, listed = o.add(root, expression), listed || expression.Kind == unstable.ArrayTable
+			_, err = table.define(statement, values)
 		}
-		if n := o.clash; n != nil && !listed {
-			return nil, lines.Errorf(o.line, "%s is also on line %d; remove or rename one of the two", wording.Quote(n.Key), n.Line)
+		if err != nil {
+			return nil, lines.Errorf(statement.Line, "%w", err)
 		}
 	}
 	return root, nil
 }
 
-func syntaxError(lines *textfile.Reader, in piece, err error) error {
-	decodeErr, ok := errors.AsType[*toml.DecodeError](err)
-	if !ok {
-		return fmt.Errorf("%s: %w", lines.Name(), err)
+// Path returns the parts of a valid statement's dotted key.
+func (s Statement) Path() []string {
+	source := s.key
+	if !s.IsHeader {
+		source += "=0"
 	}
-	number, _ := decodeErr.Position()
-	all := strings.Split(string(in.text), "\n")
-	index := min(max(number, 1), len(all)) - 1
-	line := strings.TrimSpace(all[index])
-	fix := `write each setting on its own line, as key = 1.5, key = true or key = "text"`
-	switch {
-	case strings.Contains(err.Error(), "already"):
-		fix = "remove or rename one of the two"
-	case strings.ContainsAny(line, "“”‘’"):
-		fix = `use straight quotes (")`
-	case strings.ContainsAny(all[index], "\u00a0\u202f"):
-		fix = "replace the no-break space, which came with copied text, by a plain one"
-	case strings.Contains(line, `\`):
-		fix = "put text that holds a backslash in single quotes"
-	}
-	return lines.Errorf(in.above+number, "cannot read %s: %s; %s", wording.Quote(spec.WithoutURLs(line)), strings.TrimPrefix(err.Error(), "toml: "), fix)
-}
-
-// outliner builds the nodes of a valid document from its expressions, in order.
-type outliner struct {
-	document     []byte
-	offset, line int   // how far lines have been counted
-	clash        *Node // a key that has been made twice
-}
-
-// add puts an expression's dotted key below parent, and returns its last part.
-func (o *outliner) add(parent *Node, expression *unstable.Node) *Node {
-	for parts := expression.Key(); parts.Next(); {
-		part := parts.Node()
-		o.line += bytes.Count(o.document[o.offset:part.Raw.Offset], []byte("\n"))
-		o.offset = int(part.Raw.Offset)
-		parent = parent.child(string(part.Data), o.line)
-		if !parent.remake(expression.Kind == unstable.KeyValue, parts.IsLast()) {
-			o.clash = parent
+	var table map[string]any
+	_ = toml.Unmarshal([]byte(source), &table) // An invalid key has no parts.
+	var path []string
+	for len(table) == 1 {
+		for key, value := range table {
+			path = append(path, key)
+			table, _ = value.(map[string]any)
 		}
 	}
-	if expression.Kind == unstable.KeyValue && expression.Value().Kind == unstable.InlineTable {
-		for pairs := expression.Value().Children(); pairs.Next(); {
-			o.add(parent, pairs.Node())
+	return path
+}
+
+// define adds a valid statement below n, given the values that it decodes to.
+// For a header it returns the table that takes the statements that follow.
+func (n *Node) define(statement Statement, values map[string]any) (*Node, error) {
+	path := statement.Path()
+	for _, key := range path[:len(path)-1] {
+		n = n.child(key, statement.Line)
+		values, _ = values[key].(map[string]any)
+		switch {
+		case statement.IsHeader && n.definedBy == byListHeader:
+			n = n.lastItem
+		case statement.IsHeader && n.definedBy != byValue:
+		case !statement.IsHeader && (n.definedBy == byDottedKey || n.isNew()):
+			n.definedBy = byDottedKey
+		default:
+			return nil, n.duplicate()
 		}
 	}
-	return parent
-}
-
-// remake notes that a header or a pair names the key, and reports whether TOML allows that.
-func (n *Node) remake(pair, last bool) (allowed bool) {
+	key := path[len(path)-1]
+	last := n.child(key, statement.Line)
+	isListHeader := strings.HasPrefix(statement.key, "[[")
 	switch {
-	case pair && last:
-		n.made, allowed = byValue, n.made == implied && len(n.Children) == 0
-	case pair:
-		n.made, allowed = byDots, n.made == implied || n.made == byDots
-	case last:
-		n.made, allowed = byHeader, n.made == implied
-	default:
-		allowed = n.made != byValue
+	case isListHeader && (last.isNew() || last.definedBy == byListHeader):
+		last.definedBy = byListHeader
+		last.Value.Raw = values[key] // No key takes a list of tables, so the items are not kept.
+		last.lastItem = newTable()
+		n.set(last)
+		return last.lastItem, nil
+	case statement.IsHeader && !isListHeader && last.definedBy == undefined:
+		last.definedBy = byHeader
+		return last, nil
+	case statement.IsHeader || !last.isNew():
+		return nil, last.duplicate()
 	}
-	return allowed
+	inline, _ := values[key].(map[string]any)
+	for _, pair := range statement.Inline {
+		if _, err := last.define(pair, inline); err != nil {
+			return nil, err
+		}
+	}
+	last.definedBy = byValue
+	last.Value.Raw = values[key]
+	n.set(last)
+	return last, nil
 }
 
+func (n *Node) isNew() bool { return n.definedBy == undefined && len(n.Children) == 0 }
+
+func (n *Node) duplicate() error {
+	return fmt.Errorf("%s is also on line %d; remove or rename one of the two", wording.Quote(n.Key), n.Line)
+}
+
+// child returns one of a table's keys. A key that is new starts as an empty table.
 func (n *Node) child(key string, line int) *Node {
 	if n.byKey == nil {
 		n.byKey = map[string]*Node{}
 	}
 	if n.byKey[key] == nil {
-		values, _ := n.Value.Raw.(map[string]any)
-		n.byKey[key] = &Node{Key: key, Line: line, Value: Value{Raw: values[key]}}
-		n.Children = append(n.Children, n.byKey[key])
+		child := newTable()
+		child.Key, child.Line = key, line
+		n.byKey[key] = child
+		n.Children = append(n.Children, child)
+		n.set(child)
 	}
 	return n.byKey[key]
 }
 
-func (n *Node) IsTable() bool {
-	_, ok := n.Value.Raw.(map[string]any)
-	return ok
+// set puts a child's value into the table's own.
+func (n *Node) set(child *Node) { n.Value.Raw.(map[string]any)[child.Key] = child.Value.Raw }
+
+// syntaxError words the decoder's error about source, which begins on firstLine.
+func syntaxError(lines *textfile.Reader, firstLine int, source string, err error) error {
+	all := strings.Split(strings.TrimRight(source, "\n"), "\n")
+	index := 0
+	if decodeErr, ok := errors.AsType[*toml.DecodeError](err); ok {
+		row, _ := decodeErr.Position()
+		index = min(max(row, 1), len(all)) - 1
+	}
+	line := all[index]
+	fix := `write each setting on its own line, as key = 1.5, key = true or key = "text"`
+	switch {
+	case strings.Contains(err.Error(), "already"): // The decoder has no type for a key that is repeated between braces.
+		fix = "remove or rename one of the two"
+	case strings.ContainsAny(line, "“”‘’"):
+		fix = `use straight quotes (")`
+	case strings.ContainsAny(line, "\u00a0\u202f"):
+		fix = "replace the no-break space, which came with copied text, by a plain one"
+	case strings.Contains(line, `\`):
+		fix = "put text that holds a backslash in single quotes"
+	}
+	quoted := wording.Quote(spec.WithoutURLs(strings.TrimSpace(line)))
+	return lines.Errorf(firstLine+index, "cannot read %s: %s; %s", quoted, strings.TrimPrefix(err.Error(), "toml: "), fix)
 }
 
 // Setter stores the value of one key.
 type Setter func(Value) error
 
-// into returns a setter that stores what read makes of a value.
+// Into returns a setter that stores what read makes of a value.
 func Into[T any](field *T, read func(Value) (T, error)) Setter {
 	return func(v Value) (err error) {
 		*field, err = read(v)
@@ -173,7 +214,7 @@ func Into[T any](field *T, read func(Value) (T, error)) Setter {
 	}
 }
 
-// decode hands each key of a table, in any letter case, to its setter, and
+// Decode hands each key of a table, in any letter case, to its setter, and
 // returns the line of each key that is there. Errors put prefix before the key.
 func (n *Node) Decode(lines *textfile.Reader, prefix string, setters map[string]Setter) (map[string]int, error) {
 	given := map[string]int{}

@@ -18,7 +18,7 @@ const MaxCount = 100_000_000
 // Value is what a TOML key is set to. Its methods read it as one type each.
 type Value struct{ Raw any }
 
-// want returns the error for a value that is not what its key takes.
+// Want returns the error for a value that is not what its key takes.
 func (v Value) Want(what string) error {
 	var found string
 	switch raw := v.Raw.(type) {
@@ -34,7 +34,7 @@ func (v Value) Want(what string) error {
 	return fmt.Errorf("write %s, not %s", what, found)
 }
 
-// text takes a whole number too, since an account or a partition may be named by one.
+// Text takes a whole number too, since an account or a partition may be named by one.
 func (v Value) Text() (string, error) {
 	switch raw := v.Raw.(type) {
 	case string:
@@ -45,6 +45,7 @@ func (v Value) Text() (string, error) {
 	return "", v.Want("text in quotes")
 }
 
+// Boolean reads true or false.
 func (v Value) Boolean() (bool, error) {
 	if b, ok := v.Raw.(bool); ok {
 		return b, nil
@@ -52,7 +53,7 @@ func (v Value) Boolean() (bool, error) {
 	return false, v.Want("true or false, without quotes")
 }
 
-// number returns a finite number that is not negative, whether in quotes or not.
+// Number returns a finite number that is not negative, whether in quotes or not.
 func (v Value) Number() (float64, bool) {
 	n := math.NaN()
 	switch raw := v.Raw.(type) {
@@ -68,6 +69,7 @@ func (v Value) Number() (float64, bool) {
 	return n, n >= 0 && !math.IsInf(n, 0)
 }
 
+// Count returns a reader of whole numbers from least up.
 func Count(least int) func(Value) (int, error) {
 	return func(v Value) (int, error) {
 		if n, ok := v.Number(); ok && n == math.Trunc(n) && n >= float64(least) && n <= MaxCount {
@@ -77,6 +79,7 @@ func Count(least int) func(Value) (int, error) {
 	}
 }
 
+// Speed reads a factor above 0.
 func (v Value) Speed() (float64, error) {
 	if n, ok := v.Number(); ok && n > 0 {
 		return n, nil
@@ -84,6 +87,7 @@ func (v Value) Speed() (float64, error) {
 	return 0, v.Want("a number above 0, such as 1.5")
 }
 
+// Price reads a number from 0 up.
 func (v Value) Price() (float64, error) {
 	if n, ok := v.Number(); ok {
 		return n, nil
@@ -91,7 +95,7 @@ func (v Value) Price() (float64, error) {
 	return 0, v.Want("a number from 0 up, such as 0.04")
 }
 
-// memory takes a number as bytes, unless it is so small that another unit must have been meant.
+// Memory takes a number as bytes, unless it is so small that another unit must have been meant.
 func (v Value) Memory() (model.Bytes, error) {
 	if n, ok := v.Number(); ok && n >= 1<<24 && n < float64(model.AnyMemory) {
 		return model.Bytes(n), nil
@@ -104,6 +108,7 @@ func (v Value) Memory() (model.Bytes, error) {
 	return 0, v.Want(`a size with its unit, such as "64G"`)
 }
 
+// Bandwidth reads bytes a second, or a rate with its unit.
 func (v Value) Bandwidth() (float64, error) {
 	if n, ok := v.Number(); ok {
 		return n, nil
@@ -114,6 +119,7 @@ func (v Value) Bandwidth() (float64, error) {
 	return 0, v.Want(`bytes a second, or a rate such as "100MB/s"`)
 }
 
+// DurationOrZero reads seconds, or a length of time with its unit.
 func (v Value) DurationOrZero() (model.Duration, error) {
 	if s, ok := v.Raw.(string); ok {
 		return value.ParseDurationOrZero(s)
@@ -124,6 +130,7 @@ func (v Value) DurationOrZero() (model.Duration, error) {
 	return 0, v.Want(`seconds, or a length of time in quotes, such as "2m"`)
 }
 
+// Duration reads a length of time above 0.
 func (v Value) Duration() (model.Duration, error) {
 	d, err := v.DurationOrZero()
 	if err == nil && d == 0 {
@@ -132,6 +139,7 @@ func (v Value) Duration() (model.Duration, error) {
 	return d, err
 }
 
+// Confidence reads a chance.
 func (v Value) Confidence() (float64, error) {
 	switch v.Raw.(type) {
 	case string, int64, float64:
@@ -140,6 +148,7 @@ func (v Value) Confidence() (float64, error) {
 	return 0, v.Want(`a chance such as 0.95 or "95%"`)
 }
 
+// OneOf returns a reader of one of the names, in any letter case.
 func OneOf[T ~string](names []string) func(Value) (T, error) {
 	return func(v Value) (T, error) {
 		s, err := v.Text()
@@ -153,7 +162,7 @@ func OneOf[T ~string](names []string) func(Value) (T, error) {
 	}
 }
 
-// labels reads a list, or one text with commas, as --needs takes them.
+// Labels reads a list, or one text with commas, as --needs takes them.
 func (v Value) Labels() ([]string, error) {
 	parts, err := v.List()
 	if s, ok := v.Raw.(string); ok {
@@ -161,14 +170,15 @@ func (v Value) Labels() ([]string, error) {
 	}
 	var labels []string
 	for label := range strings.SplitSeq(strings.Join(parts, ","), ",") {
-		if label = strings.TrimSpace(label); label != "" {
+		label = strings.TrimSpace(label)
+		if label != "" {
 			labels = append(labels, label)
 		}
 	}
 	return labels, err
 }
 
-// arguments reads a list, or one text that is split as a shell would, with nothing expanded.
+// Arguments reads a list, or one text that is split as a shell would, with nothing expanded.
 func (v Value) Arguments() ([]string, error) {
 	s, ok := v.Raw.(string)
 	if !ok {
@@ -181,6 +191,7 @@ func (v Value) Arguments() ([]string, error) {
 	return args, nil
 }
 
+// List reads a list of texts.
 func (v Value) List() ([]string, error) {
 	items, ok := v.Raw.([]any)
 	if !ok {
@@ -188,10 +199,11 @@ func (v Value) List() ([]string, error) {
 	}
 	list := make([]string, len(items))
 	for i, item := range items {
-		var err error
-		if list[i], err = (Value{Raw: item}).Text(); err != nil {
+		text, err := Value{Raw: item}.Text()
+		if err != nil {
 			return nil, err
 		}
+		list[i] = text
 	}
 	return list, nil
 }

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/value"
 	"github.com/duly-scheduler/duly/internal/live/runner/proc"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -70,7 +70,7 @@ func (r *runner) takeGPUs(order *spool.Order) (taken []gpu, err error) {
 		r.GPUPool = current.GPUPool
 	}
 	devices, source := r.Devices, "site "+string(r.Site)+" has"
-	if own := input.VisibleGPUs(valueIn(order.Env, "CUDA_VISIBLE_DEVICES")); r.SubmitterChooses && len(own) > 0 {
+	if own := value.VisibleGPUs(valueIn(order.Env, "CUDA_VISIBLE_DEVICES")); r.SubmitterChooses && len(own) > 0 {
 		devices, source = own, "the CUDA_VISIBLE_DEVICES that it was submitted with names"
 	}
 	if len(devices) < order.Needs.GPUs {

@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/config"
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/live/home"
 	"github.com/duly-scheduler/duly/internal/spec"
@@ -29,7 +29,7 @@ type Program struct {
 	Drivers func(home.Home) map[spec.SiteKind]daemon.OpenDriver
 	Logins  func(home.Home) Logins
 	// Pin adds to a new site's keys the defaults that only the command's own environment tells.
-	Pin func(input.SiteDraft)
+	Pin func(config.SiteDraft)
 	// Runner plays the runner's role, given the arguments after `duly runner`.
 	Runner func(args []string) error
 	// FarEnd plays the role in which duly is started on another machine, or in a pod.

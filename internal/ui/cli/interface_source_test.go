@@ -13,7 +13,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/config"
 	"github.com/duly-scheduler/duly/internal/input/jobfile"
 	"github.com/duly-scheduler/duly/internal/input/workload"
 	"github.com/duly-scheduler/duly/internal/sim"
@@ -25,8 +25,8 @@ func (r *record) addFiles() {
 	const unknown = "zzzzzz = 1\n"
 	settings := filepath.Join(r.TempDir(), "duly.toml")
 	r.check(os.WriteFile(settings, []byte(unknown), 0o600))
-	_, ofSettings := input.LoadSettings(settings, nil)
-	_, ofSites := input.ReadSites("", strings.NewReader("[sites.a]\n"+unknown))
+	_, ofSettings := config.LoadSettings(settings, nil)
+	_, ofSites := config.ReadSites("", strings.NewReader("[sites.a]\n"+unknown))
 	_, ofJobs := jobfile.ReadJobFile("", strings.NewReader(unknown), nil) // its other keys are the flags of run
 	for file, refusal := range map[string]error{"duly.toml": ofSettings, "sites.toml": ofSites, "job.toml": ofJobs} {
 		_, keys, _ := strings.Cut(fmt.Sprint(refusal), "choose from ")

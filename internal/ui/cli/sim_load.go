@@ -7,7 +7,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/config"
 	"github.com/duly-scheduler/duly/internal/input/workload"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/sim"
@@ -96,7 +96,7 @@ func simulatedSites(path string) ([]model.SiteSpec, error) {
 		return nil, fmt.Errorf("--sites: %w", err)
 	}
 	defer file.Close()
-	sites, err := input.ReadSites(path, file)
+	sites, err := config.ReadSites(path, file)
 	if err != nil {
 		return nil, err
 	}

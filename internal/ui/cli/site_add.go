@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/config"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
@@ -48,7 +48,7 @@ KIND is local, ssh, slurm or kubernetes. Each key of sites.toml is a flag.`,
 			return kinds, cobra.ShellCompDirectiveNoFileComp
 		},
 		RunE: action(func(ctx context.Context, args []string) error {
-			return a.addSite(ctx, input.SiteDraft{Kind: spec.SiteKind(args[0]), Name: model.SiteName(args[1]), Keys: keys}, patience)
+			return a.addSite(ctx, config.SiteDraft{Kind: spec.SiteKind(args[0]), Name: model.SiteName(args[1]), Keys: keys}, patience)
 		}),
 	})
 	flags := cmd.Flags()
@@ -56,7 +56,7 @@ KIND is local, ssh, slurm or kubernetes. Each key of sites.toml is a flag.`,
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		return pflag.NormalizedName(strings.ReplaceAll(name, "_", "-"))
 	})
-	for _, key := range input.SiteKeys() {
+	for _, key := range config.SiteKeys() {
 		keyFlag(flags, key, keys)
 	}
 	patienceFlag(flags, &patience)
@@ -64,29 +64,29 @@ KIND is local, ssh, slurm or kubernetes. Each key of sites.toml is a flag.`,
 }
 
 // keyFlag declares the flag for a key of sites.toml.
-func keyFlag(flags *pflag.FlagSet, key input.SiteKey, keys map[string]string) {
+func keyFlag(flags *pflag.FlagSet, key config.SiteKey, keys map[string]string) {
 	declare := flags.Func
-	if key.Form == input.FormSwitch {
+	if key.Form == config.FormSwitch {
 		declare = flags.BoolFunc
 	}
 	declare(key.Name, key.Usage, func(typed string) (err error) {
 		switch earlier := keys[key.Name]; {
-		case key.Form == input.FormWords:
+		case key.Form == config.FormWords:
 			typed = joined(",", earlier, typed)
-		case key.Form == input.FormArguments:
+		case key.Form == config.FormArguments:
 			typed = joined(" ", earlier, typed)
-		case key.Form == input.FormFile && typed != "" && typed != "none" && !strings.HasPrefix(typed, "~/"):
+		case key.Form == config.FormFile && typed != "" && typed != "none" && !strings.HasPrefix(typed, "~/"):
 			typed, err = filepath.Abs(typed) // in sites.toml it would begin beside that file
 		}
 		keys[key.Name] = typed
 		return err
 	})
-	if key.Form == input.FormWords || key.Form == input.FormArguments {
+	if key.Form == config.FormWords || key.Form == config.FormArguments {
 		allowRepeats(flags, key.Name)
 	}
 }
 
-func (a *app) addSite(ctx context.Context, draft input.SiteDraft, patience time.Duration) error {
+func (a *app) addSite(ctx context.Context, draft config.SiteDraft, patience time.Duration) error {
 	if !isRemote() {
 		a.Pin(draft)
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/config"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/text"
 )
@@ -77,7 +77,7 @@ func pickSites(sites []api.Site, names []string) (picked []api.Site, err error) 
 	for _, name := range names {
 		site, ok := byName[name]
 		if !ok {
-			return nil, usageError{input.UnknownSite(name, known)}
+			return nil, usageError{config.UnknownSite(name, known)}
 		}
 		picked = append(picked, site)
 	}

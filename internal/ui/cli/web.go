@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/config"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/text"
 )
@@ -52,7 +52,7 @@ func (a *app) web(ctx context.Context, role api.Role, open bool) error {
 	a.out.printf("%s\n", text.Printable(link.URL))
 	a.err.printf("This link signs one browser in with the role %s, until %s.\n", link.Role, text.Moment(link.Expires, time.Now()))
 	switch {
-	case os.Getenv("SSH_CONNECTION") != "" && input.IsLoopback(address.Hostname()):
+	case os.Getenv("SSH_CONNECTION") != "" && config.IsLoopback(address.Hostname()):
 		host, _ := os.Hostname()
 		a.err.printf("On your own machine, first run `ssh -N -L %s:%s %s`.\n", address.Port(), address.Host, host)
 	case open && a.out.terminal:

@@ -13,7 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/config"
 )
 
 const connectPatience = 15 * time.Second
@@ -25,7 +25,7 @@ func NewRemote(server, token string, roots *x509.CertPool) (*Client, error) {
 	switch {
 	case err != nil, address.Scheme != "http" && address.Scheme != "https", address.Host == "", address.User != nil, address.RawQuery+address.Fragment != "":
 		return nil, errors.New("write a URL such as https://head.example.org:7878")
-	case address.Scheme == "http" && !input.IsLoopback(address.Hostname()):
+	case address.Scheme == "http" && !config.IsLoopback(address.Hostname()):
 		return nil, fmt.Errorf("the token would cross the network in the clear; write https://%s", address.Host)
 	}
 	// A daemon that was there a moment ago is probably restarting, so that counts as being cut off.

@@ -14,7 +14,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"golang.org/x/time/rate"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/config"
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 )
 
@@ -69,7 +69,7 @@ func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // do, since one that `ssh -L` forwards has another number.
 func (g *gate) isOurs(host string) bool {
 	name, certificate := (&url.URL{Host: host}).Hostname(), g.certificate()
-	return input.IsLoopback(name) || certificate != nil && certificate.VerifyHostname(name) == nil
+	return config.IsLoopback(name) || certificate != nil && certificate.VerifyHostname(name) == nil
 }
 
 // crossesOrigins reports whether another origin's page made the request, other

@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/net/netutil"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/config"
 )
 
 const (
@@ -36,14 +36,14 @@ type port struct {
 	mu       sync.Mutex
 	demanded bool // by a browser's link
 	closed   bool // for good
-	listen   input.Listen
+	listen   config.Listen
 	listener net.Listener // nil while it is shut
 	server   *http.Server
 	trouble  string // as last logged
 }
 
 // demand is follow, but opens a port on loopback if the settings name none.
-func (p *port) demand(listen input.Listen) (url string, err error) {
+func (p *port) demand(listen config.Listen) (url string, err error) {
 	p.mu.Lock()
 	p.demanded = true
 	p.mu.Unlock()
@@ -51,11 +51,11 @@ func (p *port) demand(listen input.Listen) (url string, err error) {
 }
 
 // follow opens, moves or shuts the port as the settings say, and returns its URL, if it is open.
-func (p *port) follow(listen input.Listen) (url string, err error) {
+func (p *port) follow(listen config.Listen) (url string, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if listen.Address == "" {
-		if listen = (input.Listen{}); p.demanded {
+		if listen = (config.Listen{}); p.demanded {
 			listen.Address = anyLoopbackPort
 		}
 	}
@@ -110,7 +110,7 @@ func (p *port) open() error {
 	return nil
 }
 
-func (p *port) readCertificate(listen input.Listen) error {
+func (p *port) readCertificate(listen config.Listen) error {
 	pair, err := tls.LoadX509KeyPair(listen.Cert, listen.Key)
 	if err == nil {
 		p.certificate.Store(&pair)

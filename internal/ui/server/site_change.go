@@ -6,7 +6,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/config"
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
@@ -47,7 +47,7 @@ func (r routes) registerSites(registry huma.API) {
 }
 
 func (r routes) addSite(ctx context.Context, in *addSiteRequest) (api.Checkup, error) {
-	return checkupOf(r.daemon.AddSite(ctx, input.SiteDraft(in.Body), durationOf(in.Patience)))
+	return checkupOf(r.daemon.AddSite(ctx, config.SiteDraft(in.Body), durationOf(in.Patience)))
 }
 
 func (r routes) checkSite(ctx context.Context, in *checkSiteRequest) (api.Checkup, error) {

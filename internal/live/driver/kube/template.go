@@ -15,7 +15,7 @@ import (
 	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/config"
 )
 
 // tree is a JSON object of any shape, so that a template passes through with
@@ -134,11 +134,11 @@ func checkShape(root tree, paths ...string) error {
 
 // readObject reads a file that holds one YAML document.
 func readObject(r io.Reader) (root tree, _ error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), input.MaxConfigFile+1))
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), config.MaxConfigFile+1))
 	if err != nil {
 		return nil, err
-	} else if len(text) > input.MaxConfigFile {
-		return nil, fmt.Errorf("it is larger than the limit of %d KiB", input.MaxConfigFile>>10)
+	} else if len(text) > config.MaxConfigFile {
+		return nil, fmt.Errorf("it is larger than the limit of %d KiB", config.MaxConfigFile>>10)
 	}
 	documents := yaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
 	for {

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/config"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
@@ -44,18 +44,18 @@ func TestTemplateAsUsersSaveIt(t *testing.T) {
 
 func TestBadTemplates(t *testing.T) {
 	for text, want := range map[string]string{
-		"# nothing":                                "it is empty",
-		"kind: Deployment":                         "it is a Deployment",
-		"tolerations: []":                          `"tolerations" is out of place`,
-		"spec: big":                                "spec must hold keys",
-		"spec: {containers: {name: a}}":            "spec.containers must be a list",
-		"spec: {volumes: [data]}":                  "spec.volumes must be a list",
-		"metadata: {labels: [a=b]}":                "metadata.labels must hold keys",
-		"spec: {containers: [{volumeMounts: /a}]}": "volumeMounts must be a list",
-		"spec: {}\nspec: {}":                       "already set",
-		"spec:\n\tvolumes: []":                     "line 2",
-		"spec: {}\n---\nkind: Secret":              "several objects",
-		strings.Repeat("#", input.MaxConfigFile+1): "larger than the limit",
+		"# nothing":                                 "it is empty",
+		"kind: Deployment":                          "it is a Deployment",
+		"tolerations: []":                           `"tolerations" is out of place`,
+		"spec: big":                                 "spec must hold keys",
+		"spec: {containers: {name: a}}":             "spec.containers must be a list",
+		"spec: {volumes: [data]}":                   "spec.volumes must be a list",
+		"metadata: {labels: [a=b]}":                 "metadata.labels must hold keys",
+		"spec: {containers: [{volumeMounts: /a}]}":  "volumeMounts must be a list",
+		"spec: {}\nspec: {}":                        "already set",
+		"spec:\n\tvolumes: []":                      "line 2",
+		"spec: {}\n---\nkind: Secret":               "several objects",
+		strings.Repeat("#", config.MaxConfigFile+1): "larger than the limit",
 	} {
 		if _, err := readTemplate(strings.NewReader(text)); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%.50q gave %v, want %q", text, err, want)

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/value"
 	"github.com/duly-scheduler/duly/internal/live/runner"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 )
@@ -41,7 +41,7 @@ func (c GPUChoice) find(ctx context.Context) runner.GPUPool {
 	}
 	pool := runner.GPUPool{Scope: c.Scope, SubmitterChooses: c.SubmitterChooses && !c.Limited, Indexes: map[string]string{}}
 	for line := range strings.Lines(string(listing)) {
-		names := input.VisibleGPUs(line)
+		names := value.VisibleGPUs(line)
 		if len(names) > 0 {
 			pool.Devices = append(pool.Devices, names[0])
 			pool.Indexes[names[len(names)-1]] = names[0]
@@ -50,7 +50,7 @@ func (c GPUChoice) find(ctx context.Context) runner.GPUPool {
 	if c.Limited {
 		pool.Devices = c.Devices
 	} else if len(pool.Devices) == 0 {
-		pool.Devices = input.VisibleGPUs(os.Getenv("CUDA_VISIBLE_DEVICES"))
+		pool.Devices = value.VisibleGPUs(os.Getenv("CUDA_VISIBLE_DEVICES"))
 	}
 	return pool
 }

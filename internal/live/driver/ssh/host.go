@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/value"
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/driver/local"
 	"github.com/duly-scheduler/duly/internal/live/driver/remote"
@@ -112,7 +112,7 @@ func (h host) checkMachines() error {
 func (h host) chooseGPUs(ctx context.Context) (local.GPUChoice, error) {
 	site := h.place.Site
 	visible, limited, err := h.trySetup(ctx)
-	choice := local.GPUChoice{Limited: limited, Devices: input.VisibleGPUs(visible)}
+	choice := local.GPUChoice{Limited: limited, Devices: value.VisibleGPUs(visible)}
 	if len(site.GPUDevices) > 0 {
 		choice.Limited, choice.Devices = true, site.GPUDevices
 	}

@@ -1,11 +1,11 @@
-package input_test
+package config_test
 
 import (
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/config"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/spec/spectest"
 )
@@ -25,7 +25,7 @@ func TestAddingASiteKeepsTheFile(t *testing.T) {
 		"[sites.B]\n":                     "!there is already a site B",
 		"[sites.a]\ncpus = 1\ncpus = 2\n": "!sites.toml, line 3",
 	}.Check(t, func(file string) (string, error) {
-		edited, err := input.AddSite("sites.toml", []byte(file), input.SiteDraft{Name: "b", Kind: "SSH", Keys: map[string]string{"cpus": "2"}})
+		edited, err := config.AddSite("sites.toml", []byte(file), config.SiteDraft{Name: "b", Kind: "SSH", Keys: map[string]string{"cpus": "2"}})
 		return string(edited), err
 	})
 }
@@ -53,19 +53,19 @@ func TestRemovingASiteKeepsTheRest(t *testing.T) {
 		"sites = { b.cpus = 1, a = {}, b.gpus = 0 } # all":                  "sites = { a = {} } # all",
 		"[sites.b]\n": "!b is the only site",
 	}.Check(t, func(file string) (string, error) {
-		edited, err := input.RemoveSite("sites.toml", []byte(file), "b")
+		edited, err := config.RemoveSite("sites.toml", []byte(file), "b")
 		return string(edited), err
 	})
 }
 
 func TestTypedValuesStayText(t *testing.T) {
 	for _, typed := range []string{`echo "it's" \ $HOME # no`, "a\r\n[sites.evil]\n'''", "\x7f\t\x1b", "007", "true"} {
-		draft := input.SiteDraft{Name: "é.org", Kind: spec.KindSlurm, Keys: map[string]string{"setup": typed, "account": typed}}
-		file, err := input.AddSite("sites.toml", nil, draft)
+		draft := config.SiteDraft{Name: "é.org", Kind: spec.KindSlurm, Keys: map[string]string{"setup": typed, "account": typed}}
+		file, err := config.AddSite("sites.toml", nil, draft)
 		if err != nil {
 			t.Fatal(err)
 		}
-		sites, err := input.ReadSites("sites.toml", strings.NewReader(string(file)))
+		sites, err := config.ReadSites("sites.toml", strings.NewReader(string(file)))
 		if err != nil || len(sites) != 2 || sites[1].Name != draft.Name || sites[1].Setup != typed || sites[1].Slurm.Account != typed {
 			t.Errorf("%q became %+v, %v", typed, sites, err)
 		}
@@ -73,9 +73,9 @@ func TestTypedValuesStayText(t *testing.T) {
 }
 
 func TestEveryKeyIsDescribed(t *testing.T) {
-	_, err := input.ReadSites("sites.toml", strings.NewReader("[sites.a]\nnothing_like_any_key = 1"))
+	_, err := config.ReadSites("sites.toml", strings.NewReader("[sites.a]\nnothing_like_any_key = 1"))
 	names := []string{"kind"}
-	for _, key := range input.SiteKeys() {
+	for _, key := range config.SiteKeys() {
 		names = append(names, key.Name)
 	}
 	if slices.Sort(names); err == nil || !strings.HasSuffix(err.Error(), "choose from "+strings.Join(names, ", ")) {

@@ -1,4 +1,4 @@
-package input_test
+package config_test
 
 import (
 	"fmt"
@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/input/config"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/spec/spectest"
@@ -41,7 +41,7 @@ func TestSitesAsPeopleWriteThem(t *testing.T) {
 		"[[sites]]\nname = 'a'":             "!is out of place",
 		"cpus = 2":                          "!is out of place",
 	}.Check(t, func(file string) (summary string, err error) {
-		sites, err := input.ReadSites("sites.toml", strings.NewReader(file))
+		sites, err := config.ReadSites("sites.toml", strings.NewReader(file))
 		for _, site := range sites {
 			spec := site.Complete(model.Supply{Resources: model.Resources{CPUs: 8, Memory: 16 << 30}})
 			summary += fmt.Sprintf("%s: %d CPUs, %dG, %v; ", spec.Name, spec.Capacity.CPUs, spec.Capacity.Memory>>30, spec.Labels)
@@ -51,7 +51,7 @@ func TestSitesAsPeopleWriteThem(t *testing.T) {
 }
 
 func TestABatchSiteIsReadWhole(t *testing.T) {
-	sites, err := input.ReadSites("sites.toml", strings.NewReader(`[sites.hpc]
+	sites, err := config.ReadSites("sites.toml", strings.NewReader(`[sites.hpc]
 kind = "slurm"
 host = "login"
 cpus = 64
@@ -88,7 +88,7 @@ func TestSettings(t *testing.T) {
 		if err := os.WriteFile(path, []byte(file), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		settings, err := input.LoadSettings(path, []string{"duly", "edf"})
+		settings, err := config.LoadSettings(path, []string{"duly", "edf"})
 		return fmt.Sprint(settings.Policy, " ", settings.Confidence), err
 	})
 }

@@ -1,4 +1,4 @@
-package input
+package config
 
 import (
 	"bytes"
@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2/unstable"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/duly-scheduler/duly/internal/input/tomlfile"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 )
@@ -29,7 +29,7 @@ func AddSite(name string, file []byte, draft SiteDraft) ([]byte, error) {
 		return nil, err
 	}
 	drafts := []SiteDraft{draft}
-	if unwritten := !slices.ContainsFunc(doc.parts(), func(p part) bool { return p.site != "" }); unwritten {
+	if written, _ := doc.statements(); len(written) == 0 {
 		if site.Name == defaultSite && site.Kind == spec.KindLocal {
 			sites = nil
 		} else {
@@ -59,7 +59,8 @@ func RemoveSite(name string, file []byte, site model.SiteName) ([]byte, error) {
 	if sites = slices.DeleteFunc(sites, func(s spec.Site) bool { return s.Name == site }); len(sites) == 0 {
 		return nil, fmt.Errorf("%s is the only site; add another first, or keep tasks from it with `duly site drain %[1]s`", site)
 	}
-	for _, p := range slices.Backward(doc.parts()) {
+	statements, _ := doc.statements()
+	for _, p := range slices.Backward(statements) {
 		if p.site == site {
 			doc.remove(p)
 		}
@@ -108,59 +109,53 @@ func (t *sitesText) close(wanted []spec.Site) ([]byte, error) {
 	return file, nil
 }
 
-// A part is a header, a key with its value, or a place in `sites = {…}`.
-type part struct {
-	site     model.SiteName // that it helps to define, if any
-	from, to int            // of a header, its key alone
-	inline   bool           // it lies between those braces; without a site it is the opening one
+// siteStatement is a statement that helps to define a site.
+type siteStatement struct {
+	tomlfile.Statement
+	site   model.SiteName
+	inline bool // It lies between the braces of `sites = {…}`.
+}
+
+// statements lists the statements that define sites, in order. If the file ends
+// with `sites = {…}`, inlineEnd is the offset at which one more fits between the braces.
+func (t *sitesText) statements() (found []siteStatement, inlineEnd int) {
+	all, _, _ := tomlfile.Scan(t.text) // The file has been read, so it is within the limits.
+	var table []string
+	for _, statement := range all {
+		path := statement.Path()
+		if statement.IsHeader {
+			table = path
+		} else {
+			path = slices.Concat(table, path)
+		}
+		if len(path) > 1 {
+			found = append(found, siteStatement{statement, model.SiteName(path[1]), false})
+			inlineEnd = 0
+		} else if !statement.IsHeader {
+			inlineEnd = statement.Start + strings.IndexByte(t.text[statement.Start:], '{') + 1
+			for _, pair := range statement.Inline {
+				found = append(found, siteStatement{pair, model.SiteName(pair.Path()[0]), true})
+				inlineEnd = pair.End
+			}
+		}
+	}
+	return found, inlineEnd
 }
 
 var lineEnd = regexp.MustCompile(`\r\n|\r|\n`)
-
-// parts lists the file's parts in order.
-func (t *sitesText) parts() (parts []part) {
-	// The parser takes no lone CR. Offsets must stay as they are.
-	document := lineEnd.ReplaceAllFunc([]byte(t.text), func(end []byte) []byte { return []byte("\r\n"[2-len(end):]) })
-	note := func(node *unstable.Node, above []string, inline bool) (path []string) {
-		path, span := slices.Clone(above), node.Raw
-		for keys := node.Key(); keys.Next(); {
-			if path = append(path, string(keys.Node().Data)); node.Kind == unstable.Table {
-				span = keys.Node().Raw
-			}
-		}
-		if len(path) > 1 {
-			parts = append(parts, part{model.SiteName(path[1]), int(span.Offset), int(span.Offset + span.Length), inline})
-		}
-		return path
-	}
-	var parser unstable.Parser
-	parser.Reset(document)
-	for section := []string(nil); parser.NextExpression(); {
-		expression := parser.Expression()
-		if expression.Kind == unstable.Table {
-			section = note(expression, nil, false)
-		} else if path := note(expression, section, false); len(path) == 1 {
-			brace := int(expression.Value().Raw.Offset)
-			parts = append(parts, part{from: brace, to: brace + 1, inline: true})
-			for pairs := expression.Value().Children(); pairs.Next(); {
-				note(pairs.Node(), path, true)
-			}
-		}
-	}
-	return parts
-}
 
 func (t *sitesText) add(d SiteDraft) error {
 	pairs, err := d.pairs()
 	if err != nil {
 		return err
 	}
-	if parts := t.parts(); len(parts) > 0 && parts[len(parts)-1].inline { // TOML lets no table add to those braces
-		last, entry := parts[len(parts)-1], d.key()+" = { "+strings.Join(pairs, ", ")+" }"
-		if last.site != "" {
+	// TOML lets no later table add to `sites = {…}`.
+	if statements, at := t.statements(); at > 0 {
+		entry := d.key() + " = { " + strings.Join(pairs, ", ") + " }"
+		if len(statements) > 0 && statements[len(statements)-1].End == at {
 			entry = ", " + entry
 		}
-		t.text = t.text[:last.to] + entry + t.text[last.to:]
+		t.text = t.text[:at] + entry + t.text[at:]
 		return nil
 	}
 	newline := cmp.Or(lineEnd.FindString(t.text), "\n")
@@ -179,9 +174,9 @@ var (
 	commaBefore = regexp.MustCompile(`,[ \t]*$`)
 )
 
-// remove leaves the offsets of the parts before p as they are.
-func (t *sitesText) remove(p part) {
-	before, after := t.text[:p.from], t.text[p.to:]
+// remove deletes a statement. The offsets of the statements before it stay as they are.
+func (t *sitesText) remove(p siteStatement) {
+	before, after := t.text[:p.Start], t.text[p.End:]
 	switch {
 	case p.inline && commaAfter.MatchString(after):
 		after = commaAfter.ReplaceAllString(after, "")

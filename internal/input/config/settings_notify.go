@@ -1,4 +1,4 @@
-package input
+package config
 
 import (
 	"github.com/duly-scheduler/duly/internal/input/tomlfile"
