@@ -1,0 +1,140 @@
+package query
+
+import (
+	"context"
+	"slices"
+
+	"github.com/duly-scheduler/duly/internal/live/loop"
+	"github.com/duly-scheduler/duly/internal/live/store"
+	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
+)
+
+// Listing picks jobs to list.
+type Listing struct {
+	Unfinished bool
+	Before     model.JobID // only those with a lower id, unless it is 0
+	Limit      int         // 0 for all
+}
+
+// JobList is some jobs out of Total.
+type JobList struct {
+	Jobs  []Job
+	Total int
+}
+
+// Jobs lists jobs, newest first.
+func (q *Queries) Jobs(ctx context.Context, l Listing) (JobList, error) {
+	if l.Unfinished {
+		return q.listUnfinished(ctx, l)
+	}
+	stored, total, err := q.Store.Jobs(ctx, l.Before, l.Limit)
+	if err != nil {
+		return JobList{}, err
+	}
+	return q.listStored(ctx, stored, total)
+}
+
+// Steps lists a pipeline's steps, each after those it waits for. A limit of 0 lists all.
+func (q *Queries) Steps(ctx context.Context, ref spec.Ref, limit int) (JobList, error) {
+	pipeline, err := Find(ctx, q.Store, ref)
+	if err != nil {
+		return JobList{}, err
+	}
+	stored, err := q.Store.Steps(ctx, pipeline.Job, limit)
+	if err != nil {
+		return JobList{}, err
+	}
+	return q.listStored(ctx, stored, pipeline.Steps)
+}
+
+// MatchUnfinished returns the unfinished jobs that have each word as their id or
+// state, or within their name or command. It lists pipelines, but not their steps.
+func (q *Queries) MatchUnfinished(ctx context.Context, words []string) ([]Job, error) {
+	ids, err := q.Store.MatchUnfinished(ctx, words)
+	if err != nil {
+		return nil, err
+	}
+	return q.viewMany(ctx, func() []model.JobID {
+		return slices.DeleteFunc(ids, func(id model.JobID) bool { return q.Loop.Core().Job(id) == nil })
+	})
+}
+
+// MatchEnded is MatchUnfinished for the jobs that are over, newest first.
+func (q *Queries) MatchEnded(ctx context.Context, words []string, page store.Page) (JobList, error) {
+	stored, total, err := q.Store.MatchEnded(ctx, words, page)
+	if err != nil {
+		return JobList{}, err
+	}
+	return q.listStored(ctx, stored, total)
+}
+
+func (q *Queries) listUnfinished(ctx context.Context, l Listing) (list JobList, err error) {
+	list.Jobs, err = q.viewMany(ctx, func() (ids []model.JobID) {
+		jobs := slices.Collect(q.Loop.Core().Jobs())
+		list.Total = len(jobs)
+		for _, job := range slices.Backward(jobs) {
+			if l.Limit > 0 && len(ids) == l.Limit {
+				break
+			}
+			if l.Before == 0 || job.ID < l.Before {
+				ids = append(ids, job.ID)
+			}
+		}
+		return ids
+	})
+	return list, err
+}
+
+// listStored describes stored jobs, and asks the loop about those that are unfinished.
+func (q *Queries) listStored(ctx context.Context, stored []store.Job, total int) (JobList, error) {
+	var ids []model.JobID
+	for _, job := range stored {
+		if !job.State.Over() {
+			ids = append(ids, job.ID)
+		}
+	}
+	unfinished, err := q.viewMany(ctx, func() []model.JobID { return ids })
+	if err != nil {
+		return JobList{}, err
+	}
+	list := JobList{Jobs: make([]Job, len(stored)), Total: total}
+	for i, job := range stored {
+		if job.State.Over() {
+			list.Jobs[i] = viewStored(job)
+		} else {
+			list.Jobs[i] = unfinished[0]
+			unfinished = unfinished[1:]
+		}
+	}
+	return list, nil
+}
+
+// ViewsPerTurn bounds how long a reader holds up the loop, since each view costs
+// a forecast. With fewer, a long list would take more turns and agree less with itself.
+const ViewsPerTurn = 200
+
+// viewMany has the loop pick some jobs, and describes them. All but the first
+// few are read in later turns, and so may have ended since they were picked.
+func (q *Queries) viewMany(ctx context.Context, pick func() []model.JobID) ([]Job, error) {
+	var ids []model.JobID
+	var jobs []Job
+	viewMore := func() error {
+		for _, id := range ids[len(jobs):min(len(ids), len(jobs)+ViewsPerTurn)] {
+			job, err := q.View(spec.Ref{ID: id})
+			if err != nil {
+				return err
+			}
+			jobs = append(jobs, job)
+		}
+		return nil
+	}
+	err := q.Loop.Do(ctx, loop.Request{Answer: func() error {
+		ids = pick()
+		return viewMore()
+	}})
+	for err == nil && len(jobs) < len(ids) {
+		err = q.Loop.Do(ctx, loop.Request{Answer: viewMore})
+	}
+	return jobs, err
+}
