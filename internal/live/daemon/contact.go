@@ -30,7 +30,6 @@ type contact struct {
 	opened time.Time
 	met    chan struct{} // closed after the first try
 	stop   context.CancelFunc
-	barred bool // the core was told that it is silent
 }
 
 func (d *Daemon) newContact(name model.SiteName) *contact {
@@ -93,19 +92,16 @@ func (d *Daemon) hear(s site, news driver.Contact) {
 	d.tellOfSite(name, news.Trouble)
 	if c.Trouble = news.Trouble; c.Trouble != nil {
 		d.config.Log.Warn("cannot use a site", "site", name, "error", c.Trouble)
-		d.step()
+		d.step(core.Unreachable{Site: name}, d.offline())
 		return
 	}
 	if c.Has != news.Has {
 		c.Has = news.Has
 		d.keepCapacity(name, c.Has)
 		d.setup.specs[at] = s.complete(c.Has)
-		d.step(core.SetSites{Sites: d.setup.specs})
+		d.step(d.siteInputs()...)
 	}
-	if c.barred || !d.beating(name) {
-		c.barred = false
-		d.step(core.SiteSeen{Site: name, State: model.SiteUp})
-	}
+	d.step(core.Reachable{Site: name}, d.offline())
 }
 
 func (d *Daemon) keepCapacity(name model.SiteName, has model.Supply) {
@@ -116,32 +112,36 @@ func (d *Daemon) keepCapacity(name model.SiteName, has model.Supply) {
 	}
 }
 
-// beating reports whether a site has a runner, whose heartbeats then say how it
-// stands. One that the coming inputs restore counts too.
-func (d *Daemon) beating(name model.SiteName, coming ...core.Input) bool {
-	beats := func(w *model.Worker) bool { return w.Site.Name == name && w.Up != model.Never && !w.Released }
-	for _, input := range coming {
-		if restore, ok := input.(core.Restore); ok {
-			return slices.ContainsFunc(restore.Workers, beats)
-		}
-	}
-	return slices.ContainsFunc(d.core.Sites(), func(s *model.Site) bool { return slices.ContainsFunc(s.Workers, beats) })
-}
-
-// barring returns what keeps work from the sites that are out of touch. It
-// follows every step's inputs, since many of those can bring a site up.
-func (d *Daemon) barring(coming []core.Input) (inputs []core.Input) {
+// siteInputs tells the core which sites there are, and which of them are out of reach.
+func (d *Daemon) siteInputs() []core.Input {
+	inputs := []core.Input{core.SetSites{Sites: d.setup.specs}, d.offline()}
 	for _, spec := range d.setup.specs {
-		c := d.setup.sites[spec.Name].contact
-		if c == nil || c.Trouble == nil {
-			continue
-		}
-		if !d.beating(spec.Name, coming...) {
-			c.barred = true
-			inputs = append(inputs, core.SiteSeen{Site: spec.Name, State: model.SiteSilent})
+		if d.setup.sites[spec.Name].trouble() != "" {
+			inputs = append(inputs, core.Unreachable{Site: spec.Name})
 		}
 	}
 	return inputs
+}
+
+// offline lists all hosts if none can be reached and a driver finds that this machine has no network.
+func (d *Daemon) offline() core.Offline {
+	var hosts []model.SiteName
+	noNetwork := false
+	for _, spec := range d.setup.specs {
+		s := d.setup.sites[spec.Name]
+		if s.entry.Host == "" {
+			continue
+		}
+		if s.trouble() == "" {
+			return core.Offline{}
+		}
+		hosts = append(hosts, spec.Name)
+		noNetwork = noNetwork || errors.Is(s.contact.Trouble, driver.ErrOffline)
+	}
+	if !noNetwork {
+		return core.Offline{}
+	}
+	return core.Offline{Sites: hosts}
 }
 
 // trouble says why a site is out of touch, or nothing.

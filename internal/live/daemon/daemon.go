@@ -69,11 +69,12 @@ type Daemon struct {
 	now      model.Time
 	wake     model.Time
 	pending  pending
-	lookout  lookout
 	calendar calendar
 	gauged   model.Time // when readChances last made a round
 	post     post
 	failure  error // once set, the core is ahead of the store for good
+
+	warnsDefault bool // the default recipient wanted warnings at the last commit
 
 	stalled    bool       // that failure is a full disk
 	unanswered []*request // of the turn that met it
@@ -166,7 +167,7 @@ func assemble(config Config, lock *home.Lock, w world) (*Daemon, error) {
 	d := &Daemon{
 		config: config, world: w, lock: lock, envs: environments(config.Home.Environments()), since: now, now: now,
 		requests: make(chan *request), stopped: make(chan struct{}), jobs: map[model.JobID]*liveJob{},
-		lookout: lookout{glances: map[model.JobID]*glance{}, next: model.Never}, post: newPost(),
+		post:     newPost(),
 		revision: Revision(now) * 1000, // beyond any that a client has from an earlier daemon
 	}
 	d.atHome, d.loseHome = context.WithCancelCause(context.Background())

@@ -50,6 +50,7 @@ func (s *Submission) auditFiles() error {
 // complete returns the spec of a site that has so much. Nothing is copied to one that is shared.
 func (s site) complete(has model.Supply) model.SiteSpec {
 	spec := s.entry.Complete(has)
+	spec.Remote = s.contact != nil
 	if spec.Apart = !s.entry.Shared; !spec.Apart {
 		spec.Bandwidth = 0
 	}

@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/duly-scheduler/duly/internal/live/loop"
@@ -15,6 +14,8 @@ const (
 	// longestNap bounds how late a timer fires after the machine has slept:
 	// Go's timers count only the time that it is awake.
 	longestNap = 5 * model.Second
+	// oversleep is how much later than planned the loop must wake to count as having been away.
+	oversleep = 2 * model.Second
 	// longestSlip is how far the clock may go back before the core is renewed.
 	longestSlip = model.Second
 	// mostRequests share a commit, so that a flood of them cannot starve the workers.
@@ -108,15 +109,14 @@ func (d *Daemon) turn(seen []core.Input, requests []*request) error {
 	}
 	lastTurn := d.now
 	d.followClock()
-	if pardons := d.afterAbsence(lastTurn); pardons != nil {
-		seen = append(pardons, seen...)
+	if d.wake != model.Never && d.now.Sub(min(d.wake, lastTurn.Add(longestNap))) >= oversleep {
+		seen = append([]core.Input{core.Resumed{}}, seen...)
 	}
 	if len(requests) > 0 || d.post.next <= d.now {
 		d.followConfig()
 	}
 	d.step(seen...)
 	d.bookSeries()
-	d.lookOut()
 	d.readChances()
 	d.collectPost()
 	d.AfterCommit(func() { d.link.Durable(seen) })
@@ -138,7 +138,7 @@ func (d *Daemon) turn(seen []core.Input, requests []*request) error {
 		served = max(1, countShared(requests))
 	}
 	d.sendPost()
-	d.wake = min(d.wake, d.lookout.next, d.post.next, d.calendar.next(d.now))
+	d.wake = min(d.wake, d.post.next, d.calendar.next(d.now))
 	return nil
 }
 
@@ -208,9 +208,10 @@ func failAll(requests []*request, err error) error {
 // step steps the core, and holds back what it decides until the next commit.
 // The events are valid until the next step.
 func (d *Daemon) step(inputs ...core.Input) []model.Event {
-	out := d.core.Step(d.now, slices.Concat(inputs, d.barring(inputs))...)
+	out := d.core.Step(d.now, inputs...)
 	d.pending.Events = append(d.pending.Events, out.Events...)
 	d.pending.effects = append(d.pending.effects, out.Effects...)
+	d.tellWarnings(out.Warnings)
 	d.wake = out.Wake
 	return out.Events
 }
@@ -221,6 +222,7 @@ func (d *Daemon) commit() error {
 	if d.failure != nil {
 		return d.failure
 	}
+	d.watchJobs()
 	d.noteNews()
 	d.noteDoneTasks()
 	d.noteEndedRuns()

@@ -8,6 +8,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/notice"
 	"github.com/duly-scheduler/duly/internal/live/store"
+	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 )
@@ -71,17 +72,52 @@ func (d *Daemon) tellOf(job *model.Job, kind spec.NoticeKind, outlook model.Outl
 	d.tell(live.address(), occasion, notice.Notice{Kind: kind, Job: subject})
 }
 
+func (d *Daemon) wantsWarnings(to spec.Recipient) bool {
+	return d.wants(to, spec.NoticeAtRisk) || d.wants(to, spec.NoticeLate)
+}
+
+// watchJobs has the core watch each new or changed job that has somebody to warn.
+// When the default recipient begins to want warnings, that goes for all jobs.
+func (d *Daemon) watchJobs() {
+	var jobs []*model.Job
+	for _, e := range d.pending.Events {
+		if e.Kind == model.JobAccepted || e.Kind == model.JobChanged || e.Kind == model.JobRestored {
+			jobs = append(jobs, e.Job)
+		}
+	}
+	warnsDefault := d.wantsWarnings(spec.DefaultRecipient)
+	if warnsDefault && !d.warnsDefault {
+		jobs = slices.Collect(d.core.Jobs())
+	}
+	d.warnsDefault = warnsDefault
+
+	var watches []core.Input
+	for _, job := range jobs {
+		if job.Deadline != model.Never && !job.State.Over() && d.wantsWarnings(d.jobs[job.ID].Notify) {
+			watches = append(watches, core.Watch{Job: job.ID})
+		}
+	}
+	if len(watches) > 0 {
+		d.step(watches...)
+	}
+}
+
+// tellWarnings adds the core's warnings to the coming commit as notices.
+func (d *Daemon) tellWarnings(warnings []core.Warning) {
+	for _, warning := range warnings {
+		kind := spec.NoticeAtRisk
+		if warning.Late {
+			kind = spec.NoticeLate
+		}
+		d.tellOf(warning.Job, kind, warning.Outlook)
+	}
+}
+
 // noteNews adds to the coming commit the notices that its events call for.
 func (d *Daemon) noteNews() {
 	for _, e := range d.pending.Events {
-		switch e.Kind {
-		case model.JobAccepted, model.JobChanged:
-			d.lookAfter(e.Job, shortestGlance)
-		case model.JobRestored:
-			d.lookAfter(e.Job, d.catchUp(e.Job))
-		case model.JobEnded:
+		if e.Kind == model.JobEnded {
 			d.tellEnd(e.Job)
-		default:
 		}
 	}
 }

@@ -99,6 +99,6 @@ func (d *Daemon) rebuild(snapshot store.Snapshot, then ...core.Input) error {
 	for _, job := range snapshot.Jobs {
 		restore.Jobs = append(restore.Jobs, job.Job)
 	}
-	d.step(slices.Concat([]core.Input{core.SetSites{Sites: d.setup.specs}, restore}, afterRestart(snapshot), then)...)
+	d.step(slices.Concat(d.siteInputs(), []core.Input{restore}, then)...)
 	return nil
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/driver"
-	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/sched/policy/catalog"
 	"github.com/duly-scheduler/duly/internal/spec"
@@ -76,7 +75,7 @@ func (d *Daemon) followConfig() {
 	switch d.reloadConfig(); {
 	case d.setup.problem != nil:
 	case d.setup.settings.Policy == before:
-		d.step(core.SetSites{Sites: d.setup.specs})
+		d.step(d.siteInputs()...)
 	default:
 		d.failure = d.renewCore()
 	}

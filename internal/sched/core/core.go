@@ -33,6 +33,14 @@ type Core struct {
 	overdue     []*model.Worker // allocations that have waited longer than expected
 	rests       map[*model.Site]rest
 
+	unreachable    []model.SiteName
+	wasUnreachable map[*model.Site]bool // sites that were silenced for being unreachable, and not reached since
+	offline        []model.SiteName     // sites that cannot be heard while this machine has no network
+
+	restored map[model.JobID]bool // jobs from before the restart that have not been watched since
+	watches  map[model.JobID]*watch
+	checkAt  model.Time // when the next round of checks of watched jobs is due
+
 	timers    timers
 	timersSet int
 	planAt    model.Time // when the planner is next due
@@ -56,7 +64,12 @@ func New(makePolicy policy.Maker, memory *model.Memory, seed uint64) *Core {
 		attempts: map[model.AttemptID]*model.Attempt{},
 		workers:  map[model.WorkerID]*model.Worker{},
 		rests:    map[*model.Site]rest{},
+		watches:  map[model.JobID]*watch{},
+		restored: map[model.JobID]bool{},
 		planAt:   model.Never,
+		checkAt:  model.Never,
+
+		wasUnreachable: map[*model.Site]bool{},
 	}
 	c.policy = makePolicy(&c.env)
 	return c
@@ -73,10 +86,11 @@ func New(makePolicy policy.Maker, memory *model.Memory, seed uint64) *Core {
 // at the same instant. Those that stop at once have made room by then.
 func (c *Core) Step(now model.Time, inputs ...Input) Output {
 	c.env.Now = now
-	c.out.Events, c.out.Effects = c.out.Events[:0], c.out.Effects[:0]
+	c.out = Output{Events: c.out.Events[:0], Effects: c.out.Effects[:0]}
 	for _, input := range inputs {
 		input.apply(c)
 	}
+	c.silenceUnreachable()
 	before := len(c.out.Effects)
 	c.fireTimers()
 	dropping := slices.ContainsFunc(c.out.Effects[before:], func(e Effect) bool { return e.Kind == Stop })
@@ -88,7 +102,8 @@ func (c *Core) Step(now model.Time, inputs ...Input) Output {
 		}
 	}
 	c.tendWorkers()
-	c.out.Wake = min(c.planAt, c.nextTimer())
+	c.checkWatchedJobs()
+	c.out.Wake = min(c.planAt, c.checkAt, c.nextTimer())
 	return c.out
 }
 

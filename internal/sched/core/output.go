@@ -6,9 +6,10 @@ import "github.com/duly-scheduler/duly/internal/sched/model"
 // perform Effects in order, and step again at Wake if nothing happens sooner.
 // The slices are valid until the next step.
 type Output struct {
-	Events  []model.Event
-	Effects []Effect
-	Wake    model.Time // Never if there is nothing to wait for
+	Events   []model.Event
+	Effects  []Effect
+	Warnings []Warning  // about watched jobs; they change no state
+	Wake     model.Time // Never if there is nothing to wait for
 }
 
 // Effect is something to do at a site. Worker is always set, and Attempt

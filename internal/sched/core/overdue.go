@@ -45,7 +45,8 @@ func (c *Core) review(w *model.Worker, due model.Time) {
 // losePatience gives up a silent site. But if all it holds is places in its queue,
 // for tasks that can run nowhere else, those are kept: they may have taken days to earn.
 func (c *Core) losePatience(site *model.Site) {
-	if len(site.Holders) == 0 || slices.ContainsFunc(site.Holders, func(a *model.Attempt) bool { return !queued(a.Worker) || c.canRunBeside(a.Job, site.Name) }) {
+	giveUp := len(site.Holders) == 0 || slices.ContainsFunc(site.Holders, func(a *model.Attempt) bool { return !queued(a.Worker) || c.canRunBeside(a.Job, site.Name) })
+	if giveUp && !slices.Contains(c.offline, site.Name) {
 		c.setState(site, model.SiteDown)
 		return
 	}

@@ -38,6 +38,7 @@ func (in Restore) apply(c *Core) {
 	}
 
 	for _, job := range in.Jobs {
+		c.restored[job.ID] = true
 		c.findParents(job)
 		c.hold(job, model.JobRestored)
 	}
@@ -48,6 +49,10 @@ func (in Restore) apply(c *Core) {
 		if a.Started() && a.Intent == "" {
 			c.paceSaves(a, c.env.Now)
 		}
+	}
+	// The silences that the last core knew of are over. Attempts count as running until heartbeats are missed again.
+	for _, site := range c.Sites() {
+		c.relabel(site, model.Unknown, model.Running)
 	}
 	// A removed site may never answer again, so this try to release its workers is the last.
 	for _, w := range in.Workers {

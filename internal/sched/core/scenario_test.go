@@ -106,6 +106,11 @@ func (s *scenario) play(line []string) {
 			s.step()
 		}
 		s.now = until
+	case "sleep-until":
+		s.now = w.time("1", 0)
+		s.step(core.Resumed{})
+	case "wake":
+		s.printf("next wake: %s", clock(s.wake))
 	case "site":
 		s.setSite(w)
 	case "submit":
@@ -160,6 +165,16 @@ func (s *scenario) observation(what string, w words) core.Input {
 	switch what {
 	case "up", "silent", "down":
 		return core.SiteSeen{Site: model.SiteName(w.values["1"]), State: model.SiteState(what)}
+	case "unreachable":
+		return core.Unreachable{Site: model.SiteName(w.values["1"])}
+	case "reachable":
+		return core.Reachable{Site: model.SiteName(w.values["1"])}
+	case "offline":
+		return core.Offline{Sites: []model.SiteName{model.SiteName(w.values["1"])}}
+	case "online":
+		return core.Offline{}
+	case "watch":
+		return core.Watch{Job: s.job(w).ID}
 	case "drain", "resume":
 		return core.Drain{Site: model.SiteName(w.values["1"]), Drained: what == "drain"}
 	case "move":
@@ -207,6 +222,7 @@ func (s *scenario) setSite(w words) {
 		Group: w.values["group"], Apart: !w.has("shared"), LostAfter: 2 * model.Minute,
 	}
 	spec.Images = w.has("images")
+	spec.Remote = w.has("remote")
 	if w.has("node") {
 		spec.Batch = &model.Batch{
 			Node: model.Resources{CPUs: w.count("node", 0), Memory: spec.Capacity.Memory}, QueueWait: w.duration("wait", 0), TimeLimit: w.duration("limit", model.Forever),
@@ -255,6 +271,13 @@ func (s *scenario) step(inputs ...core.Input) {
 	s.wake = out.Wake
 	for _, e := range out.Events {
 		s.note(e)
+	}
+	for _, warning := range out.Warnings {
+		if warning.Late {
+			s.printf("warning: job %d is late", warning.Job.ID)
+		} else {
+			s.printf("warning: job %d is at risk", warning.Job.ID)
+		}
 	}
 	var answers []core.Input
 	for _, effect := range out.Effects {

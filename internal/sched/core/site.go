@@ -8,6 +8,7 @@ import (
 )
 
 func (in SetSites) apply(c *Core) {
+	c.unreachable = nil // the new settings may reach a site another way
 	listed := map[model.SiteName]bool{}
 	for _, spec := range in.Sites {
 		listed[spec.Name] = true
@@ -114,13 +115,11 @@ func (in SiteSeen) apply(c *Core) {
 	if site == nil || site.State == model.SiteRemoved || site.State == in.State {
 		return
 	}
-	if in.State == model.SiteSilent {
-		if site.State != model.SiteUp {
-			return
-		}
-		c.setTimer(timer{at: c.env.Now.Add(site.LostAfter), kind: patienceEnds, site: site})
+	if in.State != model.SiteSilent {
+		c.setState(site, in.State)
+	} else if site.State == model.SiteUp {
+		c.beginSilence(site)
 	}
-	c.setState(site, in.State)
 }
 
 // setState is the fault handler: it keeps the site's record, and brings its

@@ -16,6 +16,7 @@ type SiteSpec struct {
 	Group     string    // sites that may fail together
 	Labels    []string
 	Apart     bool     // it does not see the submitter's files
+	Remote    bool     // it is reached over the network
 	Images    bool     // it can run a job in a container image of its own
 	LostAfter Duration // how long its attempts may be unknown before they are rerun
 	Batch     *Batch   // nil unless capacity comes through a batch queue
