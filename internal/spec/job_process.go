@@ -1,5 +1,7 @@
 package spec
 
+import "strconv"
+
 // ProcessSettings are what tasks inherit from their submitter, apart from variables.
 type ProcessSettings struct {
 	Umask   string     `json:"umask,omitempty" pattern:"^0?[0-7]{3}$" example:"022" doc:"In octal, for the tasks on every site. 077 if left out"`
@@ -23,8 +25,33 @@ type Attributes struct {
 	NoNewPrivileges   bool  `json:"no_new_privileges,omitempty"`
 }
 
-// Limit is one resource limit, in the kernel's unit for that resource.
+// Limit is one resource limit.
 type Limit struct {
-	Soft int64 `json:"soft" doc:"-1 is unlimited"`
-	Hard int64 `json:"hard"`
+	Soft Amount `json:"soft" doc:"-1 is unlimited"`
+	Hard Amount `json:"hard"`
+}
+
+// Within returns the nearest limit under another hard limit.
+func (l Limit) Within(hard Amount) Limit {
+	if hard.Less(l.Soft) {
+		l.Soft = hard
+	}
+	l.Hard = hard
+	return l
+}
+
+// Amount is a limit's value, in the kernel's unit for that resource.
+type Amount int64
+
+// Unlimited is more than any other Amount.
+const Unlimited Amount = -1
+
+// Less reports whether a allows less than b.
+func (a Amount) Less(b Amount) bool { return uint64(a) < uint64(b) }
+
+func (a Amount) String() string {
+	if a == Unlimited {
+		return "unlimited"
+	}
+	return strconv.FormatInt(int64(a), 10)
 }

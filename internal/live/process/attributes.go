@@ -9,48 +9,16 @@ import (
 	"strconv"
 	"sync"
 	"syscall"
+
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
-// Attributes are the settings that have a meaning on one machine only. The zero
-// value stands for a process that nobody has restricted.
-type Attributes struct {
-	Limits map[string]Limit `json:"limits,omitempty" doc:"Resource limits by the names that prlimit gives them, such as nofile, stack, core and as"`
-	Nice   int              `json:"nice,omitempty" minimum:"-20" maximum:"20"`
-	Groups []int            `json:"groups,omitempty" doc:"The group that owns new files, and then the others"`
-
-	// The rest are Linux's.
-	CPUs              []int `json:"cpus,omitempty" doc:"The CPU affinity. All CPUs, if left out"`
-	IOPriority        int   `json:"io_priority,omitempty" doc:"As ioprio_get returns it"`
-	Scheduler         int   `json:"scheduler,omitempty" doc:"The policy, as sched_getscheduler returns it"`
-	SchedulerPriority int   `json:"scheduler_priority,omitempty"`
-	OOMScoreAdj       int   `json:"oom_score_adj,omitempty" minimum:"-1000" maximum:"1000"`
-	Personality       int   `json:"personality,omitempty"`
-	NoNewPrivileges   bool  `json:"no_new_privileges,omitempty"`
-}
-
-// Limit is one resource limit.
-type Limit struct {
-	Soft Amount `json:"soft" doc:"-1 is unlimited"`
-	Hard Amount `json:"hard"`
-}
-
-// Amount is a limit's value, in the kernel's unit for that resource.
-type Amount int64
-
-const unlimited Amount = -1
-
-func (a Amount) less(b Amount) bool { return uint64(a) < uint64(b) }
-
-func (a Amount) String() string {
-	if a == unlimited {
-		return "unlimited"
-	}
-	return strconv.FormatInt(int64(a), 10)
-}
+// Attributes are a process's limits and priorities, with the means to read and adopt them on this machine.
+type Attributes spec.Attributes
 
 // usualLimits are the least soft limits for a submitter who gives none, as far as the hard ones allow.
-var usualLimits = map[string]Amount{
-	"as": unlimited, "cpu": unlimited, "data": unlimited, "fsize": unlimited, "nproc": unlimited, "nofile": 1024, "stack": 8 << 20,
+var usualLimits = map[string]spec.Amount{
+	"as": spec.Unlimited, "cpu": spec.Unlimited, "data": spec.Unlimited, "fsize": spec.Unlimited, "nproc": spec.Unlimited, "nofile": 1024, "stack": 8 << 20,
 }
 
 // Own returns the attributes that a child of this process inherits.
@@ -59,11 +27,11 @@ var Own = sync.OnceValue(read)
 func read() Attributes {
 	groups, _ := syscall.Getgroups() // it fails only for want of room, which it makes itself
 	slices.Sort(groups)
-	a := Attributes{Limits: map[string]Limit{}, Groups: append([]int{os.Getegid()}, groups...)}
+	a := Attributes{Limits: map[string]spec.Limit{}, Groups: append([]int{os.Getegid()}, groups...)}
 	for name, resource := range resources {
 		var limit syscall.Rlimit
 		if syscall.Getrlimit(resource, &limit) == nil {
-			a.Limits[name] = Limit{Soft: Amount(limit.Cur), Hard: Amount(limit.Max)}
+			a.Limits[name] = spec.Limit{Soft: spec.Amount(limit.Cur), Hard: spec.Amount(limit.Max)}
 		}
 	}
 	a.readPlatform()
@@ -76,7 +44,7 @@ func (a Attributes) Check() error {
 		if _, known := resources[name]; !known {
 			return fmt.Errorf("there is no limit called %.40q; the limits are %q", name, slices.Sorted(maps.Keys(resources)))
 		}
-		if limit.Hard.less(limit.Soft) {
+		if limit.Hard.Less(limit.Soft) {
 			return fmt.Errorf("the soft limit on %s is above its hard limit; lower it", name)
 		}
 	}
@@ -87,8 +55,8 @@ func (a Attributes) Check() error {
 func (a Attributes) completed() Attributes {
 	limits := maps.Clone(Own().Limits)
 	for name, limit := range limits {
-		if usual := usualLimits[name]; limit.Soft.less(usual) {
-			limits[name] = Limit{Soft: usual, Hard: limit.Hard}.within(limit.Hard)
+		if usual := usualLimits[name]; limit.Soft.Less(usual) {
+			limits[name] = spec.Limit{Soft: usual, Hard: limit.Hard}.Within(limit.Hard)
 		}
 	}
 	maps.Copy(limits, a.Limits)
@@ -97,15 +65,6 @@ func (a Attributes) completed() Attributes {
 		a.Groups = Own().Groups
 	}
 	return a
-}
-
-// within returns the nearest limit under another hard limit.
-func (l Limit) within(hard Amount) Limit {
-	if hard.less(l.Soft) {
-		l.Soft = hard
-	}
-	l.Hard = hard
-	return l
 }
 
 // adopt gives the calling thread the attributes, as far as the kernel allows.
@@ -118,13 +77,13 @@ func (a Attributes) adopt() {
 		_ = syscall.Setgid(a.Groups[0])
 	}
 	for name, resource := range resources {
-		if limit := a.Limits[name]; limit.set(resource) != nil {
-			_ = limit.within(Own().Limits[name].Hard).set(resource)
+		if limit := a.Limits[name]; setLimit(resource, limit) != nil {
+			_ = setLimit(resource, limit.Within(Own().Limits[name].Hard))
 		}
 	}
 }
 
-func (l Limit) set(resource int) error {
+func setLimit(resource int, l spec.Limit) error {
 	return syscall.Setrlimit(resource, &syscall.Rlimit{Cur: uint64(l.Soft), Max: uint64(l.Hard)})
 }
 

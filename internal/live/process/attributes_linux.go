@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"unsafe"
 
+	"github.com/duly-scheduler/duly/internal/spec"
 	"golang.org/x/sys/unix"
 )
 
@@ -64,11 +65,11 @@ func query(call, argument uintptr) int {
 // inheritedFileLimit returns the limit on open files that this process began with.
 // Go raises it at the start, and tells nobody what it was. It puts the old one
 // back before an exec, though, even before one that fails.
-func inheritedFileLimit() Limit {
+func inheritedFileLimit() spec.Limit {
 	var raised unix.Rlimit
 	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &raised)
 	_ = syscall.Exec("", nil, nil)
-	return swapLimit(unix.RLIMIT_NOFILE, Limit{Soft: Amount(raised.Cur), Hard: Amount(raised.Max)})
+	return swapLimit(unix.RLIMIT_NOFILE, spec.Limit{Soft: spec.Amount(raised.Cur), Hard: spec.Amount(raised.Max)})
 }
 
 func (a Attributes) adoptPlatform() {

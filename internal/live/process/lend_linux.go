@@ -6,6 +6,7 @@ import (
 	"syscall"
 	"unsafe"
 
+	"github.com/duly-scheduler/duly/internal/spec"
 	"golang.org/x/sys/unix"
 )
 
@@ -17,8 +18,8 @@ var harmlessLimits = []string{"core", "memlock", "msgqueue", "nice", "rss", "rtp
 
 // Limits from which on this process has room enough for its own files and stack.
 const (
-	ampleFiles Amount = 8192
-	ampleStack Amount = 1 << 20
+	ampleFiles spec.Amount = 8192
+	ampleStack spec.Amount = 1 << 20
 )
 
 // canLend reports whether this process can take on attributes that it can reach, and drop them again, without harm.
@@ -31,11 +32,11 @@ func (a Attributes) canLend() bool {
 			return false
 		case name == "nofile":
 			// Go takes one below the hard limit for its own doing, and gives a child the inherited limit.
-			if limit.Soft.less(ampleFiles) || limit.Soft == limit.Hard-1 {
+			if limit.Soft.Less(ampleFiles) || limit.Soft == limit.Hard-1 {
 				return false
 			}
-		case name == "stack" && !limit.Soft.less(ampleStack), slices.Contains(harmlessLimits, name):
-		case limit.Soft.less(own.Soft):
+		case name == "stack" && !limit.Soft.Less(ampleStack), slices.Contains(harmlessLimits, name):
+		case limit.Soft.Less(own.Soft):
 			return false
 		}
 	}
@@ -82,7 +83,7 @@ func onNewThread(work func()) {
 
 // swapLimit sets a limit and returns the one before. Setrlimit would make Go
 // forget the limit on open files that this process began with, which it gives to children.
-func swapLimit(resource int, limit Limit) (before Limit) {
+func swapLimit(resource int, limit spec.Limit) (before spec.Limit) {
 	_, _, _ = unix.RawSyscall6(unix.SYS_PRLIMIT64, 0, uintptr(resource), uintptr(unsafe.Pointer(&limit)), uintptr(unsafe.Pointer(&before)), 0, 0)
 	return before
 }

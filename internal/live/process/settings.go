@@ -8,12 +8,19 @@ import (
 	"io/fs"
 	"strconv"
 	"syscall"
+
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Settings are what a job's tasks inherit from its submitter, apart from variables.
 type Settings struct {
 	Umask      Umask      `json:"umask,omitempty"`     // holds on every site
 	Attributes Attributes `json:"attributes,omitzero"` // hold on the submitter's machine
+}
+
+// SettingsOf converts the settings that a submitter gives.
+func SettingsOf(given spec.ProcessSettings) Settings {
+	return Settings{Umask: Umask(given.Umask), Attributes: Attributes(given.Process)}
 }
 
 // Umask is a umask in octal, as in "022". An empty one is not known, and changes nothing.

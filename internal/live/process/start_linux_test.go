@@ -8,18 +8,20 @@ import (
 	"reflect"
 	"syscall"
 	"testing"
+
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 func TestAProgramGetsItsAttributesAndFilesEitherWay(t *testing.T) {
 	for _, c := range []struct {
-		files  Amount
+		files  spec.Amount
 		helper bool
 		want   string
 	}{{Own().Limits["nofile"].Soft, false, Own().Limits["nofile"].Soft.String()}, {100, true, "100"}} {
 		wanted := Own()
 		wanted.Limits = maps.Clone(wanted.Limits)
-		wanted.Limits["nofile"] = Limit{Soft: c.files, Hard: wanted.Limits["nofile"].Hard}
-		wanted.Limits["stack"] = Limit{Soft: 2 << 20, Hard: wanted.Limits["stack"].Hard}
+		wanted.Limits["nofile"] = spec.Limit{Soft: c.files, Hard: wanted.Limits["nofile"].Hard}
+		wanted.Limits["stack"] = spec.Limit{Soft: 2 << 20, Hard: wanted.Limits["stack"].Hard}
 		wanted.Nice, wanted.OOMScoreAdj = 19, 1000
 		starter, err := wanted.Starter()
 		if err != nil || len(starter.Unmet) > 0 || (starter.helperArgument != "") != c.helper {
