@@ -21,6 +21,9 @@ func (d *Daemon) guard(job *liveJob, a *model.Attempt) files.Guard {
 			guard.SweepBegan = first
 		}
 	}
+	if len(job.Out) == 0 {
+		guard.EarlierJobs = d.earlierJobs(a.Job.ID)
+	}
 	if a.Try == 1 {
 		return guard
 	}
@@ -35,4 +38,13 @@ func (d *Daemon) guard(job *liveJob, a *model.Attempt) files.Guard {
 		}
 	}
 	return guard
+}
+
+// earlierJobs returns when the same command lately ran in the same folder. Where the store cannot be read there are none.
+func (d *Daemon) earlierJobs(job model.JobID) (periods []files.Period) {
+	runs, _ := d.store.EarlierRuns(context.Background(), job)
+	for _, run := range runs {
+		periods = append(periods, files.Period{From: run.Ordered + 1, To: run.Finished})
+	}
+	return periods
 }

@@ -20,6 +20,8 @@ type inputCopy struct {
 	Version Version `json:"version"`
 }
 
+func (b berth) site() SiteDir { return SiteDir(filepath.Dir(filepath.Dir(string(b)))) }
+
 func (b berth) copiesFile() string { return filepath.Join(string(b), "copies") }
 
 // recordCopies notes the versions of an attempt's inputs. It returns once the file system's
@@ -82,7 +84,6 @@ func (b berth) copies() map[string]Version {
 // compareCopies stands in where there is no record. It vouches only for the
 // inputs that still have their mode and time, and the bytes of the site's original.
 func (b berth) compareCopies() map[string]Version {
-	depot := SiteDir(filepath.Dir(filepath.Dir(string(b))))
 	given, _ := b.manifest() // without it, all counts as changed
 	versions := map[string]Version{}
 	for _, entry := range given {
@@ -92,7 +93,7 @@ func (b berth) compareCopies() map[string]Version {
 			continue
 		}
 		state, err := statFile(path)
-		if same, _, _ := compareFiles(depot.input(entry.Version), path, false); same && err == nil {
+		if same, _, _ := compareFiles(b.site().input(entry.Version), path, false); same && err == nil {
 			versions[entry.Path] = state.version
 		}
 	}
@@ -122,7 +123,25 @@ func (b berth) list(paths []string) (Answer, error) {
 			return Answer{}, fmt.Errorf("--out %q: %w", path, err)
 		}
 	}
-	return Answer{Entries: changesAmong(w.entries, given, b.copies()), Removed: removedAmong(given, paths, w.seen), Skipped: w.skipped}, nil
+	changes := changesAmong(w.entries, given, b.copies())
+	for i, entry := range changes {
+		if entry.Given != "" && !entry.Mode.IsDir() {
+			changes[i].Appended = appendedBytes(b.site().input(entry.Given), filepath.Join(b.work(), entry.Path), entry.Size)
+		}
+	}
+	return Answer{Entries: changes, Removed: removedAmong(given, paths, w.seen), Skipped: w.skipped}, nil
+}
+
+// appendedBytes returns how much longer a file of some size is than an original with which it begins, and otherwise 0.
+func appendedBytes(original, file string, size int64) int64 {
+	info, err := os.Stat(original)
+	if err != nil || info.Size() >= size {
+		return 0
+	}
+	if _, extends, _ := compareFiles(original, file, true); !extends {
+		return 0
+	}
+	return size - info.Size()
 }
 
 // changesAmong leaves out the folders that the task was given, and the inputs that it did not change.

@@ -22,6 +22,7 @@ type Delivery struct {
 	Guard   Guard
 	Removed []string // the inputs among the outputs that the task removed; they stay at home
 	Skipped []string // the links that did not come home
+	Links   []string // the changed inputs that are links at home, whose targets stay as they are
 
 	parcels []*parcel
 }
@@ -46,10 +47,10 @@ type parcel struct {
 	draft   string // holds it under the name content
 	entries []Entry
 
-	undeclared bool               // no --out names it
-	given      map[string]Version // by path, what the inputs among its files were at home
-	ids        []FileID           // of its files
-	clockAhead time.Duration      // how far its file system's clock leads this machine's
+	undeclared bool                    // no --out names it
+	given      map[string]changedInput // the inputs among its files, by path
+	ids        []FileID                // of its files
+	clockAhead time.Duration           // how far its file system's clock leads this machine's
 }
 
 // blame says which output an error is about.
@@ -144,7 +145,7 @@ func (c *Transfer) Fetch(ctx context.Context, t *Trip) (Delivery, error) {
 		return Delivery{}, err
 	}
 	all := t.parcels()
-	if err := sortInto(all, listed.Entries); err != nil {
+	if err := sortInto(all, withoutRefreshedGitIndexes(listed.Entries)); err != nil {
 		return Delivery{}, err
 	}
 	all = slices.DeleteFunc(all, func(p *parcel) bool { return len(p.entries) == 0 })
@@ -157,7 +158,30 @@ func (c *Transfer) Fetch(ctx context.Context, t *Trip) (Delivery, error) {
 			SyncFolder(filepath.Dir(path))
 		}
 	}
-	return Delivery{Guard: t.Guard, Removed: listed.Removed, Skipped: listed.Skipped, parcels: all}, nil
+	delivery := Delivery{Guard: t.Guard, Removed: listed.Removed, Skipped: listed.Skipped, parcels: all}
+	for _, p := range all {
+		for _, entry := range p.entries {
+			if _, err := os.Readlink(filepath.Join(t.Dir, entry.Path)); err == nil && entry.Given != "" {
+				delivery.Links = append(delivery.Links, entry.Path)
+			}
+		}
+	}
+	return delivery, nil
+}
+
+// withoutRefreshedGitIndexes leaves out each .git/index that is all that changed in its repository.
+// Commands that only read, such as git status, rewrite that file among fresh copies.
+func withoutRefreshedGitIndexes(changes []Entry) []Entry {
+	changedFiles := map[string]int{} // by the path before .git
+	for _, entry := range changes {
+		if repository, _, found := strings.Cut("/"+entry.Path, "/.git/"); found && !entry.Mode.IsDir() {
+			changedFiles[repository]++
+		}
+	}
+	return slices.DeleteFunc(changes, func(entry Entry) bool {
+		repository, isIndex := strings.CutSuffix("/"+entry.Path, "/.git/index")
+		return isIndex && entry.Given != "" && changedFiles[repository] == 1
+	})
 }
 
 // sortInto gives each entry that a site has listed to the last parcel that holds it.
@@ -202,10 +226,10 @@ func (c *Transfer) fetch(ctx context.Context, t *Trip, p *parcel) error {
 	if err := c.fillDraft(ctx, t, p); err != nil {
 		return err
 	}
-	p.given = map[string]Version{}
+	p.given = map[string]changedInput{}
 	for _, entry := range p.entries {
 		if entry.Given != "" {
-			p.given[entry.Path] = entry.Given
+			p.given[entry.Path] = changedInput{Path: []byte(entry.Path), Version: entry.Given, Appended: entry.Appended}
 		}
 	}
 	return filepath.WalkDir(p.draft, func(path string, entry fs.DirEntry, err error) error {

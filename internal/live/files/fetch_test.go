@@ -157,3 +157,11 @@ func TestManySmallFilesShareLoads(t *testing.T) {
 		t.Errorf("%d files came by %v", files, ops)
 	}
 }
+
+func TestGitIndexComesHomeOnlyWithOtherChanges(t *testing.T) {
+	r := newRig(t, "mkdir -p .git sub/.git; echo old >.git/index; echo old >sub/.git/index")
+	trip := r.trip(".", "")
+	r.run(trip, "echo new >.git/index; echo new >sub/.git/index; echo new >sub/.git/HEAD")
+	r.must(r.bring(trip))
+	r.holds(r.dir, contents{".git/index": "old", "sub/.git/index": "new", "sub/.git/HEAD": "new"})
+}

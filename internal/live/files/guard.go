@@ -26,6 +26,10 @@ type Guard struct {
 	SweepBegan model.Time `json:"sweep_began"`
 	// InPlace is when earlier attempts of the task ran in the job's folder.
 	InPlace []Period `json:"in_place"`
+	// EarlierJobs is when jobs with the same command ran in the same folder before.
+	EarlierJobs []Period `json:"earlier_jobs"`
+	// Incremental says that the job adds to the results of earlier jobs, and does not repeat them.
+	Incremental bool `json:"incremental"`
 	// Own are the files that earlier attempts of the task brought home.
 	Own []FileID `json:"own"`
 }
@@ -34,6 +38,11 @@ type Guard struct {
 type Period struct {
 	From model.Time `json:"from"`
 	To   model.Time `json:"to"`
+}
+
+// during reports whether a time lies in one of the periods.
+func during(periods []Period, at model.Time) bool {
+	return slices.ContainsFunc(periods, func(p Period) bool { return p.From <= at && at <= p.To })
 }
 
 // SafeToWrite returns the time from which a file that a task of the sweep writes is sure to count as newer than the sweep.
@@ -45,7 +54,9 @@ type action int
 const (
 	replaceIt   action = iota
 	leaveIt            // the file at home says the same
-	keepBeside         // the output takes another name
+	appendToIt         // the file at home gets the end that the task added
+	keepBeside         // the output takes another name, since the file at home has changed
+	keepUnseen         // the output takes another name, since the task knew nothing of the file at home
 	moveItAside        // the file at home takes another name
 )
 
@@ -77,8 +88,16 @@ func (p *parcel) decide(g Guard, path, draft, place string) (action, error) {
 		since = g.SweepBegan
 	}
 	given, wasGiven := p.given[path]
-	asGiven := wasGiven && given == present.version
-	if _, own := slices.BinarySearch(g.Own, present.id); own || asGiven && !shared || changed <= since && (asGiven || !wasGiven) {
+	asGiven := wasGiven && given.Version == present.version
+	old := changed <= since
+	// An output keeps the time of modification that it had at its site, which lies within its job's run.
+	fromEarlierJob := during(g.EarlierJobs, changed) || during(g.EarlierJobs, model.Time(present.modified.UnixMilli()))
+	expected := path == p.path || !g.Incremental && (!p.undeclared || fromEarlierJob)
+	_, own := slices.BinarySearch(g.Own, present.id)
+	switch {
+	case asGiven && shared && given.Appended > 0:
+		return appendToIt, nil // a task that runs in place may have it open
+	case own, asGiven && (old || !shared), !wasGiven && old && expected:
 		return replaceIt, nil
 	}
 	same, extends, err := compareFiles(place, draft, asGiven)
@@ -87,12 +106,16 @@ func (p *parcel) decide(g Guard, path, draft, place string) (action, error) {
 		return 0, err
 	case asGiven && extends:
 		return replaceIt, nil
-	case same:
+	case same && (!shared || given.Appended == 0): // two tasks that append equal rows have made two rows
 		return leaveIt, nil
-	case slices.ContainsFunc(g.InPlace, func(run Period) bool { return run.From <= changed && changed <= run.To }):
+	case during(g.InPlace, changed):
 		return moveItAside, nil // it is probably this task's own, but another may have run beside it
+	case wasGiven || !old:
+		return keepBeside, nil
+	case g.Incremental && (!p.undeclared || fromEarlierJob):
+		return moveItAside, nil // it is a finished task's result, or what a failed one left
 	}
-	return keepBeside, nil
+	return keepUnseen, nil
 }
 
 // compareFiles reports whether two files hold the same bytes. If asked, it also

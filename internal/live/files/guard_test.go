@@ -3,6 +3,8 @@ package files
 import (
 	"encoding/json"
 	"fmt"
+	"io/fs"
+	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -47,7 +49,10 @@ func TestWhatASweepsOutputMayReplace(t *testing.T) {
 		"another task's file":      {earlier: "echo other >res/f", task: "echo new >res/f", want: contents{"res/f": "other", "res/f.task-7.3": "new"}},
 		"the same bytes":           {earlier: "echo new >res/f", task: "echo new >res/f", want: contents{"res/f": "new"}},
 		"an input that it extends": {earlier: "echo other >res/f", in: "res", task: "echo new >>res/f", want: contents{"res/f": "other\nnew"}},
-		"an input that it spoils":  {earlier: "echo other >res/f", in: "res", task: "echo newer >res/f", want: contents{"res/f": "other", "res/f.task-7.3": "newer"}},
+		"a row that another task appended too": {
+			in: "res", task: "echo ok >>res/f", meanwhile: "echo ok >>res/f", want: contents{"res/f": "old\nok", "res/f.task-7.3": "old\nok"},
+		},
+		"an input that it spoils": {earlier: "echo other >res/f", in: "res", task: "echo newer >res/f", want: contents{"res/f": "other", "res/f.task-7.3": "newer"}},
 		"an edit that kept the size and time": {
 			in: "res", task: "echo new >res/f", meanwhile: "cp -p res/f ../t; echo OLD >res/f; touch -r ../t res/f",
 			want: contents{"res/f": "OLD", "res/f.task-7.3": "new"},
@@ -122,4 +127,52 @@ func TestClockLead(t *testing.T) {
 			t.Errorf("a change stamped %v shows a lead of %v, want %v", stamped, got, want)
 		}
 	}
+}
+
+func TestFileThatTheTaskNeverSaw(t *testing.T) {
+	for name, test := range map[string]struct {
+		out, task               string
+		earlierJob, incremental bool
+		want                    contents
+	}{
+		"no output is declared":     {task: "echo new >>d/f", want: contents{"d/f": "old", "d/f.task-7.1": "new"}},
+		"it has the same bytes":     {task: "echo old >d/f", want: contents{"d/f": "old"}},
+		"the same command wrote it": {task: "echo new >d/f", earlierJob: true, want: contents{"d/f": "new"}},
+		"it is declared":            {out: "d/f", task: "echo new >d/f", want: contents{"d/f": "new"}},
+		"an earlier batch wrote it": {out: "d/", task: "echo new >>d/f", incremental: true, want: contents{"d/f": "new", "d/f.before-task-7.1": "old"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, "mkdir d")
+			began := moment()
+			r.shell(r.dir, "echo old >d/f")
+			trip := r.trip("", test.out)
+			trip.Guard = Guard{Task: "7.1", Ordered: moment(), Incremental: test.incremental}
+			if test.earlierJob {
+				trip.Guard.EarlierJobs = []Period{{began, trip.Guard.Ordered}}
+			}
+			r.run(trip, "mkdir -p d; "+test.task)
+			r.must(r.landGuarded(trip))
+			r.holds(r.dir, test.want)
+		})
+	}
+}
+
+func TestAppendedRowsJoinThoseOfATaskInPlace(t *testing.T) {
+	r := newRig(t, "echo header >all")
+	inPlace, err := os.OpenFile(r.dir+"/all", os.O_WRONLY|os.O_APPEND, 0)
+	r.must(err)
+	defer inPlace.Close()
+	trip := r.trip(".", "")
+	trip.Guard = Guard{Task: "7.2", SweepBegan: moment(), Ordered: moment()}
+	r.run(trip, "echo far >>all")
+	r.must(r.landGuarded(trip))
+	_, err = inPlace.WriteString("near\n")
+	r.must(err)
+	r.holds(r.dir, contents{"all": "header\nfar\nnear"})
+}
+
+func TestReplacedFileStaysPrivate(t *testing.T) {
+	r := newRig(t, "echo old >secret; chmod 600 secret")
+	r.must(r.task("secret", "echo new >secret"))
+	r.hasModes(r.dir, map[string]fs.FileMode{"secret": 0o600})
 }

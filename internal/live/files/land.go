@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -18,6 +19,8 @@ type Conflict struct {
 	// KeptAs is the name that the output gets, or with Displaces the name that the file at home gets.
 	KeptAs    string
 	Displaces bool
+	// Unseen says that the file at home is older than the job, and was not sent to the task.
+	Unseen bool
 
 	folder, from, to string // the last two lie within the first
 }
@@ -167,16 +170,59 @@ func (m merger) replace(from, to, path string) error {
 	conflict := Conflict{Path: path, folder: m.Name(), from: from, to: to}
 	switch action {
 	case replaceIt:
+		if _, wasGiven := m.parcel.given[path]; !wasGiven {
+			m.keepPrivate(from, to)
+		}
 		return m.move(from, to)
+	case appendToIt:
+		return m.appendEnd(from, to, m.parcel.given[path].Appended)
 	case leaveIt:
 		return nil
-	case keepBeside:
+	case keepBeside, keepUnseen:
+		conflict.Unseen = action == keepUnseen
 		conflict.KeptAs = withSuffix(path, ".task-"+m.guard.Task)
 	case moveItAside:
 		conflict.KeptAs, conflict.Displaces = withSuffix(path, ".before-task-"+m.guard.Task), true
 	}
 	*m.conflicts = append(*m.conflicts, conflict)
 	return nil
+}
+
+// keepPrivate denies the group and others what the file that is to be replaced denies them, as writing to it would.
+func (m merger) keepPrivate(from, to string) {
+	arriving, errFrom := m.Lstat(from)
+	present, errTo := m.Lstat(to)
+	if errFrom == nil && errTo == nil {
+		denied := 0o077 &^ present.Mode().Perm()
+		_ = m.Chmod(from, arriving.Mode().Perm()&^denied) // not every file system has modes
+	}
+}
+
+// appendEnd adds the last bytes of one file to another. A link, or a
+// file that is read-only or changes its mode, is replaced instead.
+func (m merger) appendEnd(from, to string, length int64) error {
+	arriving, errFrom := m.Lstat(from)
+	present, errTo := m.Lstat(to)
+	if err := errors.Join(errFrom, errTo); err != nil {
+		return err
+	}
+	if present.Mode() != arriving.Mode() || present.Mode()&0o200 == 0 {
+		return m.move(from, to)
+	}
+	longer, err := m.Open(from)
+	if err != nil {
+		return err
+	}
+	defer longer.Close()
+	file, err := m.OpenFile(to, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, io.NewSectionReader(longer, arriving.Size()-length, length))
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return m.Remove(from)
 }
 
 func (m merger) move(from, to string) error {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -20,6 +21,7 @@ import (
 const (
 	partialName   = "files"   // on a shelf and in a checkpoint at home
 	partialSuffix = ".files"  // on a shelf, after the number of the save that they go with
+	orderedName   = "ordered" // in a checkpoint: when the attempt that made it was ordered, and so got its inputs
 	restoredName  = "at-home" // an empty file in a checkpoint: its partial files have been put in the job's folder
 )
 
@@ -120,13 +122,13 @@ func moveOver(from, to string) error {
 	return os.Remove(from)
 }
 
-// partialAtHome returns the files that a resuming task's attempts may have written in the
-// job's folder. Such an attempt tells nobody what it writes, so this goes by when files last changed.
+// partialAtHome returns the files among a resuming task's declared outputs that its attempts may have
+// written in the job's folder. Such an attempt tells nobody what it writes, so this goes by when files last changed.
 func (p Plan) partialAtHome() (paths []string) {
 	if len(p.Guard.InPlace) == 0 || p.Checkpoints.newest() == "" {
 		return nil
 	}
-	for _, top := range append([]string{"."}, p.Out...) {
+	for _, top := range p.Out {
 		top = filepath.Clean(top)
 		_ = fs.WalkDir(os.DirFS(p.Dir), top, func(path string, entry fs.DirEntry, err error) error {
 			if err != nil {
@@ -159,6 +161,49 @@ func (p Plan) changedInPlace(path string, declared bool) bool {
 	})
 }
 
+// declares reports whether a path lies within one of the declared ones.
+func declares(declared []string, path string) bool {
+	return slices.ContainsFunc(declared, func(top string) bool { return within(filepath.Clean(top), path) })
+}
+
+// SetAsideSuffix follows the name of a checkpoint's file that has given way to a newer one at home.
+const SetAsideSuffix = ".from-checkpoint"
+
+// SetAsideOutdated renames the partial files of the task's newest checkpoint that would override a
+// change which was made at home since. It returns the former paths of all that are so renamed.
+func (t *Trip) SetAsideOutdated() (paths []string, err error) {
+	checkpoint := t.Checkpoints.newest()
+	partial := filepath.Join(checkpoint, partialName)
+	if checkpoint == "" || !exists(partial) {
+		return nil, nil
+	}
+	// Without a record, every file at home counts as newer.
+	text, _ := os.ReadFile(filepath.Join(checkpoint, orderedName))
+	ordered, _ := strconv.ParseInt(string(text), 10, 64)
+	err = fs.WalkDir(os.DirFS(partial), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		if former, isAside := strings.CutSuffix(path, SetAsideSuffix); isAside {
+			paths = append(paths, former)
+			return nil
+		}
+		saved, home := filepath.Join(partial, path), filepath.Join(t.Dir, path)
+		state, _ := statFile(home) // a missing file is not regular
+		changed := model.Time(state.changed.UnixMilli())
+		seen := !t.Held || declares(t.In, path)
+		if !seen || !state.regular || changed <= model.Time(ordered) || during(t.Guard.InPlace, changed) {
+			return nil
+		}
+		if same, _, err := compareFiles(home, saved, false); same || err != nil {
+			return err
+		}
+		paths = append(paths, path)
+		return os.Rename(saved, withSuffix(saved, SetAsideSuffix))
+	})
+	return slices.Compact(paths), err
+}
+
 // Restore puts the partial files of a task's newest checkpoint in the job's folder, once,
 // for an attempt that is to run there. Its error is worded for the user.
 func (t *Trip) Restore(ctx context.Context) error {
@@ -167,10 +212,8 @@ func (t *Trip) Restore(ctx context.Context) error {
 		return nil
 	}
 	// They land as the outputs of a task that declares none, under the same guard.
-	local := &Trip{
-		Plan:    Plan{Dir: t.Dir, In: slices.Concat(t.In, t.Out), Guard: t.Guard, Umask: t.Umask},
-		Attempt: t.Attempt, Line: lineToFolder(filepath.Join(checkpoint, partialName), t.Dir),
-	}
+	plan := Plan{Dir: t.Dir, In: slices.Concat(t.In, t.Out), Guard: t.Guard, Umask: t.Umask}
+	local := &Trip{Plan: plan, Attempt: t.Attempt, Line: plan.lineToFolder(filepath.Join(checkpoint, partialName))}
 	defer func() { _ = local.Discard() }() // what is left is hidden, and harms nothing
 	delivery, err := NewTransfer(func(float64) {}).Fetch(ctx, local)
 	if err != nil {
@@ -180,7 +223,7 @@ func (t *Trip) Restore(ctx context.Context) error {
 	for _, conflict := range conflicts {
 		err = errors.Join(err, conflict.Resolve())
 		if !conflict.Displaces {
-			err = errors.Join(err, fmt.Errorf("another task has written %q, so this one's is kept as %q; give each task a file of its own", conflict.Path, conflict.KeptAs))
+			err = errors.Join(err, fmt.Errorf("%q holds other bytes there, so this task's version is kept as %q; give each task a file of its own", conflict.Path, conflict.KeptAs))
 		}
 	}
 	if err != nil {
@@ -193,9 +236,9 @@ func (t *Trip) Restore(ctx context.Context) error {
 	return nil
 }
 
-// lineToFolder answers List and Get from a folder on this machine. It lists each
-// file as a change to the one at home, which it may therefore replace if it extends it.
-func lineToFolder(folder, home string) Line {
+// lineToFolder answers List and Get from a folder on this machine. It lists a file that
+// the task declares, or may have written in place, as a change to the one at home.
+func (p Plan) lineToFolder(folder string) Line {
 	return func(_ context.Context, r Request) (Answer, error) {
 		if r.Op == Get {
 			pieces := slices.Clone(r.Pieces)
@@ -209,8 +252,10 @@ func lineToFolder(folder, home string) Line {
 		w := walker{tree: plainTree(folder)}
 		err := w.add(".")
 		for i, entry := range w.entries {
-			present, _ := statFile(filepath.Join(home, entry.Path)) // a missing file has no version
-			w.entries[i].Given = present.version
+			if declares(p.In, entry.Path) || p.changedInPlace(entry.Path, false) {
+				present, _ := statFile(filepath.Join(p.Dir, entry.Path)) // a missing file has no version
+				w.entries[i].Given = present.version
+			}
 		}
 		return Answer{Entries: w.entries}, err
 	}

@@ -3,8 +3,10 @@ package files
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 )
 
@@ -21,11 +23,19 @@ type Receipt struct {
 
 // ReceiptParcel is one declared output of a Receipt. Its paths are bytes, since they need not be text.
 type ReceiptParcel struct {
-	Path       []byte        `json:"path"`
-	Place      []byte        `json:"place"`
-	Draft      []byte        `json:"draft"`
-	Given      []inputCopy   `json:"given"`
-	ClockAhead time.Duration `json:"clock_ahead_ns"`
+	Path       []byte         `json:"path"`
+	Place      []byte         `json:"place"`
+	Draft      []byte         `json:"draft"`
+	Given      []changedInput `json:"given"`
+	Undeclared bool           `json:"undeclared"`
+	ClockAhead time.Duration  `json:"clock_ahead_ns"`
+}
+
+// changedInput is an output that was an input too.
+type changedInput struct {
+	Path     []byte  `json:"path"`
+	Version  Version `json:"version"`  // at home, when it was sent
+	Appended int64   `json:"appended"` // as in Entry
 }
 
 // Receipt describes the delivery.
@@ -34,10 +44,8 @@ func (d Delivery) Receipt() Receipt {
 	_, r.Boot = thisBoot()
 	r.Files = append(r.Files, d.Guard.Own...)
 	for _, p := range d.parcels {
-		stored := ReceiptParcel{Path: []byte(p.path), Place: []byte(p.place), Draft: []byte(p.draft), ClockAhead: p.clockAhead}
-		for path, version := range p.given {
-			stored.Given = append(stored.Given, inputCopy{[]byte(path), version})
-		}
+		stored := ReceiptParcel{Path: []byte(p.path), Place: []byte(p.place), Draft: []byte(p.draft), ClockAhead: p.clockAhead, Undeclared: p.undeclared}
+		stored.Given = slices.Collect(maps.Values(p.given))
 		r.Parcels, r.Files = append(r.Parcels, stored), append(r.Files, p.ids...)
 	}
 	return r
@@ -48,9 +56,9 @@ func (d Delivery) Receipt() Receipt {
 func (r Receipt) Rest() (rest Delivery, ok bool) {
 	rest.Guard = r.Guard
 	for _, stored := range r.Parcels {
-		p := &parcel{path: string(stored.Path), place: string(stored.Place), draft: string(stored.Draft), clockAhead: stored.ClockAhead, given: map[string]Version{}}
+		p := &parcel{path: string(stored.Path), place: string(stored.Place), draft: string(stored.Draft), clockAhead: stored.ClockAhead, undeclared: stored.Undeclared, given: map[string]changedInput{}}
 		for _, input := range stored.Given {
-			p.given[string(input.Path)] = input.Version
+			p.given[string(input.Path)] = input
 		}
 		if _, err := os.Lstat(filepath.Join(p.draft, content)); !errors.Is(err, fs.ErrNotExist) {
 			rest.parcels = append(rest.parcels, p)

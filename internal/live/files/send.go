@@ -3,17 +3,36 @@ package files
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"time"
 )
 
-// mostChanges is how often inputs may change under a copy before it is given up.
-const mostChanges = 5
+const (
+	// mostTries is how often a copy begins again because an input changed under it.
+	mostTries = 8
+	// exactTries is how many of those insist that no file within a folder changes while it is read.
+	exactTries = 2
+	// busyFor is how long after a change a file is taken to be still being written.
+	busyFor = 2 * time.Second
+)
 
 var errChanged = errors.New("it keeps changing while it is copied; submit the job once it is written")
+
+// InputError says that an input cannot be read at home, which is no fault of the site's.
+type InputError struct {
+	Path string
+	Err  error
+}
+
+func (e InputError) Error() string { return fmt.Sprintf("--in %q: %v", e.Path, e.Err) }
+func (e InputError) Unwrap() error { return e.Err }
 
 // Send makes the attempt's folder at the site, with the inputs as they are now,
 // and returns its path there. Its error is worded for the user.
@@ -21,8 +40,9 @@ func (c *Transfer) Send(ctx context.Context, t *Trip) (dir string, err error) {
 	if err := t.Check(); err != nil {
 		return "", err
 	}
-	for range mostChanges {
-		if dir, err = c.send(ctx, t); !errors.Is(err, errChanged) {
+	for try := range mostTries {
+		dir, err = c.send(ctx, t, try >= exactTries)
+		if !errors.Is(err, errChanged) {
 			break
 		}
 	}
@@ -32,10 +52,32 @@ func (c *Transfer) Send(ctx context.Context, t *Trip) (dir string, err error) {
 	return dir, err
 }
 
-func (c *Transfer) send(ctx context.Context, t *Trip) (string, error) {
+// markBusy finds the files within input folders that are still being written, such as
+// the outputs of a task that runs in place. They are to be sent as a reader at home would
+// find them. Each gets a version of its own, so that no other attempt is given that copy.
+func (t *Trip) markBusy(entries []Entry) map[Version]bool {
+	busy := map[Version]bool{}
+	for i, entry := range entries {
+		state, err := statFile(filepath.Join(t.Dir, entry.Path))
+		if err != nil || !state.regular || time.Since(state.changed) > busyFor {
+			continue
+		}
+		if !slices.ContainsFunc(t.In, func(in string) bool { return filepath.Clean(in) == entry.Path }) {
+			entries[i].Version = Version(hex.EncodeToString([]byte(rand.Text())))
+			busy[entries[i].Version] = true
+		}
+	}
+	return busy
+}
+
+func (c *Transfer) send(ctx context.Context, t *Trip, takesBusyFiles bool) (string, error) {
 	entries, err := scanInputs(Plan{Dir: t.Dir, In: slices.Concat(t.In, t.partialAtHome())})
 	if err != nil {
 		return "", err
+	}
+	var busy map[Version]bool
+	if takesBusyFiles {
+		busy = t.markBusy(entries)
 	}
 	// The task finds the folders that it would find at home.
 	for _, out := range t.Out {
@@ -49,7 +91,7 @@ func (c *Transfer) send(ctx context.Context, t *Trip) (string, error) {
 			return answer.Dir, err
 		}
 		own, others := c.claim(entries)
-		if err := c.stock(ctx, t, own); err != nil {
+		if err := c.stock(ctx, t, own, busy); err != nil {
 			return "", err
 		}
 		for _, arrived := range others {
@@ -85,7 +127,7 @@ func (c *Transfer) release(version Version) {
 
 // stock sends what the depot lacks of the claimed files. Small ones go first,
 // and each is released on arrival, since another task may need only that.
-func (c *Transfer) stock(ctx context.Context, t *Trip, own []Entry) error {
+func (c *Transfer) stock(ctx context.Context, t *Trip, own []Entry, busy map[Version]bool) error {
 	if len(own) == 0 {
 		return nil
 	}
@@ -110,7 +152,7 @@ func (c *Transfer) stock(ctx context.Context, t *Trip, own []Entry) error {
 	}()
 	slices.SortStableFunc(left, func(a, b Piece) int { return cmp.Compare(a.Size, b.Size) })
 	return cmp.Or(err, c.haul(ctx, left, func(load []Piece) error {
-		if err := t.put(ctx, load); err != nil {
+		if err := t.put(ctx, load, busy); err != nil {
 			return err
 		}
 		for _, piece := range load {
@@ -123,15 +165,16 @@ func (c *Transfer) stock(ctx context.Context, t *Trip, own []Entry) error {
 	}))
 }
 
-func (t *Trip) put(ctx context.Context, load []Piece) error {
+func (t *Trip) put(ctx context.Context, load []Piece, busy map[Version]bool) error {
 	for i := range load {
 		piece := &load[i]
 		version, err := piece.read(plainTree(t.Dir))
-		if version != piece.Version && (version != "" || errors.Is(err, fs.ErrNotExist)) {
+		changed := version != "" && version != piece.Version && !busy[piece.Version]
+		if changed || errors.Is(err, io.EOF) || errors.Is(err, fs.ErrNotExist) {
 			err = errChanged
 		}
 		if err != nil {
-			return fmt.Errorf("--in %q: %w", piece.Path, cause(err))
+			return InputError{piece.Path, cause(err)}
 		}
 	}
 	_, err := t.ask(ctx, Request{Op: Put, Pieces: load})

@@ -115,3 +115,9 @@ func TestUnusedInputsGo(t *testing.T) {
 		t.Errorf("the depot still holds %q", left)
 	}
 }
+
+func TestFileThatGrowsWithinAnInputFolderIsSentAsFarAsItIs(t *testing.T) {
+	r := newRig(t, "mkdir out; echo first >out/log")
+	r.meddle = func(Request, *Answer) { r.shell(r.dir, "echo more >>out/log") }
+	r.run(r.trip(".", ""), `test "$(head -n 1 out/log)" = first`)
+}

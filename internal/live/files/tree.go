@@ -28,6 +28,7 @@ type Entry struct {
 	Modified int64   // nanoseconds since 1970
 	Version  Version // of a file
 	Given    Version // of an output that was an input too: the version that it had at home
+	Appended int64   // of such an output: how many bytes the task added to its end, if it changed no others
 }
 
 // Version names one state of one file.
@@ -49,18 +50,19 @@ type FileID string
 
 // fileState is what the file system says of a file at one moment.
 type fileState struct {
-	version Version
-	id      FileID
-	changed time.Time
-	regular bool
-	folder  bool
+	version  Version
+	id       FileID
+	changed  time.Time
+	modified time.Time
+	regular  bool
+	folder   bool
 }
 
 func stateOf(s *unix.Stat_t) fileState {
 	sum := sha256.Sum256(fmt.Append(nil, s.Dev, s.Ino, s.Size, s.Mtim, s.Ctim))
 	return fileState{
 		version: Version(fmt.Sprintf("%.16x", sum)), id: FileID(fmt.Sprint(s.Ino, s.Size, s.Mtim.Nano())),
-		changed: time.Unix(s.Ctim.Unix()), regular: s.Mode&unix.S_IFMT == unix.S_IFREG, folder: s.Mode&unix.S_IFMT == unix.S_IFDIR,
+		changed: time.Unix(s.Ctim.Unix()), modified: time.Unix(s.Mtim.Unix()), regular: s.Mode&unix.S_IFMT == unix.S_IFREG, folder: s.Mode&unix.S_IFMT == unix.S_IFDIR,
 	}
 }
 
@@ -214,9 +216,9 @@ func scanInputs(p Plan) ([]Entry, error) {
 	w := walker{tree: plainTree(p.Dir)}
 	for _, in := range p.In {
 		if err := w.add(in); errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("--in %q: %w in %s", in, err, p.Dir)
+			return nil, InputError{in, fmt.Errorf("%w in %s", err, p.Dir)}
 		} else if err != nil {
-			return nil, fmt.Errorf("--in %q: %w", in, err)
+			return nil, InputError{in, err}
 		}
 	}
 	if age := time.Since(w.newest); age > -ClockTick {

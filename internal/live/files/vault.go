@@ -99,6 +99,9 @@ func (c *Transfer) Secure(ctx context.Context, of *Trip) (count int, size model.
 			err = c.fetch(ctx, t, p)
 		}
 		if err == nil {
+			err = os.WriteFile(filepath.Join(p.draft, orderedName), strconv.AppendInt(nil, int64(of.Guard.Ordered), 10), 0o600)
+		}
+		if err == nil {
 			err = v.admit(p, picked.Count, mark)
 		}
 		if err != nil {

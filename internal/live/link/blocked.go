@@ -3,6 +3,7 @@ package link
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -49,11 +50,22 @@ func (w *worker) retryCopy(ctx context.Context, e *errand, bringHome func() erro
 		if !files.FailedAtHome(err) || time.Now().After(giveUp) {
 			return err
 		}
+		if w.holdsUpOrders() {
+			return fmt.Errorf("%w; its runner is gone and other tasks wait for a new one, so the copy is not tried again", err)
+		}
 		w.noteBlocked(e, err)
 		if !driver.Pause(ctx, pause) {
 			return ctx.Err()
 		}
 	}
+}
+
+// holdsUpOrders reports whether the worker is gone and has orders. The core
+// places those anew only when it hears so, which is after the worker's last copy.
+func (w *worker) holdsUpOrders() bool {
+	w.link.mu.Lock()
+	defer w.link.mu.Unlock()
+	return w.alive.Err() != nil && len(w.ordered) > 0
 }
 
 // noteBlocked records what a copy waits for, which is nil once it waits no more.

@@ -16,6 +16,9 @@ import (
 // reassureEvery is how often a runner hears that inputs are still on their way, so that it stays.
 const reassureEvery = 10 * time.Second
 
+// goneWithin is how long an engine may take to report the end of a worker whose files are lost.
+const goneWithin = 10 * time.Second
+
 // errand is the files of an attempt, until its end is durable or its worker is gone.
 type errand struct {
 	trip files.Trip
@@ -29,6 +32,9 @@ type errand struct {
 	settled  chan struct{} // closed when the errand is over
 	landed   *core.Ended   // its end, if an earlier daemon brought its outputs home
 	homing   homing
+
+	badInput bool     // it cannot start for a cause at home
+	setAside []string // the files of its checkpoint that gave way to newer ones at home
 }
 
 type task struct {
@@ -92,29 +98,50 @@ func (w *worker) send(id model.AttemptID, held bool) {
 	})
 	w.copies.Go(func() {
 		defer cancel()
-		tell(w.stock(ctx, w.trip(e), held))
+		tell(w.stock(ctx, e, held))
 	})
 }
 
-func (w *worker) stock(ctx context.Context, trip *files.Trip, held bool) spool.Stocking {
-	news := spool.Stocking{Attempt: trip.Attempt}
+// stock copies what an attempt needs before it starts, and returns what to tell its runner.
+func (w *worker) stock(ctx context.Context, e *errand, held bool) spool.Stocking {
+	trip := w.trip(e)
 	trip.Held = held
+	news := spool.Stocking{Attempt: trip.Attempt}
+	setAside, err := trip.SetAsideOutdated()
+	if err == nil && !held {
+		err = trip.Restore(ctx)
+	}
+	atHome := err != nil
+	if atHome {
+		err = fmt.Errorf("the files of its last save did not reach %s: %w", trip.Dir, err)
+	} else {
+		err = w.sendFiles(ctx, trip, &news)
+		_, atHome = errors.AsType[files.InputError](err)
+	}
+	if err != nil {
+		news.Trouble = err.Error()
+	}
+	w.link.mu.Lock()
+	defer w.link.mu.Unlock()
+	e.badInput, e.setAside = atHome, setAside
+	return news
+}
+
+func (w *worker) sendFiles(ctx context.Context, trip *files.Trip, news *spool.Stocking) (err error) {
 	if trip.Checkpoints != "" {
 		shelf, err := w.site.courier.Shelve(ctx, trip)
-		if news.Shelf = string(shelf); err != nil {
-			news.Trouble = fmt.Sprintf("its checkpoint did not reach site %s: %v", w.site.name, err)
-			return news
+		if err != nil {
+			return fmt.Errorf("its checkpoint did not reach site %s: %w", w.site.name, err)
+		}
+		news.Shelf = string(shelf)
+	}
+	if trip.Held {
+		news.Dir, err = w.site.courier.Send(ctx, trip)
+		if err != nil {
+			return fmt.Errorf("its inputs did not reach site %s: %w", w.site.name, err)
 		}
 	}
-	if held {
-		dir, err := w.site.courier.Send(ctx, trip)
-		if news.Dir = dir; err != nil {
-			news.Trouble = fmt.Sprintf("its inputs did not reach site %s: %v", w.site.name, err)
-		}
-	} else if err := trip.Restore(ctx); err != nil {
-		news.Trouble = fmt.Sprintf("the files of its last save did not reach %s: %v", trip.Dir, err)
-	}
-	return news
+	return nil
 }
 
 // abandonFiles is for an attempt that is told to stop. The caller holds Link.mu.
@@ -131,6 +158,11 @@ func (w *worker) conclude(ended core.Ended) {
 	l, e := w.link, w.link.errands[ended.Attempt]
 	if code := ended.Exit.Code; ended.Outcome == model.Failed && code != nil && *code == 0 {
 		ended.Final = true // it may have finished, and is under --once
+	}
+	if e != nil {
+		ended.Final = ended.Final || e.badInput && ended.Start == model.Never
+		tellSetAside(&ended, e.setAside)
+		e.setAside = nil // an end that waits for a save comes here again
 	}
 	switch {
 	case e != nil && e.landed != nil:
@@ -178,7 +210,7 @@ func (w *worker) fetch(ctx context.Context, e *errand, ended core.Ended) {
 		ended.Outcome = model.Failed
 		ended.Exit = model.Exit{Message: fmt.Sprintf("its outputs did not come home from site %s: %v", w.site.name, err)}
 		if errors.Is(err, files.ErrLost) {
-			ended.Outcome = model.Lost
+			ended.Outcome, ended.Crash = model.Lost, w.awaitCrash()
 		}
 		ended.Final = files.FailedAtHome(err)
 	}
@@ -186,6 +218,18 @@ func (w *worker) fetch(ctx context.Context, e *errand, ended core.Ended) {
 	defer l.mu.Unlock()
 	w.noteRemains(e, err == nil)
 	l.deliver(ended)
+}
+
+// awaitCrash returns the crash, if any, that took the files of a worker which cannot outlast it, such as a pod.
+// Without that, a task whose outputs get its pod evicted would be rerun for ever.
+func (w *worker) awaitCrash() model.Crash {
+	if !w.site.ephemeral() {
+		return ""
+	}
+	driver.Pause(w.alive, goneWithin)
+	w.link.mu.Lock()
+	defer w.link.mu.Unlock()
+	return w.end.Crash
 }
 
 // bringHome tries once to copy a success's outputs and put them in their places. If it can, it completes the attempt's end.

@@ -99,8 +99,8 @@ func TestSlowInputsHoldUpNoOtherTask(t *testing.T) {
 func TestInputThatWentFailsItsTask(t *testing.T) {
 	r, _ := narrowRig(t, "")
 	ended := r.Ended(r.Start(r.Carry(1, "true", []string{"gone"}, nil)), model.Failed)
-	if !strings.Contains(ended.Exit.Message, `did not reach site lab: --in "gone": no such file`) {
-		t.Errorf("it says %q", ended.Exit.Message)
+	if !strings.Contains(ended.Exit.Message, `did not reach site lab: --in "gone": no such file`) || !ended.Final {
+		t.Errorf("it ended as %+v", ended)
 	}
 }
 
@@ -127,4 +127,37 @@ func TestNextDaemonClearsLeftovers(t *testing.T) {
 	n.open.Store(true)
 	r.Restart()
 	r.Until("it is removed", func() bool { return folders() == 0 })
+}
+
+// evictedPod is a site whose files go with its worker, which is evicted for its disk use once outputs are read.
+type evictedPod struct {
+	driver.Driver
+	evicted atomic.Bool
+}
+
+func (*evictedPod) FilesEndWithWorker() {}
+
+func (p *evictedPod) Files(ctx context.Context, r files.Request) (files.Answer, error) {
+	if r.Op == files.Get {
+		p.evicted.Store(true)
+	}
+	if p.evicted.Load() {
+		return files.Answer{Lost: true}, nil
+	}
+	return p.Driver.Files(ctx, r)
+}
+
+func (p *evictedPod) Observe(ctx context.Context, ids []model.WorkerID) (map[model.WorkerID]driver.Status, error) {
+	if p.evicted.Load() {
+		return map[model.WorkerID]driver.Status{ids[0]: {State: driver.Gone, Crash: model.Overran}}, nil
+	}
+	return p.Driver.Observe(ctx, ids)
+}
+
+func TestEvictionDuringTheCopyIsACrash(t *testing.T) {
+	t.Parallel()
+	r := rigFor(t, &evictedPod{Driver: local.New(drivertest.SiteName, t.TempDir(), drivertest.RunnerCommand(t))})
+	if ended := r.Ended(r.Start(r.Carry(1, "echo x >out", nil, []string{"out"})), model.Lost); ended.Crash != model.Overran {
+		t.Errorf("it ended as %+v", ended)
+	}
 }

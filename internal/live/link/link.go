@@ -103,7 +103,11 @@ func (l *Link) ReleaseWorker(w *model.Worker) {
 // Start orders an attempt. A worker must get its orders in order of id.
 func (l *Link) Start(w *model.Worker, order spool.Order) {
 	l.tell(w, false, func(to *worker) {
-		if to.outbox.Orders = append(to.outbox.Orders, order); order.Held || order.Saves() {
+		to.outbox.Orders = append(to.outbox.Orders, order)
+		if _, started := to.running[order.Attempt]; !started && !to.ended[order.Attempt] {
+			to.ordered[order.Attempt] = true
+		}
+		if order.Held || order.Saves() {
 			to.send(order.Attempt, order.Held)
 		}
 		if e := l.errands[order.Attempt]; e != nil && !order.Held && e.trip.Guard.SafeToWrite().After(to.postAfter) {

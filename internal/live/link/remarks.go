@@ -14,6 +14,9 @@ func tellOmissions(ended *core.Ended, outputs files.Delivery) {
 	if removed := outputs.Removed; len(removed) > 0 {
 		addRemark(ended, fmt.Sprintf("it removed %q%s at the site, but duly deletes nothing at home", removed[0], andMore(len(removed))))
 	}
+	if links := outputs.Links; len(links) > 0 {
+		addRemark(ended, fmt.Sprintf("it changed %q%s, which is a link at home; the link is replaced by the new file, and its target stays as it was", links[0], andMore(len(links))))
+	}
 	if skipped := outputs.Skipped; len(skipped) > 0 {
 		addRemark(ended, fmt.Sprintf("duly left out links that are absolute, or lead out of the task's folder or in a circle: %q%s", skipped[0], andMore(len(skipped))))
 	}
@@ -25,8 +28,10 @@ func tellConflicts(ended *core.Ended, conflicts []files.Conflict, plan files.Pla
 	refused := slices.DeleteFunc(slices.Clone(conflicts), func(c files.Conflict) bool { return c.Displaces })
 	if len(refused) > 0 {
 		cause, fix := "changed at home while the task ran", "keep the one that you want"
-		if plan.Guard.SweepBegan != 0 {
-			cause, fix = "got other bytes from another task, or at home", "give each task a file of its own, with a placeholder in its name"
+		if refused[0].Unseen {
+			cause, fix = "was at home already and was not sent to the task", "name it with --in if the task reads or extends it, or with --out to replace it"
+		} else if plan.Guard.SweepBegan != 0 {
+			cause, fix = "was also written by another task, or at home", "give each task a file of its own, with a placeholder in its name"
 			if len(plan.Out) == 0 {
 				fix += ", or name only the results with --out"
 			}
@@ -35,8 +40,16 @@ func tellConflicts(ended *core.Ended, conflicts []files.Conflict, plan files.Pla
 		addRemark(ended, fmt.Sprintf("%q%s %s, so this task's version is kept as %q; %s", refused[0].Path, andMore(len(refused)), cause, refused[0].KeptAs, fix))
 	}
 	if len(displacing) > 0 {
-		addRemark(ended, fmt.Sprintf("it replaced %q%s, written while an earlier attempt ran in place, and the earlier version is kept as %q",
+		addRemark(ended, fmt.Sprintf("it replaced %q%s, which an earlier run had written, and the earlier version is kept as %q",
 			displacing[0].Path, andMore(len(displacing)), displacing[0].KeptAs))
+	}
+}
+
+// tellSetAside has an attempt's end name the files of its checkpoint that gave way to newer ones at home.
+func tellSetAside(ended *core.Ended, paths []string) {
+	if len(paths) > 0 {
+		addRemark(ended, fmt.Sprintf("it resumed with %q%s as changed at home since its checkpoint, whose version was put beside it as %q",
+			paths[0], andMore(len(paths)), paths[0]+files.SetAsideSuffix))
 	}
 }
 

@@ -53,6 +53,7 @@ type worker struct {
 	end     driver.Status // once it is gone
 	spool   spool.Spool
 	outbox  spool.Batch
+	ordered map[model.AttemptID]bool         // not yet reported as started or ended
 	running map[model.AttemptID]spool.Report // how each began
 	ended   map[model.AttemptID]bool         // seen, and not yet durable
 
@@ -69,7 +70,7 @@ func newWorker(l *Link, at *site, of *model.Worker) *worker {
 		log: l.log.With("site", at.name, "worker", of.ID),
 		up:  newSignal(), posted: newSignal(), beat: newSignal(), inherited: of.Up != model.Never,
 		running: map[model.AttemptID]spool.Report{}, ended: map[model.AttemptID]bool{},
-		unkept: map[model.AttemptID]*remains{},
+		ordered: map[model.AttemptID]bool{}, unkept: map[model.AttemptID]*remains{},
 	}
 	w.held, w.release = context.WithCancel(l.ctx)
 	w.alive, w.lose = context.WithCancel(w.held)
@@ -241,6 +242,7 @@ func (w *worker) relay(s spool.Spool, reports []spool.Report) bool {
 	for _, r := range reports {
 		switch r.Kind {
 		case spool.Started:
+			delete(w.ordered, r.Attempt)
 			w.running[r.Attempt] = r
 			l.deliver(core.Started{Attempt: r.Attempt, At: r.Start, Stocked: r.Stocked})
 		case spool.Progressed:
@@ -250,6 +252,7 @@ func (w *worker) relay(s spool.Spool, reports []spool.Report) bool {
 		case spool.Missed:
 			l.deliver(core.Missed{Attempt: r.Attempt, Miss: model.Miss{At: r.End, Why: r.Trouble}, Waited: r.Takes})
 		case spool.Ended:
+			delete(w.ordered, r.Attempt)
 			delete(w.running, r.Attempt)
 			w.ended[r.Attempt] = true
 			ended := core.Ended{Attempt: r.Attempt, Start: r.Start, End: r.End, Outcome: r.Outcome, Exit: r.Exit, Stocked: r.Stocked}
