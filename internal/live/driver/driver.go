@@ -59,17 +59,17 @@ const (
 
 // Status is how a worker stands. The times are those of one that is up.
 type Status struct {
-	State   State
-	Since   model.Time
-	Expires model.Time     // Never if it has no time limit
-	Node    model.NodeName // of an allocation
+	State   State          `cbor:"state"`
+	Since   model.Time     `cbor:"since"`
+	Expires model.Time     `cbor:"expires"` // Never if it has no time limit
+	Node    model.NodeName `cbor:"node"`    // of an allocation
 
 	// Of one that is up:
-	Hindrance string // why its tasks wait, if its runner cannot say so itself; worded for the user
+	Hindrance string `cbor:"hindrance"` // why its tasks wait, if its runner cannot say so itself; worded for the user
 
 	// Of one that is gone:
-	Expired bool        // its time limit ended it
-	Evicted bool        // the engine around its runner told that to leave, and knows why
-	Crash   model.Crash // set if one of its tasks may have ended it
-	Why     string      // what ended it or kept it from starting, worded for the user; may be empty
+	Expired bool        `cbor:"expired"` // its time limit ended it
+	Evicted bool        `cbor:"evicted"` // the engine around its runner told that to leave, and knows why
+	Crash   model.Crash `cbor:"crash"`   // set if one of its tasks may have ended it
+	Why     string      `cbor:"why"`     // what ended it or kept it from starting, worded for the user; may be empty
 }

@@ -2,15 +2,18 @@ package files
 
 import (
 	"context"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/duly-scheduler/duly/internal/live/codec"
+	v13 "github.com/duly-scheduler/duly/internal/live/v13"
 )
 
 // berth is an attempt's folder in a depot. It appears whole.
@@ -25,18 +28,31 @@ func (d SiteDir) berth(r Request) berth {
 }
 
 func (b berth) work() string         { return filepath.Join(string(b), "work") }
-func (b berth) manifestFile() string { return filepath.Join(string(b), "manifest") }
+func (b berth) manifestFile() string { return filepath.Join(string(b), "manifest-2.cbor") }
 
 // manifest is what a berth was given, with the versions that the files had at home.
 type manifest []Entry
 
-func (b berth) manifest() (m manifest, err error) {
-	file, err := os.Open(b.manifestFile())
-	if err != nil {
-		return m, err
+func (b berth) manifest() (manifest, error) {
+	data, err := os.ReadFile(b.manifestFile())
+	if errors.Is(err, fs.ErrNotExist) {
+		return b.firstReleaseManifest()
 	}
-	defer file.Close()
-	return m, gob.NewDecoder(file).Decode(&m)
+	if err != nil {
+		return nil, err
+	}
+	var m manifest
+	err = codec.Unmarshal(data, &m)
+	return m, err
+}
+
+func (b berth) firstReleaseManifest() (manifest, error) {
+	entries, err := v13.ReadManifest(string(b))
+	var m manifest
+	for _, e := range entries {
+		m = append(m, Entry{Path: e.Path, Mode: e.Mode, Size: e.Size, Modified: e.Modified, Version: Version(e.Version)})
+	}
+	return m, err
 }
 
 func (b berth) exists() bool {
@@ -108,11 +124,14 @@ func (d SiteDir) fill(ctx context.Context, b berth, entries []Entry) error {
 	if err := setFolderModes(work, entries); err != nil {
 		return err
 	}
-	file, err := os.Create(b.manifestFile())
+	data, err := codec.Marshal(entries)
 	if err != nil {
 		return err
 	}
-	return errors.Join(gob.NewEncoder(file).Encode(manifest(entries)), file.Close(), b.recordCopies(ctx, entries))
+	if err := os.WriteFile(b.manifestFile(), data, 0o600); err != nil {
+		return err
+	}
+	return b.recordCopies(ctx, entries)
 }
 
 // copyInput shares blocks with the original where the file system can.

@@ -21,8 +21,8 @@ type Cleaner struct {
 
 // Freed is how much a Broom has taken.
 type Freed struct {
-	Items int // files or whole folders
-	Bytes model.Bytes
+	Items int         `cbor:"items"` // files or whole folders
+	Bytes model.Bytes `cbor:"bytes"`
 }
 
 // Remove removes a file or folder, if it is there and all in it is old enough.
@@ -75,18 +75,18 @@ func measure(path string) (size model.Bytes, changed time.Time) {
 
 // Cleanup is what a Sweep may take.
 type Cleanup struct {
-	Age    time.Duration
-	DryRun bool
+	Age    time.Duration `cbor:"age"`
+	DryRun bool          `cbor:"dry_run"`
 	// Live are the workers that the daemon counts on, as it does on any above Last.
-	Live []model.WorkerID
-	Last model.WorkerID
-	Idle bool // none of them is on this machine
+	Live []model.WorkerID `cbor:"live"`
+	Last model.WorkerID   `cbor:"last"`
+	Idle bool             `cbor:"idle"` // none of them is on this machine
 }
 
 // Stray is a worker that the daemon does not know, whose folders are still there. Its driver can remove them.
 type Stray struct {
-	Worker model.WorkerID
-	Bytes  model.Bytes
+	Worker model.WorkerID `cbor:"worker"`
+	Bytes  model.Bytes    `cbor:"bytes"`
 }
 
 func (d SiteDir) sweep(s Cleanup) (Answer, error) {

@@ -38,42 +38,43 @@ const (
 
 // Request is one thing that is asked of a depot.
 type Request struct {
-	Op      Op
-	Worker  model.WorkerID // whose depot it is, where a site's workers share no disk; 0 for Tidy, Sweep and DropKept
-	Attempt model.AttemptID
-	Shelf   bool // it concerns the attempt's checkpoints
-	Count   int
-	Entries []Entry
-	Paths   []string
-	Pieces  []Piece
+	Op      Op              `cbor:"op"`
+	Worker  model.WorkerID  `cbor:"worker"` // whose depot it is, where a site's workers share no disk; 0 for Tidy, Sweep and DropKept
+	Attempt model.AttemptID `cbor:"attempt"`
+	Shelf   bool            `cbor:"checkpoints"` // it concerns the attempt's checkpoints
+	Count   int             `cbor:"count"`
+	Entries []Entry         `cbor:"entries"`
+	Paths   []string        `cbor:"paths"`
+	Pieces  []Piece         `cbor:"pieces"`
 
-	Attempts []model.AttemptID
-	Cleanup  Cleanup
+	Attempts []model.AttemptID `cbor:"attempts"`
+	Cleanup  Cleanup           `cbor:"cleanup"`
 }
 
 // Answer is a depot's reply.
 type Answer struct {
-	Trouble  string // why it could not, worded for the user
-	Lost     bool   // the attempt's folder is gone, or cannot be trusted
-	Stocked  bool   // it still holds inputs or kept files
-	Dir      string
-	Count    int
-	Attempts []model.AttemptID
-	Entries  []Entry
-	Removed  []string // inputs that the task removed
-	Skipped  []string // links that were not followed
-	Pieces   []Piece
-	Haul     Freed
-	Strays   []Stray
-	Usage    Usage
-	Links    map[string]string // by path, the targets of the entries that are links
+	Trouble  string            `cbor:"error"`       // why it could not, worded for the user
+	Lost     bool              `cbor:"lost"`        // the attempt's folder is gone, or cannot be trusted
+	Stocked  bool              `cbor:"holds_files"` // it still holds inputs or kept files
+	Dir      string            `cbor:"dir"`
+	Count    int               `cbor:"count"`
+	Attempts []model.AttemptID `cbor:"attempts"`
+	Entries  []Entry           `cbor:"entries"`
+	Removed  []string          `cbor:"removed"` // inputs that the task removed
+	Skipped  []string          `cbor:"skipped"` // links that were not followed
+	Pieces   []Piece           `cbor:"pieces"`
+	Haul     Freed             `cbor:"freed"`
+	Strays   []Stray           `cbor:"strays"`
+	Usage    Usage             `cbor:"usage"`
+	Links    map[string]string `cbor:"links"` // by path, the targets of the entries that are links
 }
 
 // Piece is a part of a file.
 type Piece struct {
 	Entry
-	Offset, Length int64
-	Data           []byte
+	Offset int64  `cbor:"offset"`
+	Length int64  `cbor:"length"`
+	Data   []byte `cbor:"data"`
 }
 
 // last reports whether the piece ends its file.

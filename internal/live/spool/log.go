@@ -37,8 +37,8 @@ type Log string
 
 // Chunk is a piece of a log.
 type Chunk struct {
-	Offset int64
-	Data   []byte
+	Offset int64  `cbor:"offset"`
+	Data   []byte `cbor:"data"`
 }
 
 // End returns the offset that follows the chunk.

@@ -29,44 +29,44 @@ type Spool interface {
 // Order is all that a runner needs to run one attempt. Its strings are bytes,
 // which need not be UTF-8. Its slices are not changed once it is handed over.
 type Order struct {
-	Attempt model.AttemptID
-	Job     model.JobID
-	Needs   model.Resources
-	Timeout model.Duration // 0 if there is none
-	Once    bool           // its start and its end must outlast a power cut
+	Attempt model.AttemptID `cbor:"attempt"`
+	Job     model.JobID     `cbor:"job"`
+	Needs   model.Resources `cbor:"needs"`
+	Timeout model.Duration  `cbor:"timeout"` // 0 if there is none
+	Once    bool            `cbor:"once"`    // its start and its end must outlast a power cut
 
-	Argv []string // as the program gets it; Argv[0] is looked up on the task's own PATH
-	Dir  string   // absolute; left empty, a far end puts in the site's own folder
+	Argv []string `cbor:"argv"` // as the program gets it; Argv[0] is looked up on the task's own PATH
+	Dir  string   `cbor:"dir"`  // absolute; left empty, a far end puts in the site's own folder
 
 	// Env is the job's environment, as NAME=VALUE. It is secret, and is sent
 	// once for all the orders of a batch that share it.
-	Env []string
+	Env []string `cbor:"env"`
 	// Away says that the site is not the submitter's machine. Env then holds only
 	// what was given by name, and lies over the runner's own environment, which
 	// is the site's after its setup.
-	Away bool
+	Away bool `cbor:"remote"`
 	// Inherited is the submitter's whole environment, for a batch system on the
 	// submitter's machine. It lies under Env, and under what the batch system and
 	// the site's setup have set. It is as secret as Env.
-	Inherited []string
+	Inherited []string `cbor:"inherited"`
 	// Process is the rest of what the task inherits. If Away, only its umask counts.
-	Process process.Settings
+	Process process.Settings `cbor:"process"`
 	// Vars are the task's own variables, and override Env: DULY_JOB, DULY_TASK,
 	// DULY_ATTEMPT, DULY_DEADLINE and DULY_PARAM_*. The runner adds DULY_SITE,
 	// DULY_CPUS, DULY_PROGRESS, DULY_MARK, CUDA_VISIBLE_DEVICES and those of checkpoints.
-	Vars []string
+	Vars []string `cbor:"vars"`
 
 	// Out are the paths, from Dir, that the task must write.
-	Out []string
+	Out []string `cbor:"out"`
 	// Held says that its inputs are being copied. It has no Dir, and lets later
 	// orders pass, until a Stocking gives it one.
-	Held bool
+	Held bool `cbor:"copies_inputs"`
 	// Transient says that Dir is deleted with the worker, and that nothing in it comes home.
-	Transient bool
+	Transient bool `cbor:"transient"`
 
 	// Saving is zero unless the task makes checkpoints. Such an order also lets
 	// later ones pass, until a Stocking gives it a shelf.
-	Saving Saving
+	Saving Saving `cbor:"checkpoints"`
 }
 
 // Saving says how a task makes checkpoints.
@@ -93,15 +93,15 @@ type Stocking struct {
 // Batch is what a runner is told at one time. It takes in the whole batch
 // before it starts anything.
 type Batch struct {
-	Orders   []Order           // in order of id, also from one batch to the next
-	Stocking []Stocking        // of held orders
-	Withdraw []model.AttemptID // never to start; those that have, run on
-	Stop     []model.AttemptID // to end, or never to start
-	Save     []model.AttemptID // to save and go on
-	Suspend  []model.AttemptID // to save and then end
-	Collect  []model.AttemptID // whose end is safely stored, so the spool may drop them
+	Orders   []Order           `cbor:"orders"`   // in order of id, also from one batch to the next
+	Stocking []Stocking        `cbor:"staging"`  // of held orders
+	Withdraw []model.AttemptID `cbor:"withdraw"` // never to start; those that have, run on
+	Stop     []model.AttemptID `cbor:"stop"`     // to end, or never to start
+	Save     []model.AttemptID `cbor:"save"`     // to save and go on
+	Suspend  []model.AttemptID `cbor:"suspend"`  // to save and then end
+	Collect  []model.AttemptID `cbor:"collect"`  // whose end is safely stored, so the spool may drop them
 
-	Heartbeat model.Duration // how often to report one from now on; 0 changes nothing
+	Heartbeat model.Duration `cbor:"heartbeat"` // how often to report one from now on; 0 changes nothing
 }
 
 // Empty reports whether the batch says nothing.

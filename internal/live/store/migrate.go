@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 
-	v13 "github.com/duly-scheduler/duly/internal/live/store/v13"
+	v13 "github.com/duly-scheduler/duly/internal/live/v13"
 )
 
 // A released migration is never edited: a change of schema is a new file.

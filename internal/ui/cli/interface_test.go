@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	v13 "github.com/duly-scheduler/duly/internal/live/store/v13"
+	v13 "github.com/duly-scheduler/duly/internal/live/v13"
 	"github.com/duly-scheduler/duly/internal/sched/policy/catalog"
 )
 

@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -59,7 +60,13 @@ func (d *Driver) reach(ctx context.Context) (*session, Handle, error) {
 	if err != nil {
 		return nil, 0, err
 	}
-	handle, err := d.far.on(s, func() (Handle, error) { return call[Handle](ctx, s, driverService+".Open", d.place) })
+	handle, err := d.far.on(s, func() (Handle, error) {
+		placeJSON, err := json.Marshal(d.place)
+		if err != nil {
+			return 0, err
+		}
+		return call[Handle](ctx, s, driverService+".Open", placeJSON)
+	})
 	return s, handle, err
 }
 

@@ -8,8 +8,8 @@ import (
 
 // FilesCall asks a driver's depot.
 type FilesCall struct {
-	Driver  Handle
-	Request files.Request
+	Driver  Handle        `cbor:"driver"`
+	Request files.Request `cbor:"request"`
 }
 
 // Files asks the far driver. While the host is out of reach it waits, so that a

@@ -54,10 +54,13 @@ func (l Launcher) Launch(from *bufio.Reader, to io.Writer, stalled func()) error
 			return err
 		}
 	}
-	version, err := sh.ask(Greeting, "exec %s %s", path, shellescape.Quote(l.Program.Role))
+	greeting, err := sh.ask(Greeting, "exec %s %s", path, shellescape.Quote(l.Program.Role))
+	version, _, _ := strings.Cut(greeting, " ")
 	switch {
-	case err != nil || version == l.Program.Version:
+	case err != nil || greeting == l.Program.Version+" "+wireFormat:
 		return err
+	case version == l.Program.Version:
+		return fmt.Errorf("the runner on %s was built from other source than this duly; put the same build there", l.Host)
 	case l.Runner == "":
 		return fmt.Errorf("the runner for %s that lies beside this duly is %s, and this is %s; after an upgrade run `duly daemon stop`, else install the whole release again", l.Host, version, l.Program.Version)
 	}

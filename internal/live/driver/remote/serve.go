@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -43,14 +44,14 @@ func (s Server) Serve(ctx context.Context, stream io.ReadWriteCloser) error {
 	if err != nil {
 		return err
 	}
-	if _, err := fmt.Fprintf(stream, "\n%s %s\n", Greeting, s.Version); err != nil {
+	if _, err := fmt.Fprintf(stream, "\n%s %s %s\n", Greeting, s.Version, wireFormat); err != nil {
 		return err
 	}
 	served := make(chan struct{})
 	watched := watch(stream, func(error) { cancel() })
 	go func() {
 		defer close(served)
-		server.ServeConn(watched)
+		server.ServeCodec(newCodec(watched))
 	}()
 	// Calls under way get a moment to finish. A blocked stream may never let them.
 	<-ctx.Done()
@@ -116,7 +117,11 @@ type servedDriver struct {
 	folder string
 }
 
-func (s *drivers) Open(place Place, handle *Handle) error {
+func (s *drivers) Open(placeJSON []byte, handle *Handle) error {
+	var place Place
+	if err := json.Unmarshal(placeJSON, &place); err != nil {
+		return err
+	}
 	folder, err := s.server.Folder(place)
 	if err != nil {
 		return err

@@ -54,7 +54,7 @@ type session struct {
 func begin(ctx context.Context, stream io.ReadWriteCloser) (*session, error) {
 	s := &session{}
 	s.life, s.end = context.WithCancelCause(ctx)
-	s.client = rpc.NewClient(watch(stream, s.lose))
+	s.client = rpc.NewClientWithCodec(newCodec(watch(stream, s.lose)))
 	context.AfterFunc(s.life, func() { _ = stream.Close() })
 	if err := s.compareClocks(); err != nil {
 		s.lose(err)

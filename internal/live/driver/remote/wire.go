@@ -1,7 +1,7 @@
 // Package remote carries drivers and their spools over a byte stream. Serve is
 // the far end: duly's own binary, which builds whichever driver a site's kind
 // names. A Host is the near end, and keeps one stream for all its sites.
-// The stream speaks net/rpc.
+// The stream speaks net/rpc, encoded as codec.go describes.
 package remote
 
 import (
@@ -15,6 +15,10 @@ import (
 
 // Greeting precedes the far end's version, on the last line before the calls begin.
 const Greeting = "duly-far-end"
+
+// wireFormat follows that version, which all builds from a source archive have in common.
+// Raise its number with any change to the calls.
+const wireFormat = "(wire format 2)"
 
 // A link that is cut may say nothing, so the near end keeps asking the time,
 // and each end gives up on one that has been quiet for too long.
@@ -37,53 +41,53 @@ type Handle int
 // None stands for an argument or answer that says nothing.
 type None struct{}
 
-// Place is a site as the far end is told of it.
+// Place is a site as the far end is told of it. It is sent as JSON, which is how sites are stored.
 type Place struct {
-	Site spec.Site
+	Site spec.Site `json:"site"`
 	// Owner keeps apart the folders of daemons that use the same account.
-	Owner string
+	Owner string `json:"owner"`
 }
 
 // WorkerCall asks a driver about one worker.
 type WorkerCall struct {
-	Driver  Handle
-	Worker  model.WorkerID
-	Size    model.Resources
-	Limit   model.Duration
-	Exclude []model.NodeName
+	Driver  Handle           `cbor:"driver"`
+	Worker  model.WorkerID   `cbor:"worker"`
+	Size    model.Resources  `cbor:"size"`
+	Limit   model.Duration   `cbor:"limit"`
+	Exclude []model.NodeName `cbor:"exclude"`
 }
 
 // ObserveCall asks a driver about several workers.
 type ObserveCall struct {
-	Driver  Handle
-	Workers []model.WorkerID
+	Driver  Handle           `cbor:"driver"`
+	Workers []model.WorkerID `cbor:"workers"`
 }
 
 // Observed is its answer, which may be good in part.
 type Observed struct {
-	Statuses map[model.WorkerID]driver.Status
-	Trouble  string
+	Statuses map[model.WorkerID]driver.Status `cbor:"statuses"`
+	Trouble  string                           `cbor:"error"`
 }
 
 // PostCall hands a batch to a spool.
 type PostCall struct {
-	Spool Handle
-	Batch spool.Batch
+	Spool Handle      `cbor:"spool"`
+	Batch spool.Batch `cbor:"batch"`
 }
 
 // ReportsCall asks a spool for the reports after the first Have, so that none
 // is lost with an answer that its caller stopped waiting for. The answer is
-// JSON, since gob cannot tell an exit code of 0 from none.
+// JSON, as in the journal.
 type ReportsCall struct {
-	Spool Handle
-	Have  int
-	Wait  bool
+	Spool Handle `cbor:"spool"`
+	Have  int    `cbor:"have"`
+	Wait  bool   `cbor:"wait"`
 }
 
 // LogCall asks a spool for a piece of a log.
 type LogCall struct {
-	Spool   Handle
-	Attempt model.AttemptID
-	Stream  spool.Stream
-	Offset  int64
+	Spool   Handle          `cbor:"spool"`
+	Attempt model.AttemptID `cbor:"attempt"`
+	Stream  spool.Stream    `cbor:"stream"`
+	Offset  int64           `cbor:"offset"`
 }

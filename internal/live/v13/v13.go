@@ -9,11 +9,12 @@ import (
 	"database/sql"
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"reflect"
 	"unicode/utf8"
 )
 
-// ConvertStore rewrites the sites and the series' templates.
+// ConvertStore rewrites the sites, the series' templates and the trial notes that lie beside the store.
 func ConvertStore(ctx context.Context, tx *sql.Tx) error {
 	sites, err := readRows(ctx, tx, "SELECT name, entry FROM sites")
 	if err != nil {
@@ -33,7 +34,11 @@ func ConvertStore(ctx context.Context, tx *sql.Tx) error {
 			return fmt.Errorf("series %s: %w", id, err)
 		}
 	}
-	return nil
+	var path string
+	if err := tx.QueryRowContext(ctx, "SELECT file FROM pragma_database_list WHERE name = 'main'").Scan(&path); err != nil {
+		return err
+	}
+	return convertTrialNotes(filepath.Join(filepath.Dir(path), "trials"))
 }
 
 // readRows runs a query for two columns, and returns the second by the first.

@@ -11,7 +11,7 @@ type site struct {
 	Name, Kind, Group                       string
 	Host, SSHConfig, Setup, Workdir, Runner string
 	Capacity                                resources
-	Given                                   struct{ CPUs, Memory, GPUs bool }
+	Given                                   *struct{ CPUs, Memory, GPUs bool }
 	Speed, Bandwidth, Price                 float64
 	Labels                                  []string
 	Shared                                  bool
@@ -60,7 +60,7 @@ func (s site) keys() object {
 		"kubeconfig": s.Kubernetes.Kubeconfig, "context": s.Kubernetes.Context, "namespace": s.Kubernetes.Namespace,
 		"image": s.Kubernetes.Image, "pod_template": s.Kubernetes.PodTemplate,
 	}
-	if s.Given.GPUs {
+	if s.Given != nil && s.Given.GPUs {
 		keys["gpus"] = &s.Capacity.GPUs
 	}
 	if s.Batch != nil {
