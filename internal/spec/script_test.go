@@ -123,6 +123,8 @@ func TestScriptsAreFoundInCommands(t *testing.T) {
 		"awk -F , -v n=1 '{print $1}' x{}":            "xa; b",
 		"awk -f sum.awk x{}":                          "xa; b",
 		"parallel gzip ::: x{}":                       "xa; b",
+		"env -i -S 'sh -c' 'echo {}'":                 refused,
+		"env ls -S x{}":                               "xa; b",
 		"ssh -p 22 host rm {}":                        refused,
 		"timeout 5 ssh host sh -c 'echo {}'":          refused,
 		"su lab -c 'echo {}'":                         refused,
@@ -143,6 +145,7 @@ func TestOnlyPlainValuesGoWhereQuotingCannotWork(t *testing.T) {
 		`a[{}]=1`, `declare -i n={}`, `export {}`, `printf -v {} x`, `read {}`, `echo ${a:-{}}`, `echo \{}`, `echo "\{}"`, `echo $a{}`, `echo >&{}`,
 		`eval echo {}`, `command eval "echo '{}'"`, `eval "$(echo {})"`, `trap 'rm {}' EXIT`, `sh -c 'echo {}'`, `"$SHELL" -c "echo {}"`,
 		`ssh host cat {}`, `find . -exec sh -c 'echo {}' \;`, `python3 -c 'print("{}")'`, `echo echo {} | cat | sh`, `echo ls {} | ssh host bash`,
+		"cat >s.sh <<EOF\necho {}\nEOF\nsh -e s.sh", `echo echo {} >s; chmod +x s; ./s`, `echo a={} | tee vars; . ./vars`, `env -S 'sh -c' 'echo {}'`,
 		`sh <<<'echo {}'`, `. <(echo {})`, "python3 <<EOF\n{}\nEOF", "cat <<EOF | sh\n{}\nEOF", "cat <<EOF\n$(echo {})\nEOF", `echo {} "`,
 	} {
 		command := []string{"bash", "-c", script}

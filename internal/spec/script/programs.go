@@ -57,6 +57,9 @@ const entrypoint = "--entrypoint"
 // scriptOption matches a shell's -c, alone or with other letters.
 var scriptOption = regexp.MustCompile(`^-[a-z]*c[a-z]*$`)
 
+// splitOption matches env's -S, alone or with other letters or its value.
+var splitOption = regexp.MustCompile(`^(-[iv0]*S|--split-string)`)
+
 // anyOperands is for a program that takes its options anywhere.
 const anyOperands = 1 << 30
 
@@ -90,7 +93,6 @@ var (
 		"pwsh":    {letters: "c", options: []string{"-Command"}},
 		"psql":    {letters: "c", options: []string{"--command"}, operands: anyOperands},
 
-		"env":       {language: shellWords, letters: "S", options: []string{"--split-string"}, valued: "uC"},
 		"sbatch":    {language: shellWords, options: []string{"--wrap"}, operands: anyOperands},
 		"nix-shell": {language: shellWords, options: []string{"--run", "--command"}, operands: anyOperands},
 		"ssh":       {language: shellWords, valued: "BbcDEeFIiJLlmOoPpQRSWw", operands: 1, trailing: allOperands},
@@ -132,6 +134,9 @@ func findCode(command []string) []code {
 				found = append(found, code{name, shellScript, operand, operand + 1})
 				i = operand + 1 // The next argument is the script's $0, which is often a shell's name.
 			}
+		case name == "env" && splitsString(command[i+1:]):
+			// The split words begin a command, such as sh -c, that the later arguments complete.
+			return append(found, code{name, shellWords, i + 1, len(command)})
 		case isInterpreter && (isCommand || program.trailing == noOperand && program.operands == 0):
 			for _, part := range program.findCode(command, i) {
 				found = append(found, part)
@@ -140,6 +145,19 @@ func findCode(command []string) []code {
 		}
 	}
 	return found
+}
+
+// splitsString reports whether -S is among the options with which env's arguments begin.
+func splitsString(args []string) bool {
+	for i := 0; i < len(args) && strings.HasPrefix(args[i], "-"); i++ {
+		if splitOption.MatchString(args[i]) {
+			return true
+		}
+		if args[i] == "-u" || args[i] == "-C" {
+			i++
+		}
+	}
+	return false
 }
 
 // shellOperand returns the index of the first operand of the shell at

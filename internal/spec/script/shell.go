@@ -1,6 +1,7 @@
 package script
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -27,7 +28,7 @@ func (p places) readShell(source, program string) {
 	if err != nil || readDifferently(source, file) {
 		return
 	}
-	reader := shellReader{places: p, program: program, code: map[syntax.Node]bool{}}
+	reader := shellReader{places: p, program: program, code: map[syntax.Node]bool{}, runs: filesRun(file)}
 	syntax.Walk(file, reader.visit)
 
 	for _, m := range p.markers(source) {
@@ -55,11 +56,59 @@ func readDifferently(source string, file *syntax.File) bool {
 	return differs
 }
 
+// filesRun returns the paths that a script gives as a command, or as the program of a shell or an interpreter.
+func filesRun(file *syntax.File) map[string]bool {
+	runs := map[string]bool{}
+	syntax.Walk(file, func(node syntax.Node) bool {
+		call, isCall := node.(*syntax.CallExpr)
+		if !isCall {
+			return true
+		}
+		command := spellWords(call.Args)
+		wrapped := len(command) > 0 && slices.Contains(wrappers, programName(command[0]))
+		for i, word := range command {
+			if strings.HasPrefix(word, "-") {
+				continue
+			}
+			if word != "" && (i > 0 && !wrapped || strings.Contains(word, "/") || i > 0 && readsProgram(command[i-1])) {
+				runs[path.Clean(word)] = true
+			}
+			if !wrapped && !readsProgram(word) {
+				break
+			}
+		}
+		return true
+	})
+	return runs
+}
+
+// readsProgram reports whether a command runs the file that its first operand names.
+func readsProgram(word string) bool {
+	_, isShell := shells[programName(word)]
+	program, isInterpreter := interpreters[programName(word)]
+	return isShell || isInterpreter && program.trailing == noOperand || slices.Contains([]string{".", "source", "sbatch"}, word)
+}
+
+// writesCode reports whether a statement's output goes to a file that the script runs.
+func (r shellReader) writesCode(statement *syntax.Stmt) bool {
+	var targets []string
+	if command := arguments(statement); len(command) > 0 && programName(command[0]) == "tee" {
+		targets = command[1:]
+	}
+	for _, redirect := range statement.Redirs {
+		if redirect.Op == syntax.RdrOut || redirect.Op == syntax.AppOut {
+			targets = append(targets, spell(redirect.Word.Parts))
+		}
+	}
+	return slices.ContainsFunc(targets, func(target string) bool { return r.runs[path.Clean(target)] })
+}
+
 // shellReader walks a script, and places the markers that stand in its words.
 type shellReader struct {
 	places  places
 	program string
 	code    map[syntax.Node]bool // the nodes whose text is evaluated again, and which the walk therefore skips
+	runs    map[string]bool      // the files that the script runs, by their clean paths
 }
 
 func (r shellReader) set(text string, context context) {
@@ -88,8 +137,11 @@ func (r shellReader) visit(node syntax.Node) bool {
 		// An option such as -i or -a has the values evaluated.
 		return !slices.ContainsFunc(node.Args, func(arg *syntax.Assign) bool { return arg.Naked && arg.Name == nil })
 	case *syntax.BinaryCmd:
-		r.code[node.X] = (node.Op == syntax.Pipe || node.Op == syntax.PipeAll) && runsInput(arguments(node.Y))
+		r.code[node.X] = (node.Op == syntax.Pipe || node.Op == syntax.PipeAll) && (runsInput(arguments(node.Y)) || r.writesCode(node.Y))
 	case *syntax.Stmt:
+		if r.writesCode(node) {
+			return false
+		}
 		r.readRedirects(node)
 	case *syntax.CallExpr:
 		r.readCall(node)
