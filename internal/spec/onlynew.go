@@ -73,7 +73,7 @@ func (s Span) fingerprint() Fingerprint {
 
 // Without returns a repeatable sweep less the tasks that skip picks, and whether any is left.
 func (s Sweep) Without(skip func(Fingerprint) bool) (rest Sweep, left bool) {
-	rest.Columns, rest.Variables = s.Columns, s.Variables
+	rest = Sweep{Columns: s.Columns, Variables: s.Variables, Remainder: true}
 	for i, row := range s.Rows {
 		if !skip(s.Fingerprint(model.TaskNumber(i + 1))) {
 			rest.Rows = append(rest.Rows, row)

@@ -39,6 +39,9 @@ type Sweep struct {
 	Rows    [][]string `json:"rows,omitempty"`
 	Split   *Split     `json:"split,omitempty"`
 
+	// Remainder says that the sweep was cut down to the tasks that earlier jobs of its name have not done.
+	Remainder bool `json:"remainder,omitempty" doc:"Set by the daemon when only_new has compared the tasks with those of earlier jobs"`
+
 	// Variables names those of the job's exported variables whose values hold
 	// placeholders. The values may be secrets, so they stay with the environment.
 	Variables []string `json:"variables,omitempty" doc:"The names in export whose values hold placeholders"`

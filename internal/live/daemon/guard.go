@@ -14,7 +14,7 @@ const runSlack = model.Second / 10
 // guard says which files at home an attempt's outputs may replace. Where the store
 // cannot be read it protects more files, and never fewer.
 func (d *Daemon) guard(job *liveJob, a *model.Attempt) files.Guard {
-	guard := files.Guard{Task: spec.Ref{ID: a.Job.ID, Task: a.Task.Number}.String(), Ordered: a.Placed}
+	guard := files.Guard{Task: spec.Ref{ID: a.Job.ID, Task: a.Task.Number}.String(), Ordered: a.Placed, Incremental: job.sweep.Remainder}
 	if a.Job.Tasks > 1 || job.sweep.Split != nil {
 		guard.SweepBegan = a.Job.Submitted
 		if first, err := d.store.FirstOrder(context.Background(), a.Job.ID); err == nil {

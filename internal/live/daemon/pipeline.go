@@ -129,7 +129,7 @@ func (d *Daemon) unqueuedPipeline(s Submission, whole *model.Job, receipt Receip
 // those that have something to do. They get the ids that follow the pipeline's.
 func (d *Daemon) numberSteps(ctx context.Context, s *Submission, whole model.JobID, receipt *Receipt) (steps []Step, err error) {
 	awaited := make([][]model.JobID, len(s.Steps)) // what it takes for each step to be done
-	handover := handover{outputs: make([][]string, len(s.Steps))}
+	handover := handover{outputs: make([][]string, len(s.Steps)), unnamed: map[int]bool{}}
 	for i, step := range s.Steps {
 		if err := d.unmet(&step.Spec); err != nil {
 			return nil, err
@@ -173,8 +173,15 @@ func (d *Daemon) readyStep(ctx context.Context, step *Step, place int, h *handov
 	if err != nil || step.Spec.Tasks == 0 {
 		return skipped, err
 	}
+	staysHome := h.needsUnnamed(step)
 	if err := cmp.Or(step.badFiles, h.take(step)); err != nil {
 		return skipped, step.blame(err)
+	}
+	if staysHome {
+		step.Spec.Rooted = true
+		if d.checkRunnable(&step.Spec) != nil {
+			return skipped, step.blame(badInput(errors.New("a step before it has no out, and none of its sites would see what that step writes; name those files in that step's out, or in this step's in")))
+		}
 	}
 	return skipped, nil
 }

@@ -22,9 +22,12 @@ const (
 type handover struct {
 	outputs [][]string // of each step, as absolute paths
 	handed  int
+	// unnamed marks the steps that have inputs and no outputs, so that nobody knows beforehand what they bring home.
+	unnamed map[int]bool
 }
 
 func (h *handover) give(place int, step *Step) {
+	h.unnamed[place] = len(step.In) > 0 && len(step.Out) == 0
 	for _, out := range step.Out {
 		paths := step.Sweep.Expand([]string{out}, 1)
 		switch tasks, folder := step.Sweep.Len(), fixedFolder(out); {
@@ -75,6 +78,12 @@ func (h *handover) take(step *Step) error {
 	}
 	step.In = in
 	return nil
+}
+
+// needsUnnamed reports whether a step would run among copies and miss what a parent brought home
+// without naming it. A step that has inputs of its own is taken to name those that it reads.
+func (h *handover) needsUnnamed(step *Step) bool {
+	return len(step.In) == 0 && len(step.Out) > 0 && slices.ContainsFunc(step.After, func(parent int) bool { return h.unnamed[parent] })
 }
 
 // declaredInputs holds the absolute paths that a step's first task reads, and the folders above them.
