@@ -1,0 +1,101 @@
+package sites
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/duly-scheduler/duly/internal/live/refusal"
+	"github.com/duly-scheduler/duly/internal/sched/model"
+)
+
+// For this long after a distant site is opened, requests wait for its first answer.
+// Longer waits give better-informed answers, but a site that is down delays them more.
+const (
+	briefWait = 2 * time.Second  // for a request on which the site may have a bearing
+	longWait  = 20 * time.Second // for a job that cannot do without the site
+)
+
+// ConnectingError puts a request off until a site has answered, or for a limited time.
+type ConnectingError struct {
+	firstTried <-chan struct{}
+	limit      time.Duration
+}
+
+func (ConnectingError) Error() string { return errConnecting.Error() }
+
+// Connecting returns a ConnectingError if a site that was opened a moment
+// ago has yet to answer. With a job, only the sites that it allows count.
+func (m *Manager) Connecting(job *model.JobSpec) error {
+	for _, site := range m.specs {
+		c := m.opened[site.Name].contact
+		if !c.connecting() || job != nil && !allows(job, site.Name) {
+			continue
+		}
+		wait := briefWait
+		if job != nil && (len(job.Sites) > 0 || m.deps.Loop.Core().Check(job) != nil) {
+			wait = longWait
+		}
+		if left := wait - time.Since(c.opened); left > 0 {
+			return ConnectingError{c.firstTried, left}
+		}
+	}
+	return nil
+}
+
+func allows(job *model.JobSpec, site model.SiteName) bool {
+	return len(job.Sites) == 0 || slices.Contains(job.Sites, site)
+}
+
+// WhenConnected repeats a request for as long as it fails with a ConnectingError.
+// It waits outside the loop, which goes on meanwhile.
+func WhenConnected[T any](ctx context.Context, request func() (T, error)) (T, error) {
+	for {
+		result, err := request()
+		connecting, again := errors.AsType[ConnectingError](err)
+		if !again {
+			return result, err
+		}
+		select {
+		case <-connecting.firstTried:
+		case <-time.After(connecting.limit):
+		case <-ctx.Done():
+			return result, ctx.Err()
+		}
+	}
+}
+
+// CheckRunnable refuses a job that the sites could never run. While the
+// configuration is broken, it refuses every job.
+func (m *Manager) CheckRunnable(job *model.JobSpec) error {
+	if m.problem != nil {
+		return m.problem
+	}
+	err := m.deps.Loop.Core().Check(job)
+	if err == nil {
+		return nil
+	}
+	var unknown error
+	for _, site := range m.specs {
+		if c := m.opened[site.Name].contact; c.capacityUnknown() && allows(job, site.Name) {
+			unknown = errors.Join(unknown, fmt.Errorf("site %s has never said what it has: %w", site.Name, c.Trouble))
+		}
+	}
+	if unknown != nil && len(job.Sites) == 1 {
+		return refusal.BadInput("%w", unknown) // The core's advice, to ask for less, would not help.
+	}
+	return refusal.BadInput("%w", errors.Join(unknown, err))
+}
+
+// LeftOut explains the sites that a job cannot use.
+func (m *Manager) LeftOut(job *model.JobSpec) []model.Exclusion {
+	exclusions := m.deps.Loop.Core().LeftOut(job)
+	for i, exclusion := range exclusions {
+		if m.opened[exclusion.Site].contact.capacityUnknown() {
+			exclusions[i].Why = "has not yet said what it has"
+		}
+	}
+	return exclusions
+}
