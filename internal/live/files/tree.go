@@ -22,13 +22,13 @@ const maxBytes = 10 << 40
 
 // Entry is a file or a folder. Links never travel: what they lead to does.
 type Entry struct {
-	Path     string // from the task's folder, and clean
-	Mode     fs.FileMode
-	Size     int64
-	Modified int64   // nanoseconds since 1970
-	Version  Version // of a file
-	Given    Version // of an output that was an input too: the version that it had at home
-	Appended int64   // of such an output: how many bytes the task added to its end, if it changed no others
+	Path     string      `cbor:"path"` // from the task's folder, and clean
+	Mode     fs.FileMode `cbor:"mode"`
+	Size     int64       `cbor:"size"`
+	Modified int64       `cbor:"modified"` // nanoseconds since 1970
+	Version  Version     `cbor:"version"`  // of a file
+	Given    Version     `cbor:"given"`    // of an output that was an input too: the version that it had at home
+	Appended int64       `cbor:"appended"` // of such an output: how many bytes the task added to its end, if it changed no others
 }
 
 // Version names one state of one file.

@@ -62,7 +62,7 @@ func (s *Store) load(ctx context.Context) (snap Snapshot, err error) {
 }
 
 const (
-	liveWorkers   = "SELECT id, site, cpus, memory, gpus, asked, up, expires, released, time_limit, node FROM workers ORDER BY id"
+	liveWorkers   = "SELECT id, site, cpus, memory, gpus, asked, up, expires, released, time_limit, node, draining FROM workers ORDER BY id"
 	sitesInUse    = "SELECT entry FROM sites WHERE name IN (SELECT site FROM workers) ORDER BY name"
 	waitingTasks  = idleTasks + "AND state = 'waiting' ORDER BY number"
 	presumedTasks = idleTasks + "AND state = 'failed' AND blame ->> 'presumed' ORDER BY number"
@@ -85,7 +85,7 @@ func scanLesson(row scanner) (l model.MemoryRow, err error) {
 
 func scanWorker(row scanner) (*model.Worker, error) {
 	w := &model.Worker{Site: new(model.Site)}
-	return w, row.Scan(&w.ID, &w.Site.Name, &w.Size.CPUs, &w.Size.Memory, &w.Size.GPUs, &w.Asked, &w.Up, &w.Expires, &w.Released, &w.Limit, &w.Node)
+	return w, row.Scan(&w.ID, &w.Site.Name, &w.Size.CPUs, &w.Size.Memory, &w.Size.GPUs, &w.Asked, &w.Up, &w.Expires, &w.Released, &w.Limit, &w.Node, &w.Draining)
 }
 
 // openAttempt is an attempt that does not yet point at its job and worker.

@@ -209,7 +209,12 @@ func (j *Job) OnTime() bool { return j.State == JobDone && j.Finished <= j.Deadl
 
 // TaskCounts says how many of a job's tasks are in each state.
 type TaskCounts struct {
-	Total, Waiting, Running, Done, Failed, Cancelled int
+	Total     int `json:"Total"`
+	Waiting   int `json:"Waiting"`
+	Running   int `json:"Running"`
+	Done      int `json:"Done"`
+	Failed    int `json:"Failed"`
+	Cancelled int `json:"Cancelled"`
 }
 
 // Counts counts the job's tasks. One whose order waits at a worker is waiting.

@@ -147,6 +147,7 @@ type Worker struct {
 	Expires  Time     // Never if it has no time limit, or has not started
 	Node     NodeName // of an allocation that has started
 	Released bool     // given back, and not yet known to be gone
+	Draining bool     // its runner is of an earlier release, so it finishes its attempts and gets no others
 
 	// The core derives the rest, so it is not stored.
 	Free         Resources  // Size less what its seated attempts need
