@@ -5,19 +5,21 @@ import (
 	"slices"
 
 	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/loop"
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
 // call is a request on its way.
 type call struct {
 	*request
-	do       func(context.Context, *daemon.Daemon) (daemon.Job, error)
-	then     func(daemon.Job) // follows a yes
+	do       func(context.Context, *daemon.Daemon) (query.Job, error)
+	then     func(query.Job) // follows a yes
 	answered bool
 }
 
 // ask sends a request, as soon as there is a daemon.
-func (w *world) ask(r request, do func(context.Context, *daemon.Daemon) (daemon.Job, error), then func(daemon.Job)) {
+func (w *world) ask(r request, do func(context.Context, *daemon.Daemon) (query.Job, error), then func(query.Job)) {
 	p := w.process
 	if p == nil {
 		w.waiting++
@@ -44,7 +46,7 @@ func (w *world) takeAnswers() {
 		}
 		w.calls = slices.DeleteFunc(w.calls, func(other *call) bool { return other == c })
 		if w.process.dead {
-			c.job, c.err = daemon.Job{}, daemon.ErrStopped
+			c.job, c.err = query.Job{}, loop.ErrStopped
 		}
 		c.to = w.tell("%s %s is answered: job %d %s %+v, error %v", c.verb, c.program, c.job.ID, c.job.State, c.job.Tasks, c.err)
 		switch {

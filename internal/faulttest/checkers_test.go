@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/loop"
+	"github.com/duly-scheduler/duly/internal/live/refusal"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
@@ -91,7 +92,7 @@ func (h *history) mayFollow(r *request, v verb) bool {
 	})
 }
 
-func mayHaveActed(r *request) bool { return r.err == nil || errors.Is(r.err, daemon.ErrStopped) }
+func mayHaveActed(r *request) bool { return r.err == nil || errors.Is(r.err, loop.ErrStopped) }
 
 func (h *history) orderedAfter(at moment, program string) bool {
 	return slices.ContainsFunc(h.orders, func(o *order) bool { return o.task.program == program && o.from > at })
@@ -234,7 +235,7 @@ func checkEnd(h *history) error {
 		return fmt.Errorf("the daemon had an error: %s", h.complaints[0])
 	}
 	for _, r := range h.requests {
-		if !mayHaveActed(r) && !errors.Is(r.err, daemon.ErrBadInput) && !errors.Is(r.err, daemon.ErrConflict) {
+		if !mayHaveActed(r) && !errors.Is(r.err, refusal.ErrBadInput) && !errors.Is(r.err, refusal.ErrConflict) {
 			return fmt.Errorf("`%s %s` failed at line %d: %w", r.verb, r.program, r.to, r.err)
 		}
 	}

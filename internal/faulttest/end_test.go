@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing/synctest"
 
-	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/live/driver"
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 )
@@ -16,7 +16,7 @@ import (
 func (w *world) awaitEnd() {
 	p := w.process
 	if p != nil && p.frozen == nil && len(w.calls)+w.waiting == 0 {
-		if list, err := p.daemon.Jobs(w.t.Context(), daemon.Listing{Unfinished: true}); err == nil && list.Total == 0 {
+		if list, err := p.daemon.Queries.Jobs(w.t.Context(), query.Listing{Unfinished: true}); err == nil && list.Total == 0 {
 			w.after(2*timeLimit, func() { w.over = true })
 			return
 		}
@@ -42,16 +42,16 @@ func (w *world) takeStock() {
 	if w.process.dead {
 		return
 	}
-	list, err := w.process.daemon.Jobs(w.t.Context(), daemon.Listing{})
+	list, err := w.process.daemon.Queries.Jobs(w.t.Context(), query.Listing{})
 	w.must(err)
 	for _, env := range envs {
-		retriable := func(job daemon.Job) bool { return fmt.Sprint(job.ID) == env.Name() && job.State != model.JobDone }
+		retriable := func(job query.Job) bool { return fmt.Sprint(job.ID) == env.Name() && job.State != model.JobDone }
 		if !slices.ContainsFunc(list.Jobs, retriable) {
 			w.leftovers = append(w.leftovers, "the environment of job "+env.Name())
 		}
 	}
 	for _, job := range list.Jobs {
-		attempts, err := w.process.daemon.Attempts(w.t.Context(), spec.Ref{ID: job.ID}, 0)
+		attempts, err := w.process.daemon.Queries.Attempts(w.t.Context(), spec.Ref{ID: job.ID}, 0)
 		w.must(err)
 		w.jobs = append(w.jobs, storedJob{job, attempts.Attempts})
 	}

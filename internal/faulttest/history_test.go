@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -70,13 +71,13 @@ const (
 	shows   verb = "show"
 )
 
-// request is what a user asked and was answered. With daemon.ErrStopped, it may or may not have taken effect.
+// request is what a user asked and was answered. With loop.ErrStopped, it may or may not have taken effect.
 type request struct {
 	verb     verb
 	program  string
 	deadline model.Time // that it sets
 	from, to moment
-	job      daemon.Job
+	job      query.Job
 	err      error
 }
 
@@ -118,8 +119,8 @@ type run struct {
 }
 
 type storedJob struct {
-	daemon.Job
-	attempts []daemon.Attempt
+	query.Job
+	attempts []query.Attempt
 }
 
 // noteHold also takes back the end of a hold, where a crash kept the daemon from storing it.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 )
@@ -72,14 +73,14 @@ func (w *world) newProgram(name string) *program {
 }
 
 func (w *world) submit(p *program) {
-	submit := func(ctx context.Context, d *daemon.Daemon) (daemon.Job, error) {
+	submit := func(ctx context.Context, d *daemon.Daemon) (query.Job, error) {
 		receipt, err := d.Submit(ctx, p.Submission)
 		return receipt.Job, err
 	}
 	if p.Key != "" && w.chance(0.2) {
 		w.after(w.upTo(model.Minute), func() { w.ask(request{verb: submits, program: p.name()}, submit, nil) })
 	}
-	w.ask(request{verb: submits, program: p.name()}, submit, func(job daemon.Job) {
+	w.ask(request{verb: submits, program: p.name()}, submit, func(job query.Job) {
 		var at model.Duration
 		for range w.dice.IntN(4) {
 			if at += w.upTo(pick(w, model.Second, model.Minute)); job.ID != 0 {
@@ -95,7 +96,7 @@ func (w *world) meddle(p *program, ref spec.Ref) {
 		return
 	}
 	r := request{verb: pick(w, cancels, retries, retries, sets, shows), program: p.name(), deadline: w.clock().Add(w.upTo(10 * model.Minute))}
-	w.ask(r, func(ctx context.Context, d *daemon.Daemon) (daemon.Job, error) {
+	w.ask(r, func(ctx context.Context, d *daemon.Daemon) (query.Job, error) {
 		switch r.verb {
 		case cancels:
 			return d.Cancel(ctx, ref)
@@ -104,7 +105,7 @@ func (w *world) meddle(p *program, ref spec.Ref) {
 		case sets:
 			return d.Amend(ctx, ref, daemon.Amendment{Deadline: &r.deadline})
 		default:
-			return d.Job(ctx, ref)
+			return d.Queries.Job(ctx, ref)
 		}
 	}, nil)
 }
@@ -113,11 +114,11 @@ func (w *world) meddle(p *program, ref spec.Ref) {
 func (w *world) drain() {
 	name := pick(w, w.sites...).name
 	w.unsteady[name] = true
-	set := func(drained bool, then func(daemon.Job)) {
-		w.ask(request{verb: verb(fmt.Sprintf("drain=%t %s", drained, name))}, func(ctx context.Context, d *daemon.Daemon) (daemon.Job, error) {
+	set := func(drained bool, then func(query.Job)) {
+		w.ask(request{verb: verb(fmt.Sprintf("drain=%t %s", drained, name))}, func(ctx context.Context, d *daemon.Daemon) (query.Job, error) {
 			_, err := d.DrainSite(ctx, name, drained)
-			return daemon.Job{}, err
+			return query.Job{}, err
 		}, then)
 	}
-	set(true, func(daemon.Job) { w.after(w.upTo(model.Minute), func() { set(false, nil) }) })
+	set(true, func(query.Job) { w.after(w.upTo(model.Minute), func() { set(false, nil) }) })
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
@@ -16,9 +17,6 @@ func (d *Daemon) findParents(ctx context.Context, s *Submission) error {
 	if len(s.After) == 0 {
 		return nil
 	}
-	if err := d.commit(); err != nil { // the store is about to be read
-		return err
-	}
 	after := slices.Clone(s.Spec.After)
 	for _, name := range s.After {
 		ref, err := spec.ParseRef(name)
@@ -28,7 +26,7 @@ func (d *Daemon) findParents(ctx context.Context, s *Submission) error {
 		if err != nil {
 			return refuse(ErrBadInput, "--after: %w", err)
 		}
-		parent, err := d.find(ctx, ref)
+		parent, err := query.Find(ctx, d.store, ref)
 		if err != nil {
 			return fmt.Errorf("--after: %w", err)
 		}

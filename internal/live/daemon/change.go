@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/duly-scheduler/duly/internal/live/loop"
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -13,7 +14,7 @@ import (
 
 // Cancel stops a job. It is over once its attempts have stopped. Cancelling
 // again is harmless; a job that ended in another way is a conflict.
-func (d *Daemon) Cancel(ctx context.Context, ref spec.Ref) (Job, error) {
+func (d *Daemon) Cancel(ctx context.Context, ref spec.Ref) (query.Job, error) {
 	return d.change(ctx, ref, func(job store.Job) error {
 		if job.State.Over() && job.State != model.JobCancelled {
 			return refuse(ErrConflict, "job %d has already ended (%s), so there is nothing to cancel", job.ID, job.State)
@@ -24,7 +25,7 @@ func (d *Daemon) Cancel(ctx context.Context, ref spec.Ref) (Job, error) {
 }
 
 // Amend changes an unfinished job. Its verdict stays as it was given.
-func (d *Daemon) Amend(ctx context.Context, ref spec.Ref, a Amendment) (Job, error) {
+func (d *Daemon) Amend(ctx context.Context, ref spec.Ref, a Amendment) (query.Job, error) {
 	return d.change(ctx, ref, func(job store.Job) error {
 		if ending := cmp.Or(job.Ending, job.State); ending.Over() {
 			return refuse(ErrConflict, "job %d is %s, and only an unfinished job can be changed", job.ID, ending)
@@ -59,18 +60,18 @@ func (d *Daemon) checkAmendment(spec model.JobSpec, a Amendment) error {
 }
 
 // change has decide act on a job, and returns the job as that left it.
-func (d *Daemon) change(ctx context.Context, ref spec.Ref, decide func(store.Job) error) (Job, error) {
+func (d *Daemon) change(ctx context.Context, ref spec.Ref, decide func(store.Job) error) (query.Job, error) {
 	if ref.Task != 0 {
-		return Job{}, refuse(ErrBadInput, "%s is one task, and this works on whole jobs; name the job alone", ref)
+		return query.Job{}, refuse(ErrBadInput, "%s is one task, and this works on whole jobs; name the job alone", ref)
 	}
 	return loop.Change(ctx, d, loop.Alone,
 		func() error {
-			job, err := d.find(ctx, ref)
+			job, err := query.Find(ctx, d.store, ref)
 			if err != nil {
 				return err
 			}
 			ref = spec.Ref{ID: job.ID}
 			return decide(job)
 		},
-		func() (Job, error) { return d.view(ctx, ref) })
+		func() (query.Job, error) { return d.Queries.View(ref) })
 }

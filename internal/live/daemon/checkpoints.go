@@ -7,11 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/duly-scheduler/duly/internal/live/files"
 	"github.com/duly-scheduler/duly/internal/live/spool"
-	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
@@ -92,20 +90,4 @@ func (d *Daemon) erase(vault files.CheckpointStore) {
 	if err := vault.Erase(); err != nil {
 		d.config.Log.Error("cannot remove checkpoints", "error", err)
 	}
-}
-
-// Of a job's latest attempts, so many are searched for trouble with saving, and so many named.
-const (
-	mostSearched = 1000
-	mostUnsaved  = 3
-)
-
-// unsaved picks attempts whose last try at a checkpoint failed.
-func unsaved(attempts []store.Attempt) (picked []Attempt) {
-	for _, a := range slices.Backward(attempts) {
-		if a.SaveLog.Trouble() != "" && len(picked) < mostUnsaved {
-			picked = append(picked, attemptView(a, spec.Sweep{}))
-		}
-	}
-	return picked
 }

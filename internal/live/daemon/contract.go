@@ -17,8 +17,8 @@ func (d *Daemon) Do(ctx context.Context, work loop.Request) error {
 	select {
 	case d.requests <- r:
 		return <-r.done
-	case <-d.stopped:
-		return d.whyStopped()
+	case <-d.running.Done():
+		return d.Err()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -40,3 +40,7 @@ func (d *Daemon) Batch() *store.Batch { return &d.pending.Batch }
 func (d *Daemon) AfterCommit(action func()) {
 	d.pending.afterCommit = append(d.pending.afterCommit, action)
 }
+
+// Err returns nil until Run has returned, and then the answer to all further requests.
+// That is loop.ErrStopped, after which a client asks again, or home.ErrLost, after which it does not.
+func (d *Daemon) Err() error { return context.Cause(d.running) }

@@ -15,11 +15,12 @@ import (
 	"time"
 
 	"github.com/duly-scheduler/duly/internal/input"
+	"github.com/duly-scheduler/duly/internal/live/auth"
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/files"
 	"github.com/duly-scheduler/duly/internal/live/home"
-	"github.com/duly-scheduler/duly/internal/live/kept"
 	"github.com/duly-scheduler/duly/internal/live/link"
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/core"
@@ -42,21 +43,23 @@ type OpenDriver func(spec.Site) (driver.Driver, error)
 // Daemon serves one home. Its methods may be called from any goroutine; they
 // are answered while Run runs, and return ErrStopped afterwards.
 type Daemon struct {
+	Queries *query.Queries
+	Tokens  *auth.Tokens
+
 	config Config
 	world
 	lock     *home.Lock
 	envs     environments
 	since    model.Time
 	requests chan *request
-	stopped  chan struct{} // closed when Run returns
+	running  context.Context // ends when Run returns
+	stop     context.CancelCauseFunc
 
 	storeID  store.ID
 	atHome   context.Context // ends when the state folder is found to be lost
 	loseHome context.CancelCauseFunc
 
 	collecting sync.Mutex // held through a gc
-	keyring    keyring
-	feeds      feeds
 	listen     atomic.Pointer[input.Listen]
 
 	// The rest belongs to the loop.
@@ -65,12 +68,10 @@ type Daemon struct {
 	memory   *model.Memory
 	jobs     map[model.JobID]*liveJob // those that are unfinished as of the last commit, or new since
 	lastJob  model.JobID
-	revision Revision
 	now      model.Time
 	wake     model.Time
 	pending  pending
 	calendar calendar
-	gauged   model.Time // when readChances last made a round
 	post     post
 	failure  error // once set, the core is ahead of the store for good
 
@@ -105,9 +106,7 @@ type WorkerLink interface {
 	Withdraw(*model.Worker, model.AttemptID)
 	Stop(*model.Worker, model.AttemptID)
 	Checkpoint(w *model.Worker, attempt model.AttemptID, leaving bool)
-	ReadLog(context.Context, model.JobID, model.AttemptID, spool.Stream, int64) ([]byte, int64, error)
-	Kept() *kept.Index
-	BlockedCopies() []link.BlockedCopy
+	query.Link
 	Close()
 }
 
@@ -166,11 +165,16 @@ func assemble(config Config, lock *home.Lock, w world) (*Daemon, error) {
 	now := model.Time(w.clock().UnixMilli())
 	d := &Daemon{
 		config: config, world: w, lock: lock, envs: environments(config.Home.Environments()), since: now, now: now,
-		requests: make(chan *request), stopped: make(chan struct{}), jobs: map[model.JobID]*liveJob{},
-		post:     newPost(),
-		revision: Revision(now) * 1000, // beyond any that a client has from an earlier daemon
+		requests: make(chan *request), jobs: map[model.JobID]*liveJob{},
+		post: newPost(),
 	}
 	d.atHome, d.loseHome = context.WithCancelCause(context.Background())
+	d.running, d.stop = context.WithCancelCause(context.Background())
+	d.Queries = query.New(query.Config{
+		Loop: d, Running: d.running, Store: d.store, Link: d.link, Sites: siteQueries{d}, Home: config.Home, Log: config.Log,
+		Unfinished: func(id model.JobID) (store.Submission, spec.Sweep) { return d.jobs[id].Submission, d.jobs[id].sweep },
+		RoomNeeded: d.roomNeeded,
+	})
 	if err := d.resume(context.Background()); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}

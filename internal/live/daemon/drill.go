@@ -7,6 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/duly-scheduler/duly/internal/live/loop"
+	"github.com/duly-scheduler/duly/internal/live/query"
+	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
@@ -15,9 +18,9 @@ import (
 // Drill is how far a task got in saving, stopping and resuming.
 type Drill struct {
 	Task    spec.Ref
-	Before  Attempt  // the one that was asked to save and stop
-	After   *Attempt // the one that resumed, if any has
-	Trouble string   // what went wrong, worded for the user; empty if it passed
+	Before  query.Attempt  // the one that was asked to save and stop
+	After   *query.Attempt // the one that resumed, if any has
+	Trouble string         // what went wrong, worded for the user; empty if it passed
 }
 
 // Drill has a running task save, stop and resume, at another site if one has
@@ -43,7 +46,7 @@ func (d *Daemon) Drill(ctx context.Context, ref spec.Ref, patience time.Duration
 }
 
 func (d *Daemon) beginDrill(ctx context.Context, ref spec.Ref) (drill Drill, _ error) {
-	return ask(ctx, d, func() error {
+	return loop.Change(ctx, d, loop.Alone, func() error {
 		job, err := d.unfinishedJob(ctx, ref)
 		if err != nil {
 			return err
@@ -63,7 +66,7 @@ func (d *Daemon) beginDrill(ctx context.Context, ref spec.Ref) (drill Drill, _ e
 		if to := d.core.DrillSite(a); !to.Up() {
 			return refuse(ErrConflict, "job %d would have nowhere to resume, since site %s takes no tasks; see `duly site ls`", job.ID, to.Name)
 		}
-		drill = Drill{Task: spec.Ref{ID: job.ID, Task: a.Task.Number}, Before: Attempt{ID: a.ID}}
+		drill = Drill{Task: spec.Ref{ID: job.ID, Task: a.Task.Number}, Before: query.Attempt{Attempt: store.Attempt{ID: a.ID}}}
 		d.step(core.Drill{Attempt: a.ID})
 		return nil
 	}, func() (Drill, error) { return drill, nil })
@@ -75,12 +78,12 @@ func (d *Daemon) awaitReturn(ctx context.Context, drill Drill, patience time.Dur
 	patient, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	err := poll(patient, func() (over bool, _ error) {
-		job, err := d.Job(ctx, drill.Task) // first, so that one found over has all its attempts listed
+		job, err := d.Queries.Job(ctx, drill.Task) // first, so that one found over has all its attempts listed
 		if err != nil {
 			return false, err
 		}
-		list, err := d.Attempts(ctx, drill.Task, 0)
-		next := slices.IndexFunc(list.Attempts, func(a Attempt) bool { return a.ID > drill.Before.ID })
+		list, err := d.Queries.Attempts(ctx, drill.Task, 0)
+		next := slices.IndexFunc(list.Attempts, func(a query.Attempt) bool { return a.ID > drill.Before.ID })
 		if err != nil || next < 0 {
 			drill.Trouble = fmt.Sprintf("it saved and stopped, and then the job was %s", job.State)
 			return job.State.Over(), err
@@ -104,7 +107,7 @@ func (d *Daemon) awaitReturn(ctx context.Context, drill Drill, patience time.Dur
 }
 
 // judgeReturn says what is wrong with a resumed attempt, once that is known.
-func judgeReturn(a Attempt) (trouble string, known bool) {
+func judgeReturn(a query.Attempt) (trouble string, known bool) {
 	switch {
 	case a.Outcome == model.Done || len(a.SaveLog.Recent) > 0 && a.Outcome != model.Failed:
 		return "", true
@@ -118,7 +121,7 @@ func judgeReturn(a Attempt) (trouble string, known bool) {
 }
 
 // fate words how an attempt ended.
-func fate(a Attempt) string {
+func fate(a query.Attempt) string {
 	text := fmt.Sprintf("attempt %d at site %s is %s", a.Try, a.Site, a.Outcome)
 	if a.Exit.Code != nil {
 		text += fmt.Sprint(", with exit code ", *a.Exit.Code)

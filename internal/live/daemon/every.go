@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/duly-scheduler/duly/internal/input/value"
+	"github.com/duly-scheduler/duly/internal/live/loop"
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -17,7 +19,7 @@ import (
 // Series is a recurring job at one moment.
 type Series struct {
 	store.Series
-	Run *Job // the one that is booked or under way, if there is one
+	Run *query.Job // the one that is booked or under way, if there is one
 }
 
 // AddSeries starts a series, and answers with its first run, whose id the series
@@ -38,18 +40,18 @@ func (d *Daemon) AddSeries(ctx context.Context, when spec.Recurrence, s Submissi
 	fresh := series{Series: store.Series{Name: s.Name, Command: s.Command, Recurrence: when}, table: table}
 	fresh.Token = new(s.Token)
 	return patiently(ctx, func() (Receipt, error) {
-		return d.offer(ctx, func() (Receipt, error) { return d.addSeries(ctx, fresh, s, template, env) })
+		return d.offer(ctx, loop.Shared, func() (Receipt, error) { return d.addSeries(ctx, fresh, s, template, env) })
 	})
 }
 
 func (d *Daemon) addSeries(ctx context.Context, fresh series, first Submission, template []byte, env inheritance) (Receipt, error) {
 	if id, err := d.jobWithKey(ctx, first.Key); err != nil || id != 0 {
-		return Receipt{Job: Job{ID: id}, Repeated: id != 0}, err
+		return Receipt{Job: query.Job{ID: id}, Repeated: id != 0}, err
 	}
 	if _, err := d.findSeries(spec.Ref{Name: fresh.Name}); err == nil {
 		return Receipt{}, refuse(ErrConflict, "a series is already called %q; remove it with `duly every rm`, or give another --name", fresh.Name)
 	}
-	if err := d.checkToken(first.Token); err != nil {
+	if err := d.Tokens.Check(first.Token); err != nil {
 		return Receipt{}, err
 	}
 	fresh.ID = d.lastJob + 1
@@ -105,7 +107,7 @@ func (d *Daemon) PauseSeries(ctx context.Context, ref spec.Ref) (Series, error) 
 // A series whose token was revoked passes to the caller's, which is empty for the daemon's owner.
 func (d *Daemon) ResumeSeries(ctx context.Context, ref spec.Ref, token string) (Series, error) {
 	return d.changeSeries(ctx, ref, func(s *series) error {
-		if err := d.checkToken(token); err != nil {
+		if err := d.Tokens.Check(token); err != nil {
 			return err
 		}
 		if s.Revoked {
@@ -130,13 +132,15 @@ func (d *Daemon) RemoveSeries(ctx context.Context, ref spec.Ref) (Series, error)
 		d.pause(s)
 		d.calendar.series = slices.DeleteFunc(d.calendar.series, func(other *series) bool { return other == s })
 		d.pending.Series = append(d.pending.Series, store.SeriesChange{Series: s.Series, Removed: true})
-		if err := d.commit(); err != nil { // a series must not outlive its environment
-			return err
-		}
-		if booked != 0 && d.jobs[booked] == nil {
-			d.eraseEnv(booked) // that run never started, and only the series had asked for it
-		}
-		return d.calendar.envs.erase(s.ID)
+		d.AfterCommit(func() { // A series must not outlive its environment.
+			if booked != 0 && d.core.Job(booked) == nil {
+				d.eraseEnv(booked) // That run never started, and only the series had asked for it.
+			}
+			if err := d.calendar.envs.erase(s.ID); err != nil {
+				d.config.Log.Error("cannot erase an environment; the next daemon will try again", "series", s.ID, "error", err)
+			}
+		})
+		return nil
 	})
 }
 
@@ -151,12 +155,9 @@ func (d *Daemon) pause(s *series) {
 
 func (d *Daemon) changeSeries(ctx context.Context, ref spec.Ref, decide func(*series) error) (Series, error) {
 	var s *series
-	return ask(ctx, d,
+	return loop.Change(ctx, d, loop.Alone,
 		func() (err error) {
 			if s, err = d.findSeries(ref); err != nil {
-				return err
-			}
-			if err := d.commit(); err != nil { // its run may have ended earlier in this turn
 				return err
 			}
 			return decide(s)
@@ -176,7 +177,7 @@ func (d *Daemon) findSeries(ref spec.Ref) (*series, error) {
 func (d *Daemon) seriesView(s *series) Series {
 	view := Series{Series: s.Series}
 	if run := d.core.Job(s.Open); run != nil {
-		view.Run = new(d.liveView(run))
+		view.Run = new(d.Queries.ViewUnfinished(run))
 	}
 	return view
 }

@@ -107,12 +107,12 @@ func (d *Daemon) collect(ctx context.Context, ages input.Retention, dryRun bool)
 	defer d.collecting.Unlock()
 	c := &collector{Daemon: d, dryRun: dryRun, Collected: Collected{Ages: ages}}
 	if err := c.makeRoom(ctx); err != nil {
-		return c.Collected, d.storeError(err)
+		return c.Collected, err
 	}
 	// Files come before litter, since deleting rows needs some room on the disk.
 	err := errors.Join(c.removeJobs(ctx), c.removeLogs(ctx), c.removeKeptForRetries(ctx), c.clearLitter(ctx), c.sweepSites(ctx))
 	if err != nil {
-		return c.Collected, d.storeError(err)
+		return c.Collected, err
 	}
 	return c.Collected, nil
 }

@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -14,7 +15,6 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/loop"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
-	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 const (
@@ -22,7 +22,6 @@ const (
 	jobsPerTurn = 100
 	// trashPrefix marks a folder of logs that is yet to be deleted. A retry may fill a new one meanwhile.
 	trashPrefix = "removed-"
-	removedNote = "[duly: gc has removed this attempt's logs]\n"
 )
 
 func (c *collector) removeJobs(ctx context.Context) error {
@@ -76,7 +75,7 @@ func (c *collector) removeAmong(spans []store.JobRange) error {
 	c.pending.Removal = store.Removal{Jobs: whole, Logs: logs}
 	c.AfterCommit(func() {
 		for _, job := range logs {
-			trash := filepath.Join(c.config.Home.Logs(), fmt.Sprint(trashPrefix, job, "-", c.revision))
+			trash := filepath.Join(c.config.Home.Logs(), trashPrefix+rand.Text())
 			c.renameErr = errors.Join(c.renameErr, os.Rename(c.jobLogs(job), trash))
 		}
 	})
@@ -137,14 +136,6 @@ func (c *collector) clearLitter(ctx context.Context) (err error) {
 	return err
 }
 
-// missing explains why the store has no job with an id or a name.
-func (d *Daemon) missing(ctx context.Context, ref spec.Ref) error {
-	if stub, err := d.store.RemovedJob(ctx, ref.ID); err == nil {
-		return refuse(ErrNotFound, "job %d ended (%s), and gc has removed it", stub.ID, stub.State)
-	}
-	return refuse(ErrNotFound, "there is no job %s; `duly ls` lists the jobs", spec.Ref{ID: ref.ID, Name: ref.Name})
-}
-
 // checkKeyUnspent keeps a job that was removed from running a second time.
 func (d *Daemon) checkKeyUnspent(ctx context.Context, key string) error {
 	stub, err := d.store.RemovedJobByKey(ctx, key)
@@ -155,12 +146,4 @@ func (d *Daemon) checkKeyUnspent(ctx context.Context, key string) error {
 		return err
 	}
 	return refuse(ErrConflict, "this key submitted job %d, which ended (%s) and which gc has removed; to run it again, give another key", stub.ID, stub.State)
-}
-
-// removedLog returns what stands for a log that is empty: a note on stderr, if gc made it so.
-func (d *Daemon) removedLog(ctx context.Context, attempt store.Attempt) ([]byte, error) {
-	if removed, err := d.store.LogRemoved(ctx, attempt); !removed {
-		return nil, err
-	}
-	return []byte(removedNote), nil
 }

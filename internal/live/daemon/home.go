@@ -22,15 +22,6 @@ func (d *Daemon) CheckHome() error {
 	return context.Cause(d.atHome)
 }
 
-// whyStopped is the answer to a request that the loop will not serve any more.
-// A client asks again after ErrStopped, which would be of no use without the store.
-func (d *Daemon) whyStopped() error {
-	if err := context.Cause(d.atHome); err != nil {
-		return err
-	}
-	return ErrStopped
-}
-
 // openStore opens a home's store, also on a full disk, so that gc can run.
 func openStore(ctx context.Context, h home.Home) (*store.Store, error) {
 	if h.LostStore() {

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -40,7 +41,7 @@ type pending struct {
 // acted on or acknowledged, and the next daemon goes on from the last commit.
 // On a full disk it first waits for room, and then returns ErrRoomAgain.
 func (d *Daemon) Run(ctx context.Context) error {
-	defer close(d.stopped)
+	defer func() { d.stop(cmp.Or(context.Cause(d.atHome), loop.ErrStopped)) }()
 	err := d.schedule(ctx)
 	if d.stalled {
 		return d.stall(ctx)
@@ -117,7 +118,7 @@ func (d *Daemon) turn(seen []core.Input, requests []*request) error {
 	}
 	d.step(seen...)
 	d.bookSeries()
-	d.readChances()
+	d.Queries.SampleChances()
 	d.collectPost()
 	d.AfterCommit(func() { d.link.Durable(seen) })
 
@@ -229,7 +230,8 @@ func (d *Daemon) commit() error {
 	events, tried := d.pending.Events, d.pending.Notices.Tried
 	d.AfterCommit(func() {
 		d.eraseCheckpoints(events)
-		d.announce(events)
+		d.releaseEnded(events)
+		d.Queries.Publish(events)
 		d.eraseNoticeEnvs(tried)
 	})
 	d.pending.MemoryRows, d.failure = d.memory.Changes()

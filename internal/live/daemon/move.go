@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/duly-scheduler/duly/internal/live/loop"
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
@@ -12,17 +14,17 @@ import (
 
 // Migration is what has come of a move.
 type Migration struct {
-	Job     Job
-	Waiting int       // tasks that were not running, and will start at the new site
-	Left    []Attempt // saved and stopped
-	Stayed  []Attempt // did not: they run on where they were, or have ended in another way
+	Job     query.Job
+	Waiting int             // tasks that were not running, and will start at the new site
+	Left    []query.Attempt // saved and stopped
+	Stayed  []query.Attempt // did not: they run on where they were, or have ended in another way
 }
 
 // Move sends a job or task to a site, and returns once each attempt that runs
 // elsewhere has saved and stopped, or has failed to. The move holds even if ctx ends before that.
 func (d *Daemon) Move(ctx context.Context, ref spec.Ref, to model.SiteName) (m Migration, _ error) {
 	var asked []model.AttemptID
-	err := d.act(ctx, func() error {
+	err := d.Do(ctx, loop.Request{Mode: loop.Alone, Decide: func() error {
 		job, err := d.unfinishedJob(ctx, ref)
 		if err != nil {
 			return err
@@ -32,7 +34,7 @@ func (d *Daemon) Move(ctx context.Context, ref spec.Ref, to model.SiteName) (m M
 			d.step(core.Move{Job: job.ID, Task: ref.Task, To: to})
 		}
 		return err
-	})
+	}})
 	if err != nil {
 		return m, err
 	}
@@ -47,16 +49,13 @@ func (d *Daemon) Move(ctx context.Context, ref spec.Ref, to model.SiteName) (m M
 			m.Stayed = append(m.Stayed, attempt)
 		}
 	}
-	m.Job, err = d.Job(ctx, ref)
+	m.Job, err = d.Queries.Job(ctx, ref)
 	return m, err
 }
 
 // unfinishedJob returns the core's job that ref names, or names a task of.
 func (d *Daemon) unfinishedJob(ctx context.Context, ref spec.Ref) (*model.Job, error) {
-	if err := d.commit(); err != nil { // the job may have changed earlier in this turn
-		return nil, err
-	}
-	job, err := d.find(ctx, ref)
+	job, err := query.Find(ctx, d.store, ref)
 	if err != nil {
 		return nil, err
 	}
@@ -112,20 +111,15 @@ func attemptsOf(job *model.Job, task model.TaskNumber) []*model.Attempt {
 }
 
 // awaitSuspension returns an attempt once it has ended, or is no longer asked to save and stop.
-func (d *Daemon) awaitSuspension(ctx context.Context, job model.JobID, id model.AttemptID) (Attempt, error) {
+func (d *Daemon) awaitSuspension(ctx context.Context, job model.JobID, id model.AttemptID) (query.Attempt, error) {
 	err := poll(ctx, func() (bool, error) {
-		return read(ctx, d, func() (bool, error) {
+		return loop.Read(ctx, d, func() (bool, error) {
 			held := d.core.Job(job)
 			return held == nil || !slices.ContainsFunc(held.Attempts, func(a *model.Attempt) bool { return a.ID == id && a.Intent != "" }), nil
 		})
 	})
 	if err != nil {
-		return Attempt{}, err
+		return query.Attempt{}, err
 	}
-	stored, err := d.store.Attempt(ctx, id)
-	if err != nil {
-		return Attempt{}, d.storeError(err)
-	}
-	_, sweep, err := d.findSweep(ctx, spec.Ref{ID: job})
-	return attemptView(stored, sweep), err
+	return d.Queries.Attempt(ctx, id)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/notice"
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -21,13 +22,13 @@ type Letter = store.Notice
 
 // Letters returns the notices about a job, oldest first.
 func (d *Daemon) Letters(ctx context.Context, ref spec.Ref) ([]Letter, error) {
-	job, err := d.find(ctx, ref)
+	job, err := query.Find(ctx, d.store, ref)
 	if err != nil {
 		return nil, err
 	}
 	letters, err := d.store.Notices(ctx, job.ID)
 	if err != nil {
-		return nil, d.storeError(err)
+		return nil, err
 	}
 	return letters, nil
 }

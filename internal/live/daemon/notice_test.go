@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/duly-scheduler/duly/internal/live/notice"
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 )
@@ -36,7 +37,7 @@ func (r *rig) wantNotices(want ...spec.NoticeKind) []Letter {
 	return letters
 }
 
-func (r *rig) amend(job model.JobID, a Amendment) (amended Job) {
+func (r *rig) amend(job model.JobID, a Amendment) (amended query.Job) {
 	r.do(func(d *Daemon) (err error) {
 		amended, err = d.Amend(r.t.Context(), spec.Ref{ID: job}, a)
 		return err

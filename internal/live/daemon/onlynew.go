@@ -48,9 +48,6 @@ func (d *Daemon) keepNew(ctx context.Context, s *Submission) (skipped Skipped, e
 	if !s.OnlyNew {
 		return skipped, nil
 	}
-	if err := d.commit(); err != nil { // the store is about to be read
-		return skipped, err
-	}
 	known, err := d.knownUnder(ctx, s.Name)
 	if err != nil || len(known) == 0 {
 		return skipped, err

@@ -14,10 +14,10 @@ func TestAChanceIsStoredOnlyWhenItMoves(t *testing.T) {
 	r.do(r.submit(1, s))
 	chances := func() (chances []float64) {
 		for range 5 {
-			r.now = r.now.Add(shortestRead)
+			r.now = r.now.Add(2 * model.Second)
 			r.turn()
 		}
-		readings, err := r.d.Readings(t.Context(), 1)
+		readings, err := r.d.Queries.Chances(t.Context(), 1)
 		r.check(err)
 		for _, reading := range readings {
 			chances = append(chances, reading.Chance)

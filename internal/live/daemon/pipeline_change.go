@@ -5,28 +5,16 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 )
 
-// Steps lists a pipeline's steps, each after those it waits for. A limit of 0 is none.
-func (d *Daemon) Steps(ctx context.Context, ref spec.Ref, limit int) (JobList, error) {
-	whole, err := d.find(ctx, ref)
-	if err != nil {
-		return JobList{}, err
-	}
-	stored, err := d.store.Steps(ctx, whole.Job, limit)
-	if err != nil {
-		return JobList{}, d.storeError(err)
-	}
-	return d.listOf(ctx, stored, whole.Steps)
-}
-
 // retryPipeline carries on with all that is not done of the pipeline that a job is, or is a step of.
 func (d *Daemon) retryPipeline(ctx context.Context, job store.Job, rerun Rerun) error {
-	whole, err := d.find(ctx, spec.Ref{ID: cmp.Or(job.Pipeline, job.ID)})
+	whole, err := query.Find(ctx, d.store, spec.Ref{ID: cmp.Or(job.Pipeline, job.ID)})
 	if err != nil {
 		return err
 	}
@@ -118,19 +106,4 @@ func checkStepAmendment(job store.Job, a Amendment) error {
 		return refuse(ErrBadInput, "job %d is a step, and its deadline follows from its pipeline's; use `duly set %d --by`", job.ID, job.Pipeline)
 	}
 	return nil
-}
-
-// failing returns the jobs whose failures are a job's: itself, or its steps that have any.
-func (d *Daemon) failing(ctx context.Context, job store.Job) ([]model.JobID, error) {
-	if !job.IsPipeline() {
-		return []model.JobID{job.ID}, nil
-	}
-	steps, err := d.store.Steps(ctx, job.Job, 0)
-	var ids []model.JobID
-	for _, step := range steps {
-		if step.Failed > 0 {
-			ids = append(ids, step.ID)
-		}
-	}
-	return ids, err
 }

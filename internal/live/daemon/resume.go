@@ -2,10 +2,10 @@ package daemon
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/duly-scheduler/duly/internal/live/auth"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -26,7 +26,11 @@ func (d *Daemon) resume(ctx context.Context) error {
 	if d.storeID, err = d.store.ID(ctx); err != nil {
 		return err
 	}
-	if err := errors.Join(d.recallTokens(ctx), d.recallDefault(ctx)); err != nil {
+	d.Tokens, err = auth.Load(ctx, d, d.store)
+	if err != nil {
+		return err
+	}
+	if err := d.recallDefault(ctx); err != nil {
 		return err
 	}
 

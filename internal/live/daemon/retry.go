@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -15,9 +16,9 @@ import (
 )
 
 // Retry runs a job's failed and cancelled tasks again, as they ran before unless rerun says otherwise.
-func (d *Daemon) Retry(ctx context.Context, ref spec.Ref, rerun Rerun) (_ Job, err error) {
+func (d *Daemon) Retry(ctx context.Context, ref spec.Ref, rerun Rerun) (_ query.Job, err error) {
 	if rerun.Env, err = inheritable(rerun.Env, rerun.Export); err != nil {
-		return Job{}, err
+		return query.Job{}, err
 	}
 	return d.change(ctx, ref, func(job store.Job) error {
 		if job.IsPipeline() || job.Pipeline != 0 {

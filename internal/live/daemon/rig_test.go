@@ -10,6 +10,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/home"
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
@@ -131,11 +132,11 @@ func (r *rig) do(calls ...call) {
 }
 
 // await lets time pass until a job is in the state.
-func (r *rig) await(id model.JobID, state model.JobState) (job Job) {
+func (r *rig) await(id model.JobID, state model.JobState) (job query.Job) {
 	r.t.Helper()
 	for range 50 {
 		r.do(func(d *Daemon) (err error) {
-			job, err = d.Job(r.t.Context(), spec.Ref{ID: id})
+			job, err = d.Queries.Job(r.t.Context(), spec.Ref{ID: id})
 			return err
 		})
 		if job.State == state {

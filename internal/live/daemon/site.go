@@ -9,34 +9,16 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/driver"
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/live/refusal"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 )
 
-// The states in which a site is shown that is up, but was drained.
-const (
-	SiteDraining model.SiteState = "draining" // some attempts are still there
-	SiteDrained  model.SiteState = "drained"
-)
-
-func shownState(s *model.Site) model.SiteState {
-	switch {
-	case s.State == model.SiteUp && !s.Record.Drained && s.Record.Health.Benched():
-		return SiteBenched
-	case s.State != model.SiteUp || !s.Record.Drained:
-		return s.State
-	case len(s.Holders) > 0:
-		return SiteDraining
-	default:
-		return SiteDrained
-	}
-}
-
 // Checkup is a site after a trial.
 type Checkup struct {
-	Site  Site
+	Site  query.Site
 	Trial Trial
 }
 
@@ -109,7 +91,7 @@ func (d *Daemon) conclude(ctx context.Context, name model.SiteName, trial Trial,
 
 // Vacating is a site that is to be left, and the jobs that stand in the way.
 type Vacating struct {
-	Site     Site
+	Site     query.Site
 	Running  []model.JobID // have attempts there
 	Stranded []model.JobID // have tasks to start that no other site suits
 	Busy     bool          // a worker of it is still there
@@ -173,9 +155,9 @@ func (d *Daemon) vacating(name model.SiteName) (v Vacating, err error) {
 		return v, err
 	}
 	v.Busy = len(d.coreSite(name).Workers) > 0
-	others := slices.DeleteFunc(d.siteViews(), func(s Site) bool { return s.Name == name })
+	others := slices.DeleteFunc(d.siteViews(), func(s query.Site) bool { return s.Name == name })
 	for job := range d.core.Jobs() {
-		suits := func(s Site) bool { return mightSuit(s, &job.JobSpec) }
+		suits := func(s query.Site) bool { return s.MightSuit(&job.JobSpec) }
 		if slices.ContainsFunc(job.Attempts, func(a *model.Attempt) bool { return a.Site().Name == name }) {
 			v.Running = append(v.Running, job.ID)
 		}
@@ -190,21 +172,19 @@ func (v Vacating) conflict() error {
 	name := v.Site.Name
 	lines := []string{fmt.Sprintf("site %s is in use, so it was not removed.", name)}
 	if len(v.Stranded) > 0 {
-		wait := "`duly wait " + spellJobs(v.Stranded) + "`"
+		wait := "`duly wait " + query.JoinIDs(v.Stranded) + "`"
 		if v.Site.Record.Drained {
 			wait = fmt.Sprintf("`duly site resume %s` and %s", name, wait)
 		}
-		lines = append(lines, fmt.Sprintf("  Some jobs can run nowhere else. Let them end with %s, or stop them with `duly cancel %s`.", wait, spellJobs(v.Stranded)))
+		lines = append(lines, fmt.Sprintf("  Some jobs can run nowhere else. Let them end with %s, or stop them with `duly cancel %s`.", wait, query.JoinIDs(v.Stranded)))
 	}
 	// Advice to drain is not for the stranded jobs, which would then never end.
 	if movable := slices.DeleteFunc(slices.Clone(v.Running), func(id model.JobID) bool { return slices.Contains(v.Stranded, id) }); len(movable) > 0 {
-		lines = append(lines, fmt.Sprintf("  Tasks run there. Use `duly site drain %s` and wait until `duly site ls` shows it drained, or stop them with `duly cancel %s`.", name, spellJobs(movable)))
+		lines = append(lines, fmt.Sprintf("  Tasks run there. Use `duly site drain %s` and wait until `duly site ls` shows it drained, or stop them with `duly cancel %s`.", name, query.JoinIDs(movable)))
 	}
 	lines = append(lines, fmt.Sprintf("  `duly site rm %s --force` removes it anyway: running tasks go on, and jobs wait until a site suits them.", name))
 	return refuse(ErrConflict, "%s", strings.Join(lines, "\n"))
 }
-
-func spellJobs(ids []model.JobID) string { return strings.Trim(fmt.Sprint(ids), "[]") }
 
 func (d *Daemon) coreSite(name model.SiteName) *model.Site {
 	sites := d.core.Sites()
@@ -212,7 +192,7 @@ func (d *Daemon) coreSite(name model.SiteName) *model.Site {
 }
 
 // siteView returns one of the sites in force.
-func (d *Daemon) siteView(name model.SiteName) (Site, error) {
+func (d *Daemon) siteView(name model.SiteName) (query.Site, error) {
 	var names []string
 	for _, view := range d.siteViews() {
 		if view.Name == name {
@@ -221,7 +201,7 @@ func (d *Daemon) siteView(name model.SiteName) (Site, error) {
 		names = append(names, string(view.Name))
 	}
 	if d.setup.problem != nil {
-		return Site{}, d.setup.problem
+		return query.Site{}, d.setup.problem
 	}
-	return Site{}, refusal.NotFound("%w", input.UnknownSite(string(name), names))
+	return query.Site{}, refusal.NotFound("%w", input.UnknownSite(string(name), names))
 }

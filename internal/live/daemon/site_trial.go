@@ -49,7 +49,7 @@ func (d *Daemon) try(ctx context.Context, entry spec.Site, patience time.Duratio
 	defer cancel(nil)
 	go func() {
 		select {
-		case <-d.stopped:
+		case <-d.running.Done():
 			cancel(ErrStopped)
 		case <-ctx.Done():
 		}
@@ -142,9 +142,9 @@ func (r trialRun) task(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	stream := Stdout
+	stream := spool.Stdout
 	if end.Outcome != model.Done {
-		stream = Stderr
+		stream = spool.Stderr
 	}
 	chunk, err := s.ReadLog(ctx, trialAttempt, stream, 0)
 	said := strings.TrimSpace(string(chunk.Data))

@@ -100,3 +100,11 @@ func (d *Daemon) answerStalled(r *request) error {
 
 // changesState reports whether a request must be refused while the disk is full.
 func (r *request) changesState() bool { return r.Decide != nil && r.Mode != loop.Cleanup }
+
+// roomNeeded returns the bytes that must be free on the disk for a job to end.
+func (d *Daemon) roomNeeded() int64 {
+	if d.stalled {
+		return roomToGoOn
+	}
+	return roomToReport
+}

@@ -2,7 +2,7 @@ package daemon
 
 import (
 	"github.com/duly-scheduler/duly/internal/live/process"
-	"github.com/duly-scheduler/duly/internal/live/spool"
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 )
@@ -42,7 +42,7 @@ type Submission struct {
 // Receipt answers a Submission. Nothing was queued if the job's ID is 0: it
 // was a dry run, or its State is rejected, or done if no task was new.
 type Receipt struct {
-	Job      Job
+	Job      query.Job
 	Repeated bool // the key was known, and Job is the one submitted then
 	LeftOut  []model.Exclusion
 	Skipped  Skipped
@@ -66,19 +66,3 @@ type Rerun struct {
 	StartOver bool   // the tasks do not resume from their checkpoints
 	Token     string // the name of the one that asks, if one does
 }
-
-// Listing picks jobs to list.
-type Listing struct {
-	Unfinished bool
-	Before     model.JobID // only those with a lower id, unless it is 0
-	Limit      int         // 0 for all
-}
-
-// Stream is one of an attempt's two outputs.
-type Stream = spool.Stream
-
-// The streams.
-const (
-	Stdout = spool.Stdout
-	Stderr = spool.Stderr
-)

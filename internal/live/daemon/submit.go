@@ -11,6 +11,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/duly-scheduler/duly/internal/live/loop"
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -28,21 +30,29 @@ func (d *Daemon) Submit(ctx context.Context, s Submission) (Receipt, error) {
 		return Receipt{}, err
 	}
 	return patiently(ctx, func() (Receipt, error) {
-		return d.offer(ctx, func() (Receipt, error) { return d.submit(ctx, s) })
+		return d.offer(ctx, s.mode(), func() (Receipt, error) { return d.submit(ctx, s) })
 	})
 }
 
+// mode gives a commit of its own to a submission that reads other jobs from the store.
+func (s *Submission) mode() loop.Mode {
+	if len(s.After) > 0 || s.OnlyNew || slices.ContainsFunc(s.Steps, func(step Step) bool { return step.OnlyNew }) {
+		return loop.Alone
+	}
+	return loop.Shared
+}
+
 // offer has the loop decide on a submission, and completes the receipt once that is durable.
-func (d *Daemon) offer(ctx context.Context, decide func() (Receipt, error)) (Receipt, error) {
+func (d *Daemon) offer(ctx context.Context, mode loop.Mode, decide func() (Receipt, error)) (Receipt, error) {
 	var receipt Receipt
-	return ask(ctx, d,
+	return loop.Change(ctx, d, mode,
 		func() (err error) {
 			receipt, err = decide()
 			return err
 		},
 		func() (_ Receipt, err error) {
 			if id := receipt.Job.ID; id != 0 {
-				receipt.Job, err = d.view(ctx, spec.Ref{ID: id})
+				receipt.Job, err = d.Queries.View(spec.Ref{ID: id})
 			}
 			return receipt, err
 		})
@@ -52,7 +62,7 @@ func (d *Daemon) offer(ctx context.Context, decide func() (Receipt, error)) (Rec
 func (d *Daemon) submit(ctx context.Context, s Submission) (receipt Receipt, err error) {
 	// The key comes first: a repeat is answered alike even once its deadline has passed.
 	if id, err := d.jobWithKey(ctx, s.Key); err != nil || id != 0 {
-		return Receipt{Job: Job{ID: id}, Repeated: id != 0}, err
+		return Receipt{Job: query.Job{ID: id}, Repeated: id != 0}, err
 	}
 	s.Spec.Confidence = cmp.Or(s.Spec.Confidence, d.setup.settings.Confidence)
 	if err := d.findParents(ctx, &s); err != nil {
@@ -96,7 +106,7 @@ func (d *Daemon) admit(s Submission) (Receipt, error) {
 		return d.unqueued(s, job.Verdict), nil
 	}
 	d.accept(job, &s, s.inheritance(), nil)
-	return Receipt{Job: Job{ID: id}, LeftOut: d.leftOut(&s.Spec)}, nil
+	return Receipt{Job: query.Job{ID: id}, LeftOut: d.leftOut(&s.Spec)}, nil
 }
 
 // accept holds a job that the core has taken, and adds it to the coming commit.
@@ -142,8 +152,9 @@ func (d *Daemon) jobWithKey(ctx context.Context, key string) (model.JobID, error
 }
 
 func (d *Daemon) unqueued(s Submission, verdict model.Verdict) Receipt {
-	job := Job{
-		Name: s.Name, Command: s.Command, Dir: s.Dir, In: s.In, Out: s.Out, Spec: s.Spec, State: model.JobWaiting,
+	job := query.Job{
+		Submission: store.Submission{Name: s.Name, Command: s.Command, Dir: s.Dir, In: s.In, Out: s.Out},
+		Spec:       s.Spec, State: model.JobWaiting,
 		Submitted: d.now, Started: model.Never, Finished: model.Never,
 		Verdict: verdict, Outlook: verdict.Outlook, Tasks: model.TaskCounts{Total: s.Spec.Tasks},
 	}

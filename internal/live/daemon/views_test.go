@@ -4,11 +4,12 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
 func TestALongPlanLetsTheLoopGoOn(t *testing.T) {
-	const last = viewsInTurn + 1
+	const last = query.ViewsPerTurn + 1
 	r := newRig(t)
 	var submissions []call
 	for id := range model.JobID(last) {
@@ -18,9 +19,9 @@ func TestALongPlanLetsTheLoopGoOn(t *testing.T) {
 	}
 	r.do(submissions...)
 
-	plans := make(chan Plan, 1)
+	plans := make(chan query.Plan, 1)
 	go func() {
-		plan, err := r.d.Plan(t.Context())
+		plan, err := r.d.Queries.Plan(t.Context())
 		if err != nil {
 			t.Error(err)
 		}

@@ -1,14 +1,14 @@
 package api
 
 import (
-	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/auth"
 )
 
 // Role is what a caller may do.
-type Role = daemon.Role
+type Role = auth.Role
 
 // The roles.
 const (
-	View  = daemon.View
-	Admin = daemon.Admin
+	View  = auth.View
+	Admin = auth.Admin
 )

@@ -1,7 +1,7 @@
 package api
 
 import (
-	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
@@ -103,6 +103,6 @@ type Receipt struct {
 
 // Update is a job with the mark to wait on next.
 type Update struct {
-	Job      Job             `json:"job"`
-	Revision daemon.Revision `json:"revision"`
+	Job      Job            `json:"job"`
+	Revision query.Revision `json:"revision"`
 }

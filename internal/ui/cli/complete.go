@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/ui/client"
 	"github.com/duly-scheduler/duly/internal/ui/text"
 )
@@ -35,11 +35,11 @@ func (a *app) completer(ask func(context.Context, *client.Client) []cobra.Comple
 
 // Which jobs to complete.
 var (
-	anyJob        = daemon.Listing{Limit: completionJobs}
-	unfinishedJob = daemon.Listing{Limit: completionJobs, Unfinished: true}
+	anyJob        = query.Listing{Limit: completionJobs}
+	unfinishedJob = query.Listing{Limit: completionJobs, Unfinished: true}
 )
 
-func (a *app) completeJobs(listing daemon.Listing) cobra.CompletionFunc {
+func (a *app) completeJobs(listing query.Listing) cobra.CompletionFunc {
 	return a.completer(func(ctx context.Context, client *client.Client) (choices []cobra.Completion) {
 		list, _ := client.Jobs(ctx, listing)
 		named := map[string]bool{"": true}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/refusal"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/client"
@@ -35,7 +35,7 @@ type usageError struct{ error }
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 func codeOf(err error) exitCode {
-	if errors.As(err, new(usageError)) || errors.As(err, new(*client.Refusal)) || errors.Is(err, daemon.ErrBadInput) {
+	if errors.As(err, new(usageError)) || errors.As(err, new(*client.Refusal)) || errors.Is(err, refusal.ErrBadInput) {
 		return exitUsage
 	}
 	return exitBroken

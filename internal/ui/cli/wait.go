@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
@@ -63,7 +63,7 @@ func (a *app) wait(ctx context.Context, jobs []api.Job) error {
 
 // watch calls seen with each state of a job until it is over, and returns the last.
 func (a *app) watch(ctx context.Context, job api.Job, seen func(api.Job)) (api.Job, error) {
-	for revision := daemon.Revision(0); !job.State.Over(); {
+	for revision := query.Revision(0); !job.State.Over(); {
 		seen(job)
 		update, err := a.client.Wait(ctx, refTo(job), revision, tick)
 		if err != nil {

@@ -8,7 +8,8 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/query"
+	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
@@ -29,7 +30,7 @@ func (c *Client) Submit(ctx context.Context, s api.Submission) (api.Receipt, err
 }
 
 // Jobs lists jobs, newest first.
-func (c *Client) Jobs(ctx context.Context, l daemon.Listing) (api.JobList, error) {
+func (c *Client) Jobs(ctx context.Context, l query.Listing) (api.JobList, error) {
 	return get[api.JobList](ctx, c, fmt.Sprintf("/jobs?unfinished=%t&before=%d&limit=%d", l.Unfinished, l.Before, l.Limit))
 }
 
@@ -40,7 +41,7 @@ func (c *Client) Job(ctx context.Context, ref spec.Ref) (api.Job, error) {
 
 // Wait returns the job once it is over, or has changed since the revision seen,
 // or patience has run out.
-func (c *Client) Wait(ctx context.Context, ref spec.Ref, seen daemon.Revision, patience time.Duration) (api.Update, error) {
+func (c *Client) Wait(ctx context.Context, ref spec.Ref, seen query.Revision, patience time.Duration) (api.Update, error) {
 	return get[api.Update](ctx, c, fmt.Sprintf("%s/wait?seen=%d&patience=%g", jobPath(ref), seen, patience.Seconds()))
 }
 
@@ -70,7 +71,7 @@ func (c *Client) Failures(ctx context.Context, ref spec.Ref, limit int) (api.Fai
 }
 
 // Log reads the next piece of an attempt's output. It does not wait for more.
-func (c *Client) Log(ctx context.Context, id model.AttemptID, stream daemon.Stream, offset int64) (api.LogChunk, error) {
+func (c *Client) Log(ctx context.Context, id model.AttemptID, stream spool.Stream, offset int64) (api.LogChunk, error) {
 	return get[api.LogChunk](ctx, c, fmt.Sprintf("/attempts/%d/%s?offset=%d", id, stream, offset))
 }
 

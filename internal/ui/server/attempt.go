@@ -1,12 +1,13 @@
 package server
 
 import (
-	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/query"
+	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
 
-func attemptOf(attempt daemon.Attempt) api.Attempt {
+func attemptOf(attempt query.Attempt) api.Attempt {
 	params := make(map[string]string, len(attempt.Params))
 	for _, param := range attempt.Params {
 		params[param.Name] = param.Value
@@ -29,7 +30,7 @@ func attemptOf(attempt daemon.Attempt) api.Attempt {
 	}
 }
 
-func attemptListOf(list daemon.AttemptList, err error) (api.AttemptList, error) {
+func attemptListOf(list query.AttemptList, err error) (api.AttemptList, error) {
 	return api.AttemptList{Attempts: each(list.Attempts, attemptOf), Total: list.Total, TaskOver: list.TaskOver}, err
 }
 
@@ -37,14 +38,14 @@ func exitOf(exit model.Exit) api.Exit {
 	return api.Exit{Code: exit.Code, Message: orNull(exit.Message)}
 }
 
-func failuresOf(failures daemon.Failures) api.Failures {
+func failuresOf(failures query.Failures) api.Failures {
 	return api.Failures{
 		Groups: each(failures.Groups, failureGroupOf), Total: failures.Total,
-		Remarks: each(failures.Remarks, func(r daemon.Remark) api.Remark { return api.Remark(r) }), Remarked: failures.Remarked,
+		Remarks: each(failures.Remarks, func(r store.Remark) api.Remark { return api.Remark(r) }), Remarked: failures.Remarked,
 	}
 }
 
-func failureGroupOf(group daemon.FailureGroup) api.FailureGroup {
+func failureGroupOf(group query.FailureGroup) api.FailureGroup {
 	return api.FailureGroup{
 		Exit:     exitOf(group.Exit),
 		Line:     orNull(group.Line),

@@ -12,7 +12,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/sse"
 
-	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
@@ -24,7 +24,7 @@ const (
 	longestSilence = 20 * time.Second
 )
 
-func (s *Server) registerEvents(registry huma.API) {
+func (s *Server) registerEvents(registry routeRegistry) {
 	limit := func(ctx huma.Context, next func(huma.Context)) {
 		token := CallerOf(ctx.Context()).Token
 		if !s.streams.take(token, mostStreams) {
@@ -41,11 +41,11 @@ func (s *Server) registerEvents(registry huma.API) {
 }
 
 func (s *Server) events(ctx context.Context, _ *struct{}, send sse.Sender) {
-	feed := s.Daemon.Follow(ctx)
-	for err := send.Data(changeOf(daemon.Changes{})); err == nil; {
+	feed := s.Daemon.Queries.Follow(ctx)
+	for err := send.Data(changeOf(query.Changes{})); err == nil; {
 		time.Sleep(eventPace)
 		quiet, cancel := context.WithTimeout(ctx, longestSilence)
-		var changes daemon.Changes
+		var changes query.Changes
 		changes, err = feed.Next(quiet)
 		cancel()
 		switch {
@@ -59,7 +59,7 @@ func (s *Server) events(ctx context.Context, _ *struct{}, send sse.Sender) {
 	}
 }
 
-func changeOf(changes daemon.Changes) api.Change {
+func changeOf(changes query.Changes) api.Change {
 	return api.Change{
 		Jobs:  each(slices.Sorted(maps.Keys(changes.Jobs)), func(id model.JobID) api.JobChange { return api.JobChange{ID: id, State: changes.Jobs[id]} }),
 		Sites: listed(slices.Sorted(maps.Keys(changes.Sites))),

@@ -5,8 +5,6 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
@@ -22,7 +20,7 @@ type (
 	}
 )
 
-func (r routes) registerSeries(registry huma.API) {
+func (r routes) registerSeries(registry routeRegistry) {
 	route(registry, http.MethodGet, "/series", "list-series", "List the recurring jobs", r.allSeries)
 	route(registry, http.MethodPost, "/series", "add-series", "Add a recurring job, and get the verdict on its first run", r.addSeries)
 	route(registry, http.MethodPost, "/series/{series}/pause", "pause-series", "Book no more runs, and cancel one that has not started", r.changeSeries((*daemon.Daemon).PauseSeries))

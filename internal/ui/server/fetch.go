@@ -6,7 +6,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
@@ -15,7 +15,7 @@ type fetchRequest struct {
 	Attempt int64 `path:"attempt"`
 }
 
-func (r routes) registerFetch(registry huma.API) {
+func (r routes) registerFetch(registry routeRegistry) {
 	route(registry, http.MethodGet, "/jobs/{job}/kept", "list-kept", "List the attempts of a job or task whose files are kept at their sites", r.kept)
 	huma.Register(registry, huma.Operation{
 		Method: http.MethodPost, Path: api.Prefix + "/attempts/{attempt}/fetch", OperationID: "fetch",
@@ -28,11 +28,11 @@ func (r routes) registerFetch(registry huma.API) {
 }
 
 func (r routes) kept(ctx context.Context, in *JobPath) (api.KeptList, error) {
-	list, err := r.daemon.Kept(ctx, in.ref)
+	list, err := r.daemon.Queries.Kept(ctx, in.ref)
 	return api.KeptList{Attempts: each(list.Attempts, keptAttemptOf), Pending: list.Pending}, err
 }
 
-func keptAttemptOf(kept daemon.KeptAttempt) api.KeptAttempt {
+func keptAttemptOf(kept query.KeptAttempt) api.KeptAttempt {
 	folder := kept.Folder
 	return api.KeptAttempt{
 		Attempt: attemptOf(kept.Attempt), Files: folder.Usage.Files, Bytes: folder.Usage.Bytes,
@@ -42,7 +42,7 @@ func keptAttemptOf(kept daemon.KeptAttempt) api.KeptAttempt {
 
 // fetch is a POST, and so for admins: a task's files may hold more than its logs show.
 func (r routes) fetch(ctx context.Context, in *fetchRequest) (*huma.StreamResponse, error) {
-	writeTar, err := r.daemon.Fetch(ctx, model.AttemptID(in.Attempt))
+	writeTar, err := r.daemon.Queries.Fetch(ctx, model.AttemptID(in.Attempt))
 	if err != nil {
 		return nil, huma.NewError(StatusFor(err), err.Error())
 	}

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/duly-scheduler/duly/internal/input/config"
-	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/auth"
 )
 
 const (
@@ -35,7 +35,7 @@ const (
 
 // gate stands before all that is served over TCP.
 type gate struct {
-	authenticate    func(secret string) (daemon.Token, bool)
+	authenticate    func(secret string) (auth.Token, bool)
 	certificate     func() *x509.Certificate // nil without TLS
 	routes          router
 	links, sessions *passes

@@ -3,7 +3,7 @@ package server
 import (
 	"context"
 
-	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
@@ -13,11 +13,11 @@ type historyRequest struct {
 }
 
 func (r routes) history(ctx context.Context, in *historyRequest) ([]api.PastJob, error) {
-	page, err := r.daemon.History(ctx, model.JobID(in.After))
+	page, err := r.daemon.Queries.History(ctx, model.JobID(in.After))
 	return each(page, pastJobOf), err
 }
 
-func pastJobOf(job daemon.PastJob) api.PastJob {
+func pastJobOf(job query.PastJob) api.PastJob {
 	spec := &job.Spec
 	past := api.PastJob{
 		ID: job.ID, Kind: string(spec.Kind), User: spec.User, After: listed(spec.After),
@@ -25,7 +25,7 @@ func pastJobOf(job daemon.PastJob) api.PastJob {
 		Estimate: orNull(((spec.Takes.Low + spec.Takes.High) / 2).Seconds()),
 		CPUs:     spec.Needs.CPUs, Memory: spec.Needs.Memory, GPUs: spec.Needs.GPUs,
 		InputBytes: spec.InputBytes, OutputBytes: spec.OutputBytes, Backups: spec.Backups, Total: spec.Tasks,
-		Tasks: each(job.Tasks, func(t daemon.PastTask) api.PastTask {
+		Tasks: each(job.Tasks, func(t query.PastTask) api.PastTask {
 			return api.PastTask{Task: t.Number, Runtime: t.Runtime.Seconds()}
 		}),
 	}

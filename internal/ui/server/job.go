@@ -1,13 +1,13 @@
 package server
 
 import (
-	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
-func jobOf(job daemon.Job, now model.Time) api.Job {
+func jobOf(job query.Job, now model.Time) api.Job {
 	spec := job.Spec
 	return api.Job{
 		ID:       orNull(job.ID),
@@ -56,8 +56,8 @@ func jobOf(job daemon.Job, now model.Time) api.Job {
 	}
 }
 
-func jobsOf(jobs []daemon.Job, now model.Time) []api.Job {
-	return each(jobs, func(job daemon.Job) api.Job { return jobOf(job, now) })
+func jobsOf(jobs []query.Job, now model.Time) []api.Job {
+	return each(jobs, func(job query.Job) api.Job { return jobOf(job, now) })
 }
 
 func forecastOf(outlook model.Outlook) api.Forecast {

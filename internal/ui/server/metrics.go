@@ -12,7 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/common/expfmt"
 
-	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
@@ -25,7 +25,7 @@ type exposition struct {
 	Body        []byte
 }
 
-func (r routes) registerMonitoring(registry huma.API) {
+func (r routes) registerMonitoring(registry routeRegistry) {
 	huma.Register(registry, huma.Operation{
 		Method: http.MethodGet, Path: "/metrics", OperationID: "get-metrics", Summary: "Get metrics for Prometheus",
 		Responses: map[string]*huma.Response{"200": {Content: map[string]*huma.MediaType{"text/plain": {Schema: &huma.Schema{Type: huma.TypeString}}}}},
@@ -51,8 +51,8 @@ func (r routes) health(ctx context.Context, _ *struct{}) (*struct{ Body api.Heal
 // No label names a job, since their number has no bound.
 func (r routes) metrics(ctx context.Context, _ *struct{}) (*exposition, error) {
 	status, statusErr := r.daemon.Status(ctx)
-	plan, planErr := r.daemon.Plan(ctx)
-	score, scoreErr := r.daemon.Score(ctx)
+	plan, planErr := r.daemon.Queries.Plan(ctx)
+	score, scoreErr := r.daemon.Queries.Score(ctx)
 	if err := cmp.Or(statusErr, planErr, scoreErr); err != nil {
 		return nil, huma.NewError(StatusFor(err), err.Error())
 	}
@@ -121,13 +121,13 @@ func (s *samples) addJobs(unfinished []api.Job) {
 	s.gauge("jobs_late", "Unfinished jobs whose deadline has passed.", late)
 }
 
-func (s *samples) addPromises(f daemon.Fates) {
+func (s *samples) addPromises(f query.Tally) {
 	for outcome, count := range map[string]int{"met": f.Met, "missed": f.Missed, "open": f.Open, "failed": f.Failed, "cancelled": f.Cancelled} {
 		s.gauge("promises", "Promised jobs, as in duly score.", float64(count), "outcome", outcome)
 	}
 }
 
-func (s *samples) addSite(site daemon.Site) {
+func (s *samples) addSite(site query.Site) {
 	name := []string{"site", string(site.Name)}
 	s.gauge("site_up", "Whether the site is in touch, and not benched.", truth(site.State == model.SiteUp), name...)
 	s.gauge("site_drained", "Whether the site is kept from new tasks.", truth(site.Record.Drained), name...)

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -8,7 +9,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/loop"
+	"github.com/duly-scheduler/duly/internal/live/refusal"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
 
@@ -16,8 +18,14 @@ const (
 	bodyReadTimeout = time.Minute
 )
 
+// routeRegistry is where routes are registered.
+type routeRegistry struct {
+	huma.API
+	stopped func() error // returns why the daemon has stopped, or nil while it runs
+}
+
 // route registers an operation whose answer is the body alone.
-func route[In, Out any](registry huma.API, method, path, id, summary string, handle func(context.Context, *In) (Out, error)) {
+func route[In, Out any](registry routeRegistry, method, path, id, summary string, handle func(context.Context, *In) (Out, error)) {
 	type answer struct{ Body Out }
 	operation := huma.Operation{
 		Method:          method,
@@ -36,6 +44,10 @@ func route[In, Out any](registry huma.API, method, path, id, summary string, han
 			return nil, err
 		}
 		if err != nil {
+			if StatusFor(err) == http.StatusInternalServerError {
+				// A daemon that stops closes its store, which fails the reads that are under way.
+				err = cmp.Or(registry.stopped(), err)
+			}
 			return nil, huma.NewError(StatusFor(err), err.Error())
 		}
 		return &answer{out}, nil
@@ -48,13 +60,13 @@ func StatusFor(err error) int {
 		return worded.GetStatus()
 	}
 	switch {
-	case errors.Is(err, daemon.ErrBadInput):
+	case errors.Is(err, refusal.ErrBadInput):
 		return http.StatusUnprocessableEntity
-	case errors.Is(err, daemon.ErrNotFound):
+	case errors.Is(err, refusal.ErrNotFound):
 		return http.StatusNotFound
-	case errors.Is(err, daemon.ErrConflict):
+	case errors.Is(err, refusal.ErrConflict):
 		return http.StatusConflict
-	case errors.Is(err, daemon.ErrStopped):
+	case errors.Is(err, loop.ErrStopped):
 		return http.StatusServiceUnavailable
 	case errors.Is(err, context.Canceled): // if anyone still listens, its token was revoked
 		return http.StatusUnauthorized

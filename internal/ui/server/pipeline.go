@@ -12,6 +12,6 @@ func stepOf(s api.Step) daemon.Step {
 }
 
 func (r routes) steps(ctx context.Context, in *partsRequest) (api.JobList, error) {
-	list, err := r.daemon.Steps(ctx, in.ref, in.Limit)
+	list, err := r.daemon.Queries.Steps(ctx, in.ref, in.Limit)
 	return api.JobList{Jobs: jobsOf(list.Jobs, now()), Total: list.Total}, err
 }

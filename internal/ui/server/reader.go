@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
@@ -32,10 +33,10 @@ func (r Reader) Quote(ctx context.Context, s api.Submission) (api.Job, []model.E
 }
 
 // JobsOf converts the daemon's jobs.
-func JobsOf(jobs []daemon.Job) []api.Job { return jobsOf(jobs, now()) }
+func JobsOf(jobs []query.Job) []api.Job { return jobsOf(jobs, now()) }
 
 // AttemptsOf converts the daemon's attempts.
-func AttemptsOf(attempts []daemon.Attempt) []api.Attempt { return each(attempts, attemptOf) }
+func AttemptsOf(attempts []query.Attempt) []api.Attempt { return each(attempts, attemptOf) }
 
 // FailuresOf converts the daemon's groups of failures.
-func FailuresOf(groups []daemon.FailureGroup) []api.FailureGroup { return each(groups, failureGroupOf) }
+func FailuresOf(groups []query.FailureGroup) []api.FailureGroup { return each(groups, failureGroupOf) }

@@ -9,6 +9,9 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/query"
+	"github.com/duly-scheduler/duly/internal/live/spool"
+	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
@@ -20,7 +23,7 @@ type routes struct {
 	port   *port
 }
 
-func (r routes) register(registry huma.API) {
+func (r routes) register(registry routeRegistry) {
 	route(registry, http.MethodPost, "/jobs", "submit", "Submit a job, and get its verdict", r.submit)
 	route(registry, http.MethodGet, "/jobs", "list-jobs", "List jobs, newest first", r.jobs)
 	route(registry, http.MethodGet, "/jobs/{job}", "get-job", "Get a job", r.job)
@@ -104,7 +107,7 @@ type (
 
 func now() model.Time { return model.Time(time.Now().UnixMilli()) }
 
-func asOfNow(job daemon.Job, err error) (api.Job, error) { return jobOf(job, now()), err }
+func asOfNow(job query.Job, err error) (api.Job, error) { return jobOf(job, now()), err }
 
 func (r routes) submit(ctx context.Context, in *submitRequest) (api.Receipt, error) {
 	in.Body.Key = cmp.Or(in.Body.Key, in.Key)
@@ -122,7 +125,7 @@ func receiptOf(receipt daemon.Receipt, err error) (api.Receipt, error) {
 }
 
 func (r routes) jobs(ctx context.Context, in *listRequest) (api.JobList, error) {
-	list, err := r.daemon.Jobs(ctx, daemon.Listing{Unfinished: in.Unfinished, Before: model.JobID(in.Before), Limit: in.Limit})
+	list, err := r.daemon.Queries.Jobs(ctx, query.Listing{Unfinished: in.Unfinished, Before: model.JobID(in.Before), Limit: in.Limit})
 	page := api.JobList{Jobs: jobsOf(list.Jobs, now()), Total: list.Total}
 	if n := len(page.Jobs); n > 0 && n == in.Limit && n < list.Total {
 		page.Next = page.Jobs[n-1].ID
@@ -131,7 +134,7 @@ func (r routes) jobs(ctx context.Context, in *listRequest) (api.JobList, error) 
 }
 
 func (r routes) job(ctx context.Context, in *JobPath) (api.Job, error) {
-	return asOfNow(r.daemon.Job(ctx, in.ref))
+	return asOfNow(r.daemon.Queries.Job(ctx, in.ref))
 }
 
 func (r routes) amend(ctx context.Context, in *amendRequest) (api.Job, error) {
@@ -139,7 +142,7 @@ func (r routes) amend(ctx context.Context, in *amendRequest) (api.Job, error) {
 }
 
 func (r routes) wait(ctx context.Context, in *waitRequest) (api.Update, error) {
-	job, err := r.daemon.Wait(ctx, in.ref, daemon.Revision(in.Seen), durationOf(in.Patience))
+	job, err := r.daemon.Queries.Wait(ctx, in.ref, query.Revision(in.Seen), durationOf(in.Patience))
 	return api.Update{Job: jobOf(job, now()), Revision: job.Revision}, err
 }
 
@@ -157,30 +160,30 @@ func (r routes) retry(ctx context.Context, in *retryRequest) (api.Job, error) {
 
 func (r routes) attempts(ctx context.Context, in *attemptsRequest) (api.AttemptList, error) {
 	if in.Offset == 0 {
-		return attemptListOf(r.daemon.Attempts(ctx, in.ref, in.Limit))
+		return attemptListOf(r.daemon.Queries.Attempts(ctx, in.ref, in.Limit))
 	}
 	if in.ref.Task != 0 || in.Limit == 0 {
 		return api.AttemptList{}, huma.Error422UnprocessableEntity("offset needs a whole job and a limit; leave it out")
 	}
-	job, err := r.daemon.Job(ctx, in.ref)
+	job, err := r.daemon.Queries.Job(ctx, in.ref)
 	if err != nil {
 		return api.AttemptList{}, err
 	}
-	return attemptListOf(r.daemon.AttemptPage(ctx, job.ID, "", daemon.Page{Skip: in.Offset, Limit: in.Limit}))
+	return attemptListOf(r.daemon.Queries.AttemptPage(ctx, job.ID, "", store.Page{Skip: in.Offset, Limit: in.Limit}))
 }
 
 func (r routes) failures(ctx context.Context, in *partsRequest) (api.Failures, error) {
-	failures, err := r.daemon.Failures(ctx, in.ref, in.Limit)
+	failures, err := r.daemon.Queries.Failures(ctx, in.ref, in.Limit)
 	return failuresOf(failures), err
 }
 
 func (r routes) log(ctx context.Context, in *logRequest) (api.LogChunk, error) {
-	chunk, err := r.daemon.Log(ctx, model.AttemptID(in.Attempt), daemon.Stream(in.Stream), in.Offset)
+	chunk, err := r.daemon.Queries.ReadLog(ctx, model.AttemptID(in.Attempt), spool.Stream(in.Stream), in.Offset)
 	return api.LogChunk(chunk), err
 }
 
 func (r routes) plan(ctx context.Context, _ *struct{}) (api.Plan, error) {
-	plan, err := r.daemon.Plan(ctx)
+	plan, err := r.daemon.Queries.Plan(ctx)
 	return planOf(plan), err
 }
 

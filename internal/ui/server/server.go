@@ -46,10 +46,10 @@ func New(config Config) *Server {
 	spec.CreateHooks = nil // they would add "$schema" to every answer
 	documentRoles(spec.OpenAPI)
 	all := router{ServeMux: http.NewServeMux(), page: config.Page, store: string(config.Daemon.StoreID())}
-	s.register(humago.New(all.ServeMux, spec))
+	s.register(routeRegistry{humago.New(all.ServeMux, spec), config.Daemon.Err})
 
 	s.gate = &gate{
-		authenticate: config.Daemon.Authenticate, certificate: s.port.leaf, routes: all,
+		authenticate: config.Daemon.Tokens.Authenticate, certificate: s.port.leaf, routes: all,
 		links: newPasses(linkLife), sessions: newPasses(sessionLife), failures: rate.NewLimiter(rate.Every(failurePace), failureBurst),
 	}
 	s.port.handler = s.gate
@@ -64,7 +64,7 @@ func New(config Config) *Server {
 	return s
 }
 
-func (s *Server) register(registry huma.API) {
+func (s *Server) register(registry routeRegistry) {
 	r := routes{daemon: s.Daemon, stop: s.Stop, port: s.port}
 	r.register(registry)
 	route(registry, http.MethodPost, "/tokens", "add-token", "Make a token", r.addToken)

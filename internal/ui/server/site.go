@@ -2,6 +2,7 @@ package server
 
 import (
 	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
@@ -11,7 +12,7 @@ func benchOf(health model.Health) api.Bench {
 }
 
 // SiteOf converts a site of the daemon's.
-func SiteOf(site daemon.Site) api.Site {
+func SiteOf(site query.Site) api.Site {
 	var load *float64
 	if free := site.Record.FreeCPU; free.Samples > 0 {
 		load = new(1 - free.Value)
@@ -48,17 +49,17 @@ func SiteOf(site daemon.Site) api.Site {
 	}
 }
 
-func planOf(plan daemon.Plan) api.Plan {
+func planOf(plan query.Plan) api.Plan {
 	return api.Plan{
 		Now:   api.TimeOf(plan.Now),
 		Sites: each(plan.Sites, SiteOf),
-		Running: each(plan.Running, func(r daemon.Run) api.Run {
+		Running: each(plan.Running, func(r query.Run) api.Run {
 			return api.Run{
 				Job: r.Job, Task: r.Task, Site: r.Site, Needs: resourcesOf(r.Needs),
 				Start: api.TimeOf(r.Start), Due: api.TimeOf(r.Due),
 			}
 		}),
-		Bookings: each(plan.Bookings, func(b daemon.Booking) api.Booking {
+		Bookings: each(plan.Bookings, func(b query.Booking) api.Booking {
 			return api.Booking{
 				Job: b.Job, Site: b.Site, Needs: resourcesOf(b.Needs),
 				Start: api.TimeOf(b.Start), End: api.TimeOf(b.End), Width: b.Width, Tasks: b.Tasks,

@@ -4,8 +4,6 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"github.com/duly-scheduler/duly/internal/input/config"
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -37,7 +35,7 @@ type (
 	}
 )
 
-func (r routes) registerSites(registry huma.API) {
+func (r routes) registerSites(registry routeRegistry) {
 	route(registry, http.MethodGet, "/sites", "list-sites", "List the sites", r.sites)
 	route(registry, http.MethodPost, "/sites", "add-site", "Try a site out, and add it to sites.toml if it works", r.addSite)
 	route(registry, http.MethodPost, "/sites/{site}/check", "check-site", "Run a test task at a site", r.checkSite)

@@ -3,7 +3,7 @@ package server
 import (
 	"context"
 
-	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/auth"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
 
@@ -15,12 +15,12 @@ type (
 )
 
 func (r routes) addToken(ctx context.Context, in *addTokenRequest) (api.NewToken, error) {
-	token, secret, err := r.daemon.AddToken(ctx, in.Body.Name, in.Body.Role)
+	token, secret, err := r.daemon.Tokens.Add(ctx, in.Body.Name, in.Body.Role)
 	return api.NewToken{Token: tokenOf(token), Secret: secret}, err
 }
 
 func (r routes) tokens(context.Context, *struct{}) ([]api.Token, error) {
-	return each(r.daemon.Tokens(), tokenOf), nil
+	return each(r.daemon.Tokens.List(), tokenOf), nil
 }
 
 func (r routes) revokeToken(ctx context.Context, in *tokenPath) (api.Token, error) {
@@ -30,6 +30,6 @@ func (r routes) revokeToken(ctx context.Context, in *tokenPath) (api.Token, erro
 	return token, err
 }
 
-func tokenOf(token daemon.Token) api.Token {
+func tokenOf(token auth.Token) api.Token {
 	return api.Token{Name: token.Name, Role: token.Role, Created: api.TimeOf(token.Created)}
 }

@@ -5,14 +5,14 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 func (r routes) why(ctx context.Context, in *JobPath) (api.Explanation, error) {
-	why, err := r.daemon.Why(ctx, in.ref)
+	why, err := r.daemon.Queries.Why(ctx, in.ref)
 	if err != nil {
 		return api.Explanation{}, err
 	}
@@ -33,12 +33,12 @@ func (r routes) why(ctx context.Context, in *JobPath) (api.Explanation, error) {
 	return answer, nil
 }
 
-func wasteOf(waste daemon.Waste) api.Waste {
+func wasteOf(waste query.Waste) api.Waste {
 	return api.Waste{Alone: waste.Alone.Seconds(), Attempts: waste.Attempts, Ran: waste.Ran.Seconds(), Last: orNull(waste.Last)}
 }
 
 // remediesOf lists the policy's advice, and then what helps under any policy.
-func remediesOf(why daemon.Explanation) (remedies []api.Remedy) {
+func remediesOf(why query.Explanation) (remedies []api.Remedy) {
 	job := why.Job
 	add := func(chance *float64, does, command string) {
 		remedies = append(remedies, api.Remedy{Command: "duly " + command, Does: does, Chance: chance})

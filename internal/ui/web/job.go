@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
@@ -93,11 +93,11 @@ func (s *dashboard) job(v *visit) (content, error) {
 
 // task asks for no explanation, which would read the attempts of all tasks.
 func (s *dashboard) task(v *visit, ref spec.Ref) (content, error) {
-	job, err := s.daemon.Job(v.Context(), ref)
+	job, err := s.daemon.Queries.Job(v.Context(), ref)
 	if err != nil {
 		return nil, err
 	}
-	p := &jobPage{row: rowsOf([]daemon.Job{job}, v.Now)[0], Task: ref.Task}
+	p := &jobPage{row: rowsOf([]query.Job{job}, v.Now)[0], Task: ref.Task}
 	return p, s.addAttempts(v, p)
 }
 
@@ -122,14 +122,14 @@ func (p *jobPage) explain(why api.Explanation) {
 // addParts adds the chart of chances, the steps and the failures.
 func (s *dashboard) addParts(v *visit, p *jobPage) error {
 	ref := spec.Ref{ID: *p.ID}
-	readings, err := s.daemon.Readings(v.Context(), ref.ID)
+	readings, err := s.daemon.Queries.Chances(v.Context(), ref.ID)
 	if err != nil {
 		return err
 	}
 	const half = 0.493 // less the gap between two cards
 	p.Chances = chances(p.row, readings, v.inCard(half))
 	if p.StepCount != nil {
-		steps, err := s.daemon.Steps(v.Context(), ref, mostSteps)
+		steps, err := s.daemon.Queries.Steps(v.Context(), ref, mostSteps)
 		if err != nil {
 			return err
 		}
@@ -138,7 +138,7 @@ func (s *dashboard) addParts(v *visit, p *jobPage) error {
 	if p.Tasks.Failed == 0 || p.Single() {
 		return nil
 	}
-	failures, err := s.daemon.Failures(v.Context(), ref, mostFailedTasks)
+	failures, err := s.daemon.Queries.Failures(v.Context(), ref, mostFailedTasks)
 	p.Failures = server.FailuresOf(failures.Groups[:min(len(failures.Groups), mostFailureGroups)])
 	return err
 }
@@ -148,13 +148,13 @@ func (s *dashboard) addAttempts(v *visit, p *jobPage) error {
 	if err != nil {
 		return err
 	}
-	var list daemon.AttemptList
+	var list query.AttemptList
 	if p.Single() {
-		list, err = s.daemon.Attempts(v.Context(), spec.Ref{ID: *p.ID, Task: p.Task}, page.Skip+page.Limit)
+		list, err = s.daemon.Queries.Attempts(v.Context(), spec.Ref{ID: *p.ID, Task: p.Task}, page.Skip+page.Limit)
 		slices.Reverse(list.Attempts)
 		list.Attempts = list.Attempts[min(page.Skip, len(list.Attempts)):]
 	} else {
-		list, err = s.daemon.AttemptPage(v.Context(), *p.ID, model.Outcome(v.Param("outcome")), page)
+		list, err = s.daemon.Queries.AttemptPage(v.Context(), *p.ID, model.Outcome(v.Param("outcome")), page)
 	}
 	p.Attempts, p.Pager = server.AttemptsOf(list.Attempts), v.pager(page, list.Total)
 	for i, attempt := range p.Attempts {

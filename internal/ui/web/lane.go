@@ -6,7 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/query"
+	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/chart"
@@ -16,16 +17,16 @@ import (
 // drawing lays what ran, runs and is booked on the lanes of sites. It counts
 // time in grains of a pixel or two, so a chart's size does not grow with the number of tasks.
 type drawing struct {
-	plan     daemon.Plan
-	past     daemon.Past
-	seen     daemon.Window
+	plan     query.Plan
+	past     query.Past
+	seen     store.Window
 	now      time.Time
 	clock    chart.Clock
 	pressing []row
 	jobs     map[model.JobID]row
 }
 
-func newDrawing(plan daemon.Plan, past daemon.Past, seen daemon.Window, now time.Time) *drawing {
+func newDrawing(plan query.Plan, past query.Past, seen store.Window, now time.Time) *drawing {
 	d := &drawing{plan, past, seen, now, chart.ClockOf(now), mostPressingFirst(rowsOf(plan.Jobs, now)), map[model.JobID]row{}}
 	for _, job := range d.pressing {
 		d.jobs[*job.ID] = job
@@ -60,7 +61,7 @@ type block struct {
 }
 
 func (d *drawing) blocks(site model.SiteName) (blocks []block) {
-	for _, s := range d.past.Shifts {
+	for _, s := range d.past.Runs {
 		if s.Site != site {
 			continue
 		}
@@ -89,7 +90,7 @@ func (d *drawing) blocks(site model.SiteName) (blocks []block) {
 	return blocks
 }
 
-func (d *drawing) lane(site daemon.Site) chart.Lane {
+func (d *drawing) lane(site query.Site) chart.Lane {
 	size := max(site.Capacity.CPUs, 1)
 	lane := chart.Lane{Name: string(site.Name), Note: count(site.Capacity.CPUs, "CPU"), Size: float64(size)}
 	if site.State != model.SiteUp {

@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/query"
+	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
@@ -34,11 +35,11 @@ func (s *dashboard) overview(v *visit) (content, error) {
 	if err != nil {
 		return nil, err
 	}
-	plan, err := s.daemon.Plan(v.Context())
+	plan, err := s.daemon.Queries.Plan(v.Context())
 	if err != nil {
 		return nil, err
 	}
-	ended, err := s.daemon.MatchEnded(v.Context(), nil, daemon.Page{Limit: jobsInPage})
+	ended, err := s.daemon.Queries.MatchEnded(v.Context(), nil, store.Page{Limit: jobsInPage})
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +102,7 @@ func answer(wanted []row) text.Phrase {
 	}
 }
 
-func activity(open []row, plan daemon.Plan) string {
+func activity(open []row, plan query.Plan) string {
 	var running, waiting, used, cpus int
 	for _, r := range open {
 		running, waiting = running+r.Tasks.Running, waiting+r.Tasks.Waiting

@@ -7,7 +7,8 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/query"
+	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/chart"
 	"github.com/duly-scheduler/duly/internal/ui/text"
@@ -16,14 +17,14 @@ import (
 // planPage is the plan at full size.
 type planPage struct {
 	Gantt    gantt
-	Sites    []daemon.Site
+	Sites    []query.Site
 	Unbooked []row // the first of the waiting jobs that hold no place in it
 }
 
 func (planPage) Title() string { return "Plan" }
 
 func (s *dashboard) plan(v *visit) (content, error) {
-	plan, err := s.daemon.Plan(v.Context())
+	plan, err := s.daemon.Queries.Plan(v.Context())
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +37,7 @@ func (s *dashboard) plan(v *visit) (content, error) {
 	}))
 	p := planPage{Sites: plan.Sites, Unbooked: unbooked[:min(len(unbooked), jobsInPage)]}
 	if name := model.SiteName(v.Param("site")); name != "" {
-		i := slices.IndexFunc(plan.Sites, func(site daemon.Site) bool { return site.Name == name })
+		i := slices.IndexFunc(plan.Sites, func(site query.Site) bool { return site.Name == name })
 		if i < 0 {
 			return nil, refusal{http.StatusNotFound, fmt.Errorf("there is no site %q", name)}
 		}
@@ -70,7 +71,7 @@ var keys = []chart.Key{
 	{Name: "at risk", Tone: chart.Bad}, {Name: "no forecast", Tone: chart.Wary}, {Name: "hole", Tone: toneHole}, {Name: "outage", Tone: toneOutage},
 }
 
-func (s *dashboard) gantt(v *visit, plan daemon.Plan, height float64) (gantt, error) {
+func (s *dashboard) gantt(v *visit, plan query.Plan, height float64) (gantt, error) {
 	const (
 		phone      = 600
 		airy       = 1.5 // times the least room between ticks
@@ -86,8 +87,8 @@ func (s *dashboard) gantt(v *visit, plan daemon.Plan, height float64) (gantt, er
 		return gantt{}, err
 	}
 	width := v.inCard(1)
-	seen := daemon.Window{From: w.From, To: w.to(), Grain: w.Span.Times(grainWidth / width)}
-	past, err := s.daemon.Past(v.Context(), seen)
+	seen := store.Window{From: w.From, To: w.to(), Grain: w.Span.Times(grainWidth / width)}
+	past, err := s.daemon.Queries.Past(v.Context(), seen)
 	if err != nil {
 		return gantt{}, err
 	}
@@ -106,15 +107,15 @@ func (s *dashboard) gantt(v *visit, plan daemon.Plan, height float64) (gantt, er
 	}
 	g.Indent = chart.IndentFor(g.Lanes, width/4)
 	g.Keys = slices.DeleteFunc(slices.Clone(keys), func(key chart.Key) bool { return !shown[key.Tone] && !shown[key.Tone+booked] })
-	return gantt{w, g.Draw().HTML(), w.controls(v), past.Cut}, nil
+	return gantt{w, g.Draw().HTML(), w.controls(v), past.Truncated}, nil
 }
 
 // lastStart returns when the last few jobs began, if there is nothing else to show, or Never.
-func (s *dashboard) lastStart(v *visit, plan daemon.Plan) (model.Time, error) {
+func (s *dashboard) lastStart(v *visit, plan query.Plan) (model.Time, error) {
 	if len(plan.Jobs) > 0 {
 		return model.Never, nil
 	}
-	list, err := s.daemon.Jobs(v.Context(), daemon.Listing{Limit: mostRows})
+	list, err := s.daemon.Queries.Jobs(v.Context(), query.Listing{Limit: mostRows})
 	start := model.Never
 	for _, job := range list.Jobs {
 		start = min(start, job.Started)

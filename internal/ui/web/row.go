@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/server"
@@ -31,7 +31,7 @@ type row struct {
 	Now time.Time
 }
 
-func rowsOf(jobs []daemon.Job, now time.Time) []row {
+func rowsOf(jobs []query.Job, now time.Time) []row {
 	rows := make([]row, len(jobs))
 	for i, job := range server.JobsOf(jobs) {
 		rows[i] = row{job, now}

@@ -6,7 +6,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/server"
@@ -28,7 +28,7 @@ type siteCard struct {
 	record model.SiteRecord
 }
 
-func cardsOf(sites []daemon.Site) []siteCard {
+func cardsOf(sites []query.Site) []siteCard {
 	cards := make([]siteCard, len(sites))
 	for i, site := range sites {
 		cards[i] = siteCard{server.SiteOf(site), site.Record}

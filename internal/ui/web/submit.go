@@ -79,7 +79,7 @@ func (s *dashboard) deadline(v *visit) (content, error) {
 	if err != nil {
 		return nil, err
 	}
-	job, err := s.daemon.Job(v.Context(), ref)
+	job, err := s.daemon.Queries.Job(v.Context(), ref)
 	if err != nil {
 		return nil, err
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/chart"
 	"github.com/duly-scheduler/duly/internal/ui/server"
@@ -67,10 +67,10 @@ func (v *visit) number(name string, most int64) (int64, error) {
 }
 
 // page returns the part of a list that is asked for.
-func (v *visit) page(size int) (daemon.Page, error) {
+func (v *visit) page(size int) (store.Page, error) {
 	const lastPage = 10_000_000
 	n, err := v.number("page", lastPage)
-	return daemon.Page{Skip: (max(int(n), 1) - 1) * size, Limit: size}, err
+	return store.Page{Skip: (max(int(n), 1) - 1) * size, Limit: size}, err
 }
 
 // pager leads through a long list. A link that leads nowhere is empty.
@@ -79,7 +79,7 @@ type pager struct {
 	Back, On           string
 }
 
-func (v *visit) pager(page daemon.Page, total int) pager {
+func (v *visit) pager(page store.Page, total int) pager {
 	p := pager{First: min(page.Skip+1, total), Last: min(page.Skip+page.Limit, total), Total: total}
 	n := page.Skip/page.Limit + 1
 	if n > 1 {

@@ -9,7 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/query"
+	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/chart"
@@ -63,19 +64,19 @@ func TestALaneShowsThePastThePlanHolesAndOutages(t *testing.T) {
 	now := model.Time(noon.UnixMilli())
 	at := func(seconds int) model.Time { return now.Add(model.Duration(seconds) * model.Second) }
 	one, two := model.Resources{CPUs: 1}, model.Resources{CPUs: 2}
-	site := daemon.Site{SiteSpec: model.SiteSpec{Name: "lab", Capacity: two}, State: model.SiteUp}
-	plan := daemon.Plan{
-		Now: now, Jobs: []daemon.Job{{ID: 2, Name: "fit", State: model.JobRunning, Standing: model.Promised, Spec: model.JobSpec{Deadline: at(900)}}},
-		Running:  []daemon.Run{{Job: 2, Task: 1, Site: "lab", Needs: one, Start: at(-10), Due: at(50)}, {Job: 2, Task: 2, Site: "elsewhere", Needs: one}},
-		Bookings: []daemon.Booking{{Job: 2, Site: "lab", Needs: two, Start: at(50), End: model.Never, Tasks: 9}},
+	site := query.Site{SiteSpec: model.SiteSpec{Name: "lab", Capacity: two}, State: model.SiteUp}
+	plan := query.Plan{
+		Now: now, Jobs: []query.Job{{ID: 2, Submission: store.Submission{Name: "fit"}, State: model.JobRunning, Standing: model.Promised, Spec: model.JobSpec{Deadline: at(900)}}},
+		Running:  []query.Run{{Job: 2, Task: 1, Site: "lab", Needs: one, Start: at(-10), Due: at(50)}, {Job: 2, Task: 2, Site: "elsewhere", Needs: one}},
+		Bookings: []query.Booking{{Job: 2, Site: "lab", Needs: two, Start: at(50), End: model.Never, Tasks: 9}},
 	}
-	past := daemon.Past{Outages: []daemon.Outage{{Site: "lab", Start: at(-60), End: at(-10)}}}
+	past := query.Past{Outages: []store.Outage{{Site: "lab", Start: at(-60), End: at(-10)}}}
 	for second := -400; second < -100; second++ { // these become one box
-		past.Shifts = append(past.Shifts, daemon.Shift{Job: 1, Site: "lab", Outcome: model.Done, Start: at(second), End: at(second + 1), CPUs: 2})
+		past.Runs = append(past.Runs, store.PastRun{Job: 1, Site: "lab", Outcome: model.Done, Start: at(second), End: at(second + 1), CPUs: 2})
 	}
-	past.Shifts = append(past.Shifts, daemon.Shift{Job: 1, Site: "lab", Outcome: model.Lost, Start: at(-100), End: at(-60), CPUs: 1})
+	past.Runs = append(past.Runs, store.PastRun{Job: 1, Site: "lab", Outcome: model.Lost, Start: at(-100), End: at(-60), CPUs: 1})
 
-	d := newDrawing(plan, past, daemon.Window{From: at(-500), To: at(500), Grain: model.Second}, noon)
+	d := newDrawing(plan, past, store.Window{From: at(-500), To: at(500), Grain: model.Second}, noon)
 	var got []string
 	for _, box := range d.lane(site).Boxes {
 		got = append(got, fmt.Sprintf("%s %g..%g on %g..%g", box.Tone, box.Start-d.at(now), box.End-d.at(now), box.Low, box.High))
@@ -90,7 +91,7 @@ func TestALaneShowsThePastThePlanHolesAndOutages(t *testing.T) {
 }
 
 func TestAnAddressOutOfBoundsIsRefusedOrHeldIn(t *testing.T) {
-	endless := daemon.Plan{Now: model.Time(noon.UnixMilli()), Jobs: []daemon.Job{{}}, Bookings: []daemon.Booking{{End: model.Never}}}
+	endless := query.Plan{Now: model.Time(noon.UnixMilli()), Jobs: []query.Job{{}}, Bookings: []query.Booking{{End: model.Never}}}
 	for query, want := range map[string]model.Duration{"": 365 * model.Day, "span=1": 10 * model.Second, "span=99999999999&from=1": 365 * model.Day} {
 		if w, err := windowOf(visitTo("/plan?"+query), endless, model.Never); err != nil || w.Span != want {
 			t.Errorf("%q gives %v and %v", query, w, err)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
@@ -44,7 +44,7 @@ func (w window) to() model.Time { return w.From.Add(w.Span) }
 
 // windowOf returns the window in the address: from and span, in seconds. With
 // no from it follows now, and with no span it fits the plan.
-func windowOf(v *visit, plan daemon.Plan, lastStart model.Time) (window, error) {
+func windowOf(v *visit, plan query.Plan, lastStart model.Time) (window, error) {
 	const year9000 = 221_845_392_000
 	from, err := v.number("from", year9000)
 	if err != nil {
@@ -72,7 +72,7 @@ func windowOf(v *visit, plan daemon.Plan, lastStart model.Time) (window, error) 
 }
 
 // horizon returns how far ahead the plan reaches: to the end of its work, and to the deadlines not far beyond.
-func horizon(plan daemon.Plan) model.Duration {
+func horizon(plan query.Plan) model.Duration {
 	const near = 1.5
 	var work model.Duration
 	for _, run := range plan.Running {
