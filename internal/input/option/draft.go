@@ -1,0 +1,190 @@
+package option
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/duly-scheduler/duly/internal/input/each"
+	"github.com/duly-scheduler/duly/internal/input/value"
+	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
+)
+
+// Draft is a job whose options are being read. Its Env holds only the variables that were given as options.
+type Draft struct {
+	spec.Job
+	Wait bool   // The user wants to wait for the result.
+	By   string // This is the deadline of a series, which is kept as it was written.
+
+	// The caller sets these before the first option.
+	Recurs bool           // The job is for a series.
+	Remote bool           // The daemon is on another machine, and looks for the folder itself.
+	Zone   *time.Location // Times are read in this zone, or in the local one if it is nil.
+
+	ranges    []string // These are the values of --array so far.
+	eachFile  string
+	templates []string // These are the values of --env that may hold a placeholder.
+}
+
+// Set reads one value of an option, which must be one of All.
+func (d *Draft) Set(name, text string) error { return Named(name).set(d, text) }
+
+func (d *Draft) now() time.Time { return time.Now().In(cmp.Or(d.Zone, time.Local)) }
+
+// ParseDeadline reads a deadline, in the zone of now.
+func ParseDeadline(text string, now time.Time) (spec.Time, error) {
+	t, err := value.ParseTime(text, now)
+	return spec.Time{Time: t.Truncate(time.Millisecond)}, err
+}
+
+// ParseStart reads an earliest start, in the zone of now.
+func ParseStart(text string, now time.Time) (spec.Time, error) {
+	t, err := value.ParseStart(text, now)
+	return spec.Time{Time: t.Truncate(time.Millisecond)}, err
+}
+
+func (d *Draft) setDeadline(text string) (err error) {
+	if d.Recurs {
+		d.By, err = value.ParseWord(text)
+	} else {
+		d.Deadline, err = ParseDeadline(text, d.now())
+	}
+	return err
+}
+
+func (d *Draft) setNotBefore(text string) (err error) {
+	d.NotBefore, err = ParseStart(text, d.now())
+	return err
+}
+
+func (d *Draft) setConfidence(text string) (err error) {
+	d.Confidence, err = value.ParseConfidence(text)
+	return err
+}
+
+func (d *Draft) setName(text string) error {
+	d.Name = text
+	return spec.CheckJobName(text)
+}
+
+func (d *Draft) setKey(text string) (err error) {
+	if !utf8.ValidString(text) {
+		return fmt.Errorf("%q is not UTF-8 text", text)
+	}
+	d.Key, err = value.ParseWord(text)
+	return err
+}
+
+func (d *Draft) addRanges(text string) (err error) {
+	d.ranges = append(d.ranges, text)
+	d.Sweep, err = spec.ParseArray(strings.Join(d.ranges, ","))
+	return err
+}
+
+func (d *Draft) setEach(text string) (err error) {
+	d.eachFile, err = value.ParseWord(text)
+	return err
+}
+
+func (d *Draft) setSplit(text string) (err error) {
+	d.Sweep, err = spec.ParseSplit(text)
+	return err
+}
+
+func (d *Draft) setWait(text string) (err error) {
+	d.Wait, err = strconv.ParseBool(text)
+	return err
+}
+
+// addVariable reads NAME=VALUE, or a NAME whose value is passed on from this
+// process. Only a value that was typed may hold placeholders.
+func (d *Draft) addVariable(text string) error {
+	name, typed, hasValue := strings.Cut(text, "=")
+	if name == "" {
+		return errors.New("the variable has no name; write NAME=VALUE or NAME")
+	}
+	d.templates = slices.DeleteFunc(d.templates, func(earlier string) bool { return strings.HasPrefix(earlier, name+"=") })
+	if spec.MayHoldPlaceholder(typed) {
+		d.templates = append(d.templates, text)
+	}
+	if !hasValue {
+		current, set := os.LookupEnv(name)
+		if !set {
+			return fmt.Errorf("%s is not set here; export it, or write %[1]s=VALUE", name)
+		}
+		text += "=" + current
+	}
+	d.Env = append(d.Env, text)
+	d.Export = append(d.Export, name)
+	return nil
+}
+
+// Complete gives the job its command, after the last option. It reads the file of --each, and makes the folder absolute.
+// It also checks the placeholders, so that a job file's error can say which step is at fault before anything is sent.
+func (d *Draft) Complete(command []string) (err error) {
+	hasDeadline := d.Deadline.Known() || d.By != ""
+	if d.RequirePromise && !hasDeadline {
+		return errors.New("--require-promise needs a deadline; add --by")
+	}
+	if d.LateRule == model.LateStop && !hasDeadline {
+		return errors.New("--late stop needs a deadline; add --by")
+	}
+	if err := spec.CheckNoValueList(command); err != nil {
+		return err
+	}
+	d.Command = command
+	others := slices.Concat[[]string](d.In, d.Out, d.templates) // Placeholders count in these too.
+	if d.eachFile != "" {
+		d.Sweep, err = readEach(d.eachFile, slices.Concat(command, others))
+		if err != nil {
+			return fmt.Errorf("--each: %w", err)
+		}
+	}
+	if err := d.Sweep.Check(command, others...); err != nil {
+		return err
+	}
+	if !d.Sweep.IsZero() {
+		for _, variable := range d.templates {
+			name, _, _ := strings.Cut(variable, "=")
+			d.Sweep.Variables = append(d.Sweep.Variables, name)
+		}
+	}
+	if err := d.findFolder(); err != nil {
+		return fmt.Errorf("cannot run in that folder: %w", err)
+	}
+	return nil
+}
+
+func readEach(path string, command []string) (spec.Sweep, error) {
+	if path == "-" {
+		return each.Read("stdin", os.Stdin, command)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return spec.Sweep{}, err
+	}
+	defer file.Close()
+	return each.Read(path, file, command)
+}
+
+// findFolder makes Dir absolute, and checks that it is a folder. An empty Dir is the current folder.
+func (d *Draft) findFolder() error {
+	dir, err := filepath.Abs(string(d.Dir))
+	d.Dir = spec.Exact(dir)
+	if err != nil || d.Remote {
+		return err
+	}
+	info, err := os.Stat(dir)
+	if err == nil && !info.IsDir() {
+		return fmt.Errorf("%s is a file", dir)
+	}
+	return err
+}
