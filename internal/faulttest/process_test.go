@@ -9,6 +9,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/live/driver"
+	"github.com/duly-scheduler/duly/internal/live/driver/local"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
@@ -39,7 +40,7 @@ func (w *world) boot() {
 	p := &process{world: w, store: db, stop: stop}
 	p.link, w.process = newLink(p), p
 	config := daemon.Config{
-		Home: w.home, Drivers: map[spec.SiteKind]daemon.OpenDriver{spec.KindLocal: p.openDriver},
+		Home: w.home, Engines: spec.Engines{local.Engine.Engine}, OpenDriver: p.openDriver,
 		Log: slog.New(slog.NewTextHandler(p, &slog.HandlerOptions{Level: slog.LevelError})),
 	}
 	defer w.namePanic()

@@ -6,67 +6,33 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
-// SiteKind says which engine runs a site's work.
-type SiteKind string
-
-// The kinds of site.
-const (
-	KindLocal      SiteKind = "local"
-	KindSSH        SiteKind = "ssh"
-	KindSlurm      SiteKind = "slurm"
-	KindKubernetes SiteKind = "kubernetes"
-)
-
 // Site is one entry of sites.toml, with defaults filled in. Use Complete for
 // the SiteSpec to schedule by, since the embedded one lacks what was left out.
 type Site struct {
 	model.SiteSpec
-	Kind  SiteKind
-	Given Given
+	Kind    SiteKind
+	Traits  Traits // These come from the kind, and are neither stored nor sent.
+	Options Options
+	Given   Given
 
-	Host      string // of an SSH site, its name unless set
-	SSHConfig string
-	Setup     string
-	Shared    bool // it sees the submitter's files; unless set, true if it is reached without a network
-	Workdir   string
-	Runner    string
-	Heartbeat model.Duration
-
-	GPUDevices []string `json:"gpu_devices,omitempty"` // the only GPUs that it may use; nil unless given
-
-	Slurm      Slurm
-	Kubernetes Kubernetes
+	Host       string // empty unless the site is reached over SSH
+	SSHConfig  string
+	Setup      string
+	Shared     bool // It sees the submitter's files under the same paths.
+	Workdir    string
+	Runner     string
+	Heartbeat  model.Duration
+	GPUDevices []string // the only GPUs that it may use; nil unless given
 }
 
 // Given says which parts of a site's capacity its entry states.
 type Given struct{ CPUs, Memory, GPUs bool }
 
-// Slurm holds the keys of a Slurm site.
-type Slurm struct {
-	Partition, Account, QOS string
-	SbatchArgs              []string
-}
-
-// Kubernetes holds the keys of a Kubernetes site.
-type Kubernetes struct {
-	Kubeconfig, Context, Namespace, Image, PodTemplate string
-}
-
-// NewSite returns a site as an entry with no keys describes it.
-func NewSite(name model.SiteName) Site {
-	return Site{
-		SiteSpec:  model.SiteSpec{Name: name, Speed: 1, LostAfter: 2 * model.Minute},
-		Kind:      KindLocal,
-		Shared:    true,
-		Heartbeat: 5 * model.Second,
-	}
-}
-
 // Complete returns the site's spec, taking from found whatever was left out.
 // Memory that is neither given nor found sets no limit.
 func (s Site) Complete(found model.Supply) model.SiteSpec {
 	spec := s.SiteSpec
-	spec.Images = s.Kind == KindKubernetes
+	spec.Images = s.Traits.RunsImages
 	if !s.Given.CPUs {
 		spec.Capacity.CPUs = found.CPUs
 	}

@@ -10,46 +10,35 @@ import (
 // siteKeys is a Site as it is stored and sent: its name, and the keys of
 // sites.toml. Sizes are in bytes, and durations in milliseconds.
 type siteKeys struct {
-	Name        model.SiteName  `json:"name"`
-	Kind        SiteKind        `json:"kind"`
-	Host        string          `json:"host,omitempty"`
-	SSHConfig   string          `json:"ssh_config,omitempty"`
-	Partition   string          `json:"partition,omitempty"`
-	Account     string          `json:"account,omitempty"`
-	QOS         string          `json:"qos,omitempty"`
-	SbatchArgs  []string        `json:"sbatch_args,omitzero"`
-	Kubeconfig  string          `json:"kubeconfig,omitempty"`
-	Context     string          `json:"context,omitempty"`
-	Namespace   string          `json:"namespace,omitempty"`
-	Image       string          `json:"image,omitempty"`
-	PodTemplate string          `json:"pod_template,omitempty"`
-	CPUs        int             `json:"cpus,omitempty"`
-	Memory      model.Bytes     `json:"memory,omitempty"`
-	GPUs        *int            `json:"gpus,omitempty"`
-	GPUDevices  []string        `json:"gpu_devices,omitzero"`
-	NodeCPUs    int             `json:"node_cpus,omitempty"`
-	TimeLimit   model.Duration  `json:"time_limit,omitempty"`
-	QueueWait   *model.Duration `json:"queue_wait,omitempty"` // present if the entry has any key of a batch queue
-	Speed       float64         `json:"speed,omitempty"`
-	Bandwidth   float64         `json:"bandwidth,omitempty"`
-	Price       float64         `json:"price,omitempty"`
-	Group       string          `json:"group,omitempty"`
-	Labels      []string        `json:"labels,omitzero"`
-	Setup       string          `json:"setup,omitempty"`
-	Shared      bool            `json:"shared"`
-	Workdir     string          `json:"workdir,omitempty"`
-	Runner      string          `json:"runner,omitempty"`
-	Heartbeat   model.Duration  `json:"heartbeat,omitempty"`
-	LostAfter   model.Duration  `json:"lost_after,omitempty"`
+	Name       model.SiteName  `json:"name"`
+	Kind       SiteKind        `json:"kind"`
+	Options    Options         `json:"options,omitempty"`
+	Host       string          `json:"host,omitempty"`
+	SSHConfig  string          `json:"ssh_config,omitempty"`
+	CPUs       int             `json:"cpus,omitempty"`
+	Memory     model.Bytes     `json:"memory,omitempty"`
+	GPUs       *int            `json:"gpus,omitempty"`
+	GPUDevices []string        `json:"gpu_devices,omitzero"`
+	NodeCPUs   int             `json:"node_cpus,omitempty"`
+	TimeLimit  model.Duration  `json:"time_limit,omitempty"`
+	QueueWait  *model.Duration `json:"queue_wait,omitempty"` // present if the entry has any key of a batch queue
+	Speed      float64         `json:"speed,omitempty"`
+	Bandwidth  float64         `json:"bandwidth,omitempty"`
+	Price      float64         `json:"price,omitempty"`
+	Group      string          `json:"group,omitempty"`
+	Labels     []string        `json:"labels,omitzero"`
+	Setup      string          `json:"setup,omitempty"`
+	Shared     bool            `json:"shared"`
+	Workdir    string          `json:"workdir,omitempty"`
+	Runner     string          `json:"runner,omitempty"`
+	Heartbeat  model.Duration  `json:"heartbeat,omitempty"`
+	LostAfter  model.Duration  `json:"lost_after,omitempty"`
 }
 
 // MarshalJSON implements [json.Marshaler].
 func (s Site) MarshalJSON() ([]byte, error) {
 	k := siteKeys{
-		Name: s.Name, Kind: s.Kind, Host: s.Host, SSHConfig: s.SSHConfig,
-		Partition: s.Slurm.Partition, Account: s.Slurm.Account, QOS: s.Slurm.QOS, SbatchArgs: s.Slurm.SbatchArgs,
-		Kubeconfig: s.Kubernetes.Kubeconfig, Context: s.Kubernetes.Context, Namespace: s.Kubernetes.Namespace,
-		Image: s.Kubernetes.Image, PodTemplate: s.Kubernetes.PodTemplate,
+		Name: s.Name, Kind: s.Kind, Options: s.Options, Host: s.Host, SSHConfig: s.SSHConfig,
 		CPUs: s.Capacity.CPUs, Memory: s.Capacity.Memory, GPUDevices: s.GPUDevices,
 		Speed: s.Speed, Bandwidth: s.Bandwidth, Price: s.Price, Group: s.Group, Labels: s.Labels,
 		Setup: s.Setup, Shared: s.Shared, Workdir: s.Workdir, Runner: s.Runner, Heartbeat: s.Heartbeat, LostAfter: s.LostAfter,
@@ -77,11 +66,9 @@ func (s *Site) UnmarshalJSON(text []byte) error {
 			Name: k.Name, Capacity: model.Resources{CPUs: k.CPUs, Memory: k.Memory},
 			Speed: k.Speed, Bandwidth: k.Bandwidth, Price: k.Price, Group: k.Group, Labels: k.Labels, LostAfter: k.LostAfter,
 		},
-		Kind: k.Kind, Given: Given{CPUs: k.CPUs > 0, Memory: k.Memory > 0, GPUs: k.GPUs != nil},
+		Kind: k.Kind, Options: k.Options, Given: Given{CPUs: k.CPUs > 0, Memory: k.Memory > 0, GPUs: k.GPUs != nil},
 		Host: k.Host, SSHConfig: k.SSHConfig, Setup: k.Setup, Shared: k.Shared, Workdir: k.Workdir, Runner: k.Runner,
 		Heartbeat: k.Heartbeat, GPUDevices: k.GPUDevices,
-		Slurm:      Slurm{Partition: k.Partition, Account: k.Account, QOS: k.QOS, SbatchArgs: k.SbatchArgs},
-		Kubernetes: Kubernetes{Kubeconfig: k.Kubeconfig, Context: k.Context, Namespace: k.Namespace, Image: k.Image, PodTemplate: k.PodTemplate},
 	}
 	if k.GPUs != nil {
 		s.Capacity.GPUs = *k.GPUs

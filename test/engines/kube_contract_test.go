@@ -10,7 +10,6 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/driver/drivertest"
 	"github.com/duly-scheduler/duly/internal/live/driver/kube"
-	"github.com/duly-scheduler/duly/internal/live/driver/remote"
 	"github.com/duly-scheduler/duly/internal/live/home"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/cli"
@@ -20,7 +19,7 @@ import (
 func connector(tb testing.TB, entry string) func() driver.Driver {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(tb.Context()))
 	tb.Cleanup(cancel)
-	clusters := kube.NewClusters(ctx, home.At(tb.TempDir()), remote.Program{Path: program, Version: "(devel)", Role: cli.FarEndCommand})
+	clusters := kube.NewClusters(ctx, home.At(tb.TempDir()), driver.Program{Path: program, Version: "(devel)", Role: cli.FarEndCommand})
 	return func() driver.Driver {
 		d, err := clusters.Driver(siteOf(tb, entry))
 		must(tb, err)

@@ -15,7 +15,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/input/config"
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/driver/drivertest"
-	"github.com/duly-scheduler/duly/internal/live/driver/remote"
+	"github.com/duly-scheduler/duly/internal/live/driver/engines"
 	"github.com/duly-scheduler/duly/internal/live/driver/ssh"
 	"github.com/duly-scheduler/duly/internal/live/home"
 	"github.com/duly-scheduler/duly/internal/live/runner"
@@ -29,11 +29,11 @@ import (
 func hostsOf(tb testing.TB, h home.Home) *ssh.Hosts {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(tb.Context()))
 	tb.Cleanup(cancel)
-	return ssh.NewHosts(ctx, h, remote.Program{Path: program, Version: "(devel)", Role: cli.FarEndCommand})
+	return ssh.NewHosts(ctx, h, driver.Program{Path: program, Version: "(devel)", Role: cli.FarEndCommand})
 }
 
 func siteOf(tb testing.TB, entry string) spec.Site {
-	sites, err := config.ReadSites("sites.toml", strings.NewReader(entry))
+	sites, err := config.ReadSites("sites.toml", strings.NewReader(entry), engines.Specs())
 	must(tb, err)
 	return sites[0]
 }

@@ -12,7 +12,6 @@ import (
 	"testing"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
-	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
 
@@ -58,7 +57,7 @@ func newFleet(t *testing.T) *fleet {
 func (l *laptop) awaitSites() {
 	until(l, "all sites are up", func() bool {
 		return !slices.ContainsFunc(asked[[]api.Site](l, "site", "ls"), func(s api.Site) bool {
-			unmeasured := s.Memory == nil && s.Kind != spec.KindKubernetes // a namespace need not have a limit
+			unmeasured := s.Memory == nil && s.Kind != "kubernetes" // a namespace need not have a limit
 			return s.State != model.SiteUp || s.Trouble != nil || unmeasured
 		})
 	})

@@ -20,7 +20,7 @@ func TestGPUDevices(t *testing.T) {
 		"gpu_devices = []":                  {trouble: "gpus = 0"},
 		"gpu_devices = [0]\nkind = 'slurm'": {trouble: "does not apply"},
 	} {
-		sites, err := ReadSites("sites.toml", strings.NewReader("[sites.a]\n"+keys))
+		sites, err := ReadSites("sites.toml", strings.NewReader("[sites.a]\n"+keys), TestEngines)
 		switch {
 		case err != nil || want.trouble != "":
 			if err == nil || want.trouble == "" || !strings.Contains(err.Error(), want.trouble) {

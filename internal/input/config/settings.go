@@ -3,6 +3,7 @@ package config
 import (
 	"github.com/duly-scheduler/duly/internal/input/textfile"
 	"github.com/duly-scheduler/duly/internal/input/tomlfile"
+	"github.com/duly-scheduler/duly/internal/input/value"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 )
@@ -54,4 +55,47 @@ func LoadSettings(path string, policies []string) (Settings, error) {
 		return Settings{}, lines.Errorf(max(given["listen"], given["tls_cert"], given["tls_key"]), "%w", err)
 	}
 	return settings, nil
+}
+
+func readRecipient(v tomlfile.Value) (spec.Recipient, error) {
+	if s, ok := v.Raw.(string); ok {
+		return spec.ParseRecipient(s)
+	}
+	return "", v.Want("a command or a URL in quotes")
+}
+
+func readNoticeKinds(v tomlfile.Value) ([]spec.NoticeKind, error) {
+	words, err := v.Labels()
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, kind := range spec.AllNoticeKinds() {
+		names = append(names, string(kind))
+	}
+	kinds := make([]spec.NoticeKind, len(words))
+	for i, word := range words {
+		kinds[i], err = tomlfile.OneOf[spec.NoticeKind](names)(tomlfile.Value{Raw: word})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return kinds, nil
+}
+
+// Retention says how long each kind of leftover is kept. Nil is for ever.
+type Retention struct {
+	Jobs        *model.Duration // in the store, after their end
+	Logs        *model.Duration // likewise; they also go with their job
+	Checkpoints *model.Duration // of tasks that failed or were cancelled
+	Remote      *model.Duration // what duly has left at the sites
+}
+
+// ParseAge reads a length of time, which may be 0.
+func ParseAge(s string) (model.Duration, error) { return value.ParseDurationOrZero(s) }
+
+// readRetention refuses 0, which elsewhere so often means for ever.
+func readRetention(v tomlfile.Value) (*model.Duration, error) {
+	d, err := v.Duration()
+	return &d, err
 }

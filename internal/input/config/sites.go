@@ -1,3 +1,5 @@
+// Package config reads sites.toml and duly.toml, and adds and removes sites.
+// Its errors are worded for the file's writer: they name the cause, the line and the fix.
 package config
 
 import (
@@ -42,13 +44,13 @@ func UnknownSite(name string, known []string) error {
 }
 
 // LoadSites reads a sites.toml, in file order. No file means one site, "local".
-func LoadSites(path string) ([]spec.Site, error) {
+func LoadSites(path string, engines spec.Engines) ([]spec.Site, error) {
 	file, err := openConfig(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	return ReadSites(path, file)
+	return ReadSites(path, file, engines)
 }
 
 // openConfig opens a file of settings. A missing one reads as empty.
@@ -62,7 +64,7 @@ func openConfig(path string) (io.ReadCloser, error) {
 
 // ReadSites reads the text of a sites.toml. One that lists no site means one
 // site, "local". Errors call the file name.
-func ReadSites(name string, r io.Reader) ([]spec.Site, error) {
+func ReadSites(name string, r io.Reader, engines spec.Engines) ([]spec.Site, error) {
 	lines := textfile.NewReader(name, r, MaxConfigFile)
 	root, err := tomlfile.Read(lines)
 	if err != nil {
@@ -76,7 +78,8 @@ func ReadSites(name string, r io.Reader) ([]spec.Site, error) {
 		entries = append(entries, top.Children...)
 	}
 	if len(entries) == 0 {
-		return []spec.Site{spec.NewSite(defaultSite)}, nil
+		site, err := readSite(lines, &tomlfile.Node{Key: string(defaultSite)}, engines)
+		return []spec.Site{site}, err
 	}
 	slices.SortStableFunc(entries, func(a, b *tomlfile.Node) int { return a.Line - b.Line })
 
@@ -93,113 +96,94 @@ func ReadSites(name string, r io.Reader) ([]spec.Site, error) {
 			return nil, lines.Errorf(entry.Line, "site %s is also on line %d; rename one of the two", entry.Key, seen[folded])
 		}
 		seen[folded] = entry.Line
-		if sites[i], err = readSite(lines, entry); err != nil {
+		sites[i], err = readSite(lines, entry, engines)
+		if err != nil {
 			return nil, err
 		}
 	}
 	return sites, nil
 }
 
-func readSite(lines *textfile.Reader, entry *tomlfile.Node) (spec.Site, error) {
-	site := spec.NewSite(model.SiteName(entry.Key))
-	batch := model.Batch{TimeLimit: model.Forever}
-	prefix := "site " + entry.Key + ": "
-	setters := siteSetters(&site, &batch)
-	for _, child := range entry.Children {
-		if child.IsTable() && setters[wording.Key(child.Key)] == nil {
-			return spec.Site{}, lines.Errorf(child.Line, "%sa site holds no tables; quote a name with dots, as in [sites.%q]", prefix, entry.Key+"."+child.Key)
-		}
+// The defaults for a site's silence. Reports every 5 s cost little, and 2 min
+// outlast a short network fault without leaving lost work undone for long.
+const (
+	defaultHeartbeat = 5 * model.Second
+	defaultLostAfter = 2 * model.Minute
+)
+
+// readSite reads one site's table, fills in the defaults, and checks that its keys agree.
+func readSite(lines *textfile.Reader, entry *tomlfile.Node, engines spec.Engines) (spec.Site, error) {
+	site := spec.Site{
+		SiteSpec: model.SiteSpec{Name: model.SiteName(entry.Key), Speed: 1, LostAfter: defaultLostAfter, Batch: &model.Batch{TimeLimit: model.Forever}},
+		Kind:     spec.KindLocal, Heartbeat: defaultHeartbeat,
 	}
-	given, err := entry.Decode(lines, prefix, setters)
+	given, err := decodeSite(lines, entry, engines, &site)
 	if err != nil {
 		return spec.Site{}, err
 	}
-	// A host on a site that is local by default would run its work on the wrong machine.
-	for _, child := range entry.Children {
-		if kinds := kindsWith(wording.Key(child.Key)); kinds != nil && !slices.Contains(kinds, site.Kind) {
-			return spec.Site{}, lines.Errorf(child.Line, "%s%s does not apply to kind %q; set kind = %q, or remove it", prefix, child.Key, site.Kind, kinds[0])
-		}
-	}
-
-	site.Given = spec.Given{CPUs: given["cpus"] > 0, Memory: given["memory"] > 0, GPUs: given["gpus"] > 0}
-	if devices := len(site.GPUDevices); devices > 0 && !site.Given.GPUs {
-		site.Capacity.GPUs, site.Given.GPUs = devices, true
-	} else if devices > 0 && site.Capacity.GPUs > devices {
+	fillDefaults(&site, given)
+	prefix := "site " + entry.Key + ": "
+	switch devices := len(site.GPUDevices); {
+	case devices > 0 && site.Capacity.GPUs > devices:
 		return spec.Site{}, lines.Errorf(given["gpus"], "%sgpus is %d, but gpu_devices names only %d; change one of the two", prefix, site.Capacity.GPUs, devices)
-	}
-	if given["node_cpus"]+given["queue_wait"]+given["time_limit"] > 0 {
-		site.Batch = &batch
-	}
-	if site.Kind == spec.KindSSH && site.Host == "" {
-		site.Host = entry.Key
-	}
-	if given["shared"] == 0 {
-		site.Shared = site.Host == "" && site.Kind != spec.KindKubernetes
-	}
-	if strings.HasPrefix(site.Host, "-") {
+	case strings.HasPrefix(site.Host, "-"):
 		return spec.Site{}, lines.Errorf(given["host"], "%shost: ssh would read %s as an option; put options in the file that ssh_config names", prefix, wording.Quote(site.Host))
-	}
-	if given["heartbeat"] == 0 {
-		site.Heartbeat = min(site.Heartbeat, site.LostAfter.Over(3))
-	} else if site.LostAfter <= site.Heartbeat {
+	case site.LostAfter <= site.Heartbeat && given["heartbeat"] > 0:
 		return spec.Site{}, lines.Errorf(given["heartbeat"], "%sheartbeat (%gs) must be shorter than lost_after (%gs); change one of the two",
 			prefix, site.Heartbeat.Seconds(), site.LostAfter.Seconds())
 	}
 	return site, nil
 }
 
-func siteSetters(site *spec.Site, batch *model.Batch) map[string]tomlfile.Setter {
-	kinds := []string{string(spec.KindLocal), string(spec.KindSSH), string(spec.KindSlurm), string(spec.KindKubernetes)}
-	return map[string]tomlfile.Setter{
-		"kind":       tomlfile.Into(&site.Kind, tomlfile.OneOf[spec.SiteKind](kinds)),
-		"cpus":       tomlfile.Into(&site.Capacity.CPUs, tomlfile.Count(1)),
-		"memory":     tomlfile.Into(&site.Capacity.Memory, tomlfile.Value.Memory),
-		"gpus":       tomlfile.Into(&site.Capacity.GPUs, tomlfile.Count(0)),
-		"speed":      tomlfile.Into(&site.Speed, tomlfile.Value.Speed),
-		"bandwidth":  tomlfile.Into(&site.Bandwidth, tomlfile.Value.Bandwidth),
-		"price":      tomlfile.Into(&site.Price, tomlfile.Value.Price),
-		"group":      tomlfile.Into(&site.Group, tomlfile.Value.Text),
-		"labels":     tomlfile.Into(&site.Labels, tomlfile.Value.Labels),
-		"setup":      tomlfile.Into(&site.Setup, tomlfile.Value.Text),
-		"shared":     tomlfile.Into(&site.Shared, tomlfile.Value.Boolean),
-		"workdir":    tomlfile.Into(&site.Workdir, tomlfile.Value.Text),
-		"runner":     tomlfile.Into(&site.Runner, tomlfile.Value.Text),
-		"heartbeat":  tomlfile.Into(&site.Heartbeat, tomlfile.Value.Duration),
-		"lost_after": tomlfile.Into(&site.LostAfter, tomlfile.Value.Duration),
-
-		"gpu_devices": tomlfile.Into(&site.GPUDevices, readGpuDevices),
-
-		"node_cpus":  tomlfile.Into(&batch.Node.CPUs, tomlfile.Count(1)),
-		"queue_wait": tomlfile.Into(&batch.QueueWait, tomlfile.Value.DurationOrZero),
-		"time_limit": tomlfile.Into(&batch.TimeLimit, tomlfile.Value.Duration),
-
-		"host":       tomlfile.Into(&site.Host, tomlfile.Value.Text),
-		"ssh_config": tomlfile.Into(&site.SSHConfig, tomlfile.Value.Text),
-
-		"partition":   tomlfile.Into(&site.Slurm.Partition, tomlfile.Value.Text),
-		"account":     tomlfile.Into(&site.Slurm.Account, tomlfile.Value.Text),
-		"qos":         tomlfile.Into(&site.Slurm.QOS, tomlfile.Value.Text),
-		"sbatch_args": tomlfile.Into(&site.Slurm.SbatchArgs, tomlfile.Value.Arguments),
-
-		"kubeconfig":   tomlfile.Into(&site.Kubernetes.Kubeconfig, tomlfile.Value.Text),
-		"context":      tomlfile.Into(&site.Kubernetes.Context, tomlfile.Value.Text),
-		"namespace":    tomlfile.Into(&site.Kubernetes.Namespace, tomlfile.Value.Text),
-		"image":        tomlfile.Into(&site.Kubernetes.Image, tomlfile.Value.Text),
-		"pod_template": tomlfile.Into(&site.Kubernetes.PodTemplate, tomlfile.Value.Text),
+// decodeSite stores a table's keys in site, and returns the line of each.
+func decodeSite(lines *textfile.Reader, entry *tomlfile.Node, engines spec.Engines, site *spec.Site) (map[string]int, error) {
+	prefix := "site " + entry.Key + ": "
+	setters := map[string]tomlfile.Setter{"kind": tomlfile.Into(&site.Kind, tomlfile.OneOf[spec.SiteKind](engines.Kinds()))}
+	takenBy := map[string]spec.Engines{"kind": engines}
+	for _, key := range siteKeys(site, engines) {
+		if len(key.takenBy) > 0 {
+			setters[key.Name] = key.set
+			takenBy[key.Name] = key.takenBy
+		}
 	}
+	for _, child := range entry.Children {
+		if child.IsTable() && setters[wording.Key(child.Key)] == nil {
+			return nil, lines.Errorf(child.Line, "%sa site holds no tables; quote a name with dots, as in [sites.%q]", prefix, entry.Key+"."+child.Key)
+		}
+	}
+	given, err := entry.Decode(lines, prefix, setters)
+	if err != nil {
+		return nil, err
+	}
+	// A key of another kind is refused: a site with a host but no kind would run its work on this machine.
+	for _, child := range entry.Children {
+		takers := takenBy[wording.Key(child.Key)]
+		if _, applies := takers.Find(site.Kind); !applies {
+			return nil, lines.Errorf(child.Line, "%s%s does not apply to kind %q; set kind = %q, or remove it", prefix, child.Key, site.Kind, takers[0].Kind)
+		}
+	}
+	engine, _ := engines.Find(site.Kind)
+	site.Traits = engine.Traits
+	return given, nil
 }
 
-// kindsWith returns the kinds of site that take a key, or nil if all do.
-func kindsWith(key string) []spec.SiteKind {
-	switch key {
-	case "gpu_devices":
-		return []spec.SiteKind{spec.KindLocal, spec.KindSSH}
-	case "host", "ssh_config":
-		return []spec.SiteKind{spec.KindSSH, spec.KindSlurm}
-	case "partition", "account", "qos", "sbatch_args":
-		return []spec.SiteKind{spec.KindSlurm}
-	case "kubeconfig", "context", "namespace", "image", "pod_template":
-		return []spec.SiteKind{spec.KindKubernetes}
+// fillDefaults sets the defaults that depend on a site's other keys. given holds the lines of those that it has.
+func fillDefaults(site *spec.Site, given map[string]int) {
+	site.Given = spec.Given{CPUs: given["cpus"] > 0, Memory: given["memory"] > 0, GPUs: given["gpus"] > 0}
+	if len(site.GPUDevices) > 0 && !site.Given.GPUs {
+		site.Capacity.GPUs = len(site.GPUDevices)
+		site.Given.GPUs = true
 	}
-	return nil
+	if given["node_cpus"]+given["queue_wait"]+given["time_limit"] == 0 {
+		site.Batch = nil
+	}
+	if site.Traits.OverSSH == spec.SSHAlways && site.Host == "" {
+		site.Host = string(site.Name)
+	}
+	if given["shared"] == 0 {
+		site.Shared = site.Host == "" && !site.Traits.Ephemeral
+	}
+	if given["heartbeat"] == 0 {
+		site.Heartbeat = min(site.Heartbeat, site.LostAfter.Over(3))
+	}
 }

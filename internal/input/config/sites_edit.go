@@ -19,12 +19,12 @@ import (
 
 // AddSite returns a sites.toml with one more site, and every byte that it had.
 // The first site brings "local" with it, unless it is "local". Errors call the file name.
-func AddSite(name string, file []byte, draft SiteDraft) ([]byte, error) {
-	site, err := draft.Site()
+func AddSite(name string, file []byte, draft SiteDraft, engines spec.Engines) ([]byte, error) {
+	site, err := draft.Site(engines)
 	if err != nil {
 		return nil, err
 	}
-	doc, sites, err := openSites(name, file)
+	doc, sites, err := openSites(name, file, engines)
 	if err != nil {
 		return nil, err
 	}
@@ -51,12 +51,13 @@ func AddSite(name string, file []byte, draft SiteDraft) ([]byte, error) {
 
 // RemoveSite returns a sites.toml without the lines that define one site.
 // Comments that have a line of their own stay, since they may be about anything.
-func RemoveSite(name string, file []byte, site model.SiteName) ([]byte, error) {
-	doc, sites, err := openSites(name, file)
+func RemoveSite(name string, file []byte, site model.SiteName, engines spec.Engines) ([]byte, error) {
+	doc, sites, err := openSites(name, file, engines)
 	if err != nil {
 		return nil, err
 	}
-	if sites = slices.DeleteFunc(sites, func(s spec.Site) bool { return s.Name == site }); len(sites) == 0 {
+	sites = slices.DeleteFunc(sites, func(s spec.Site) bool { return s.Name == site })
+	if len(sites) == 0 {
 		return nil, fmt.Errorf("%s is the only site; add another first, or keep tasks from it with `duly site drain %[1]s`", site)
 	}
 	statements, _ := doc.statements()
@@ -68,19 +69,20 @@ func RemoveSite(name string, file []byte, site model.SiteName) ([]byte, error) {
 	return doc.close(sites)
 }
 
-// sitesText is a sound sites.toml that is being edited.
+// sitesText is a valid sites.toml that is being edited.
 type sitesText struct {
 	name     string
 	text     string
+	engines  spec.Engines
 	encoding encoding.Encoding
 }
 
-func openSites(name string, file []byte) (*sitesText, []spec.Site, error) {
-	sites, err := ReadSites(name, bytes.NewReader(file))
+func openSites(name string, file []byte, engines spec.Engines) (*sitesText, []spec.Site, error) {
+	sites, err := ReadSites(name, bytes.NewReader(file), engines)
 	if err != nil {
 		return nil, nil, err
 	}
-	doc := &sitesText{name: name, encoding: unicode.UTF8}
+	doc := &sitesText{name: name, engines: engines, encoding: unicode.UTF8}
 	for mark, marked := range map[string]encoding.Encoding{
 		"\xef\xbb\xbf": unicode.UTF8BOM,
 		"\xff\xfe":     unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
@@ -103,7 +105,7 @@ func (t *sitesText) close(wanted []spec.Site) ([]byte, error) {
 	if len(t.text) > MaxConfigFile {
 		return nil, fmt.Errorf("%s would be larger than the limit of %d MiB", t.name, MaxConfigFile>>20)
 	}
-	if sites, err := ReadSites(t.name, bytes.NewReader(file)); err != nil || !reflect.DeepEqual(sites, wanted) {
+	if sites, err := ReadSites(t.name, bytes.NewReader(file), t.engines); err != nil || !reflect.DeepEqual(sites, wanted) {
 		return nil, fmt.Errorf("%s is laid out in a way that duly cannot edit; make this change by hand", t.name)
 	}
 	return file, nil
@@ -145,7 +147,7 @@ func (t *sitesText) statements() (found []siteStatement, inlineEnd int) {
 var lineEnd = regexp.MustCompile(`\r\n|\r|\n`)
 
 func (t *sitesText) add(d SiteDraft) error {
-	pairs, err := d.pairs()
+	pairs, err := d.pairs(t.engines)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package config_test
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -25,7 +26,7 @@ func TestAddingASiteKeepsTheFile(t *testing.T) {
 		"[sites.B]\n":                     "!there is already a site B",
 		"[sites.a]\ncpus = 1\ncpus = 2\n": "!sites.toml, line 3",
 	}.Check(t, func(file string) (string, error) {
-		edited, err := config.AddSite("sites.toml", []byte(file), config.SiteDraft{Name: "b", Kind: "SSH", Keys: map[string]string{"cpus": "2"}})
+		edited, err := config.AddSite("sites.toml", []byte(file), config.SiteDraft{Name: "b", Kind: "SSH", Keys: map[string]string{"cpus": "2"}}, config.TestEngines)
 		return string(edited), err
 	})
 }
@@ -53,32 +54,52 @@ func TestRemovingASiteKeepsTheRest(t *testing.T) {
 		"sites = { b.cpus = 1, a = {}, b.gpus = 0 } # all":                  "sites = { a = {} } # all",
 		"[sites.b]\n": "!b is the only site",
 	}.Check(t, func(file string) (string, error) {
-		edited, err := config.RemoveSite("sites.toml", []byte(file), "b")
+		edited, err := config.RemoveSite("sites.toml", []byte(file), "b", config.TestEngines)
 		return string(edited), err
 	})
 }
 
 func TestTypedValuesStayText(t *testing.T) {
 	for _, typed := range []string{`echo "it's" \ $HOME # no`, "a\r\n[sites.evil]\n'''", "\x7f\t\x1b", "007", "true"} {
-		draft := config.SiteDraft{Name: "é.org", Kind: spec.KindSlurm, Keys: map[string]string{"setup": typed, "account": typed}}
-		file, err := config.AddSite("sites.toml", nil, draft)
+		draft := config.SiteDraft{Name: "é.org", Kind: "slurm", Keys: map[string]string{"setup": typed, "account": typed}}
+		file, err := config.AddSite("sites.toml", nil, draft, config.TestEngines)
 		if err != nil {
 			t.Fatal(err)
 		}
-		sites, err := config.ReadSites("sites.toml", strings.NewReader(string(file)))
-		if err != nil || len(sites) != 2 || sites[1].Name != draft.Name || sites[1].Setup != typed || sites[1].Slurm.Account != typed {
+		sites, err := config.ReadSites("sites.toml", strings.NewReader(string(file)), config.TestEngines)
+		if err != nil || len(sites) != 2 || sites[1].Name != draft.Name || sites[1].Setup != typed || sites[1].Options.Text("account") != typed {
 			t.Errorf("%q became %+v, %v", typed, sites, err)
 		}
 	}
 }
 
 func TestEveryKeyIsDescribed(t *testing.T) {
-	_, err := config.ReadSites("sites.toml", strings.NewReader("[sites.a]\nnothing_like_any_key = 1"))
+	_, err := config.ReadSites("sites.toml", strings.NewReader("[sites.a]\nnothing_like_any_key = 1"), config.TestEngines)
 	names := []string{"kind"}
-	for _, key := range config.SiteKeys() {
+	for _, key := range config.SiteKeys(config.TestEngines) {
 		names = append(names, key.Name)
 	}
 	if slices.Sort(names); err == nil || !strings.HasSuffix(err.Error(), "choose from "+strings.Join(names, ", ")) {
 		t.Errorf("the keys described are %q, but: %v", names, err)
 	}
+}
+
+// Adding a site to a file that reads keeps the sites that it had.
+func FuzzSites(f *testing.F) {
+	f.Add("[sites.a]\ncpus = 4 # four\nmemory = \"8G\"\nlabels = [\"x\",\n\"y\"]\n[sites.b]\nkind = \"ssh\"\nbandwidth = \"1Gbit/s\"\nspeed = 1.5\n")
+	f.Add("sites.a.cpus = 2\nsites.b = {kind = \"slurm\", sbatch_args = \"-C x\", time_limit = \"1h\"}")
+	f.Fuzz(func(t *testing.T, content string) {
+		edited, err := config.AddSite("sites.toml", []byte(content), config.SiteDraft{Name: "added", Kind: spec.KindLocal}, config.TestEngines)
+		if err != nil {
+			if !strings.Contains(err.Error(), "sites.toml") {
+				t.Fatalf("the error does not name the file: %v", err)
+			}
+			return
+		}
+		before, _ := config.ReadSites("sites.toml", strings.NewReader(content), config.TestEngines)
+		after, err := config.ReadSites("sites.toml", strings.NewReader(string(edited)), config.TestEngines)
+		if err != nil || len(after) != len(before)+1 || !reflect.DeepEqual(after[:len(before)], before) {
+			t.Fatalf("%q became %q: %v", content, edited, err)
+		}
+	})
 }

@@ -22,26 +22,28 @@ func TestSitesAsPeopleWriteThem(t *testing.T) {
 		"[sites]\nb = {cpus = 2, memory = '4G', labels = ['x', 'y']}\na.kind = 'LOCAL'\n":        clean,
 		"# nothing yet\n": "local: 8 CPUs, 16G, []; ",
 
-		"[sites.a]\n\ncpu = 2":              `!sites.toml, line 3: site a: unknown key "cpu"; did you mean "cpus"?`,
-		"[sites.a]\ncpus = 0":               "!line 2: site a: cpus: write a whole number from 1",
-		"[sites.a]\ncpus = 1\nCPUS = 2":     "!line 3: site a: cpus is also set on line 2",
-		"[sites.a]\nmemory = 64":            `!a size with its unit, such as "64G"`,
-		"[sites.a]\nmemory = 64G":           "!line 2: cannot read",
-		"[sites.a]\nkind = “local”":         "!use straight quotes",
-		"[sites.a]\ncpus =\u00a02":          "!no-break space",
-		"[sites.a]\nspeed = nan":            "!a number above 0",
-		"[sites.a]\nbandwidth = '100Mb/s'":  `!write "100MB/s" or "100Mbit/s"`,
-		"[sites.a]\nhost = 'lab'":           `!set kind = "ssh"`,
-		"[sites.a]\nkind='ssh'\nhost='-oX'": "!as an option",
-		"[sites.a]\nheartbeat = '3m'":       "!must be shorter than lost_after",
-		"[sites.a]\n[sites.A]":              "!also on line 1",
-		"[sites.a]\n[sites.a]":              "!remove or rename one of the two",
-		"[sites.lab.org]":                   `![sites."lab.org"]`,
-		"[sites.'../a']":                    "!cannot name a site",
-		"[[sites]]\nname = 'a'":             "!is out of place",
-		"cpus = 2":                          "!is out of place",
+		"[sites.a]\n\ncpu = 2":                     `!sites.toml, line 3: site a: unknown key "cpu"; did you mean "cpus"?`,
+		"[sites.a]\ncpus = 0":                      "!line 2: site a: cpus: write a whole number from 1",
+		"[sites.a]\ncpus = 1\nCPUS = 2":            "!line 3: site a: cpus is also set on line 2",
+		"[sites.a]\nmemory = 64":                   `!a size with its unit, such as "64G"`,
+		"[sites.a]\nmemory = 64G":                  "!line 2: cannot read",
+		"[sites.a]\nkind = “local”":                "!use straight quotes",
+		"[sites.a]\ncpus =\u00a02":                 "!no-break space",
+		"[sites.a]\nspeed = nan":                   "!a number above 0",
+		"[sites.a]\nbandwidth = '100Mb/s'":         `!write "100MB/s" or "100Mbit/s"`,
+		"[sites.a]\naccount = 'x'":                 `!set kind = "slurm"`,
+		"[sites.a]\nkind = 'other'\naccount = 'x'": "a: 8 CPUs, 16G, []; ",
+		"[sites.a]\nhost = 'lab'":                  `!set kind = "ssh"`,
+		"[sites.a]\nkind='ssh'\nhost='-oX'":        "!as an option",
+		"[sites.a]\nheartbeat = '3m'":              "!must be shorter than lost_after",
+		"[sites.a]\n[sites.A]":                     "!also on line 1",
+		"[sites.a]\n[sites.a]":                     "!remove or rename one of the two",
+		"[sites.lab.org]":                          `![sites."lab.org"]`,
+		"[sites.'../a']":                           "!cannot name a site",
+		"[[sites]]\nname = 'a'":                    "!is out of place",
+		"cpus = 2":                                 "!is out of place",
 	}.Check(t, func(file string) (summary string, err error) {
-		sites, err := config.ReadSites("sites.toml", strings.NewReader(file))
+		sites, err := config.ReadSites("sites.toml", strings.NewReader(file), config.TestEngines)
 		for _, site := range sites {
 			spec := site.Complete(model.Supply{Resources: model.Resources{CPUs: 8, Memory: 16 << 30}})
 			summary += fmt.Sprintf("%s: %d CPUs, %dG, %v; ", spec.Name, spec.Capacity.CPUs, spec.Capacity.Memory>>30, spec.Labels)
@@ -59,7 +61,7 @@ node_cpus = 16
 time_limit = "1-00:00:00"
 bandwidth = "1Gbit/s"
 account = 1234
-sbatch_args = "--exclusive --comment='a b'"`))
+sbatch_args = "--exclusive --comment='a b'"`), config.TestEngines)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -68,8 +70,8 @@ sbatch_args = "--exclusive --comment='a b'"`))
 			Name: "hpc", Capacity: model.Resources{CPUs: 64}, Speed: 1, Bandwidth: 125e6, LostAfter: 2 * model.Minute,
 			Batch: &model.Batch{Node: model.Resources{CPUs: 16}, TimeLimit: model.Day},
 		},
-		Kind: spec.KindSlurm, Given: spec.Given{CPUs: true}, Host: "login", Heartbeat: 5 * model.Second,
-		Slurm: spec.Slurm{Account: "1234", SbatchArgs: []string{"--exclusive", "--comment=a b"}},
+		Kind: "slurm", Traits: spec.Traits{OverSSH: spec.SSHOptional}, Given: spec.Given{CPUs: true}, Host: "login", Heartbeat: 5 * model.Second,
+		Options: spec.Options{"account": {"1234"}, "sbatch_args": {"--exclusive", "--comment=a b"}},
 	}
 	if !reflect.DeepEqual(sites, []spec.Site{want}) {
 		t.Errorf("got %+v\nwant %+v", sites, want)

@@ -30,15 +30,13 @@ import (
 
 // Config is what Open needs.
 type Config struct {
-	Home    home.Home
-	Drivers map[spec.SiteKind]OpenDriver
-	Version string
-	Deliver Deliver      // without it, notices are only stored
-	Log     *slog.Logger // slog.Default if nil
+	Home       home.Home
+	Engines    spec.Engines
+	OpenDriver driver.Opener
+	Version    string
+	Deliver    Deliver      // without it, notices are only stored
+	Log        *slog.Logger // slog.Default if nil
 }
-
-// OpenDriver returns the driver for a site of one kind.
-type OpenDriver func(spec.Site) (driver.Driver, error)
 
 // Daemon serves one home. Its methods may be called from any goroutine; they
 // are answered while Run runs, and return ErrStopped afterwards.

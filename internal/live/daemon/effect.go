@@ -49,16 +49,18 @@ func (j *liveJob) order(a *model.Attempt, at spec.Site) spool.Order {
 		Attempt: a.ID, Job: job.ID, Needs: job.Needs, Timeout: job.Timeout, Once: job.Once,
 		Argv: argv, Dir: j.Dir, Env: j.env.here, Process: j.env.process, Vars: append(variables, vars...), Out: plan.Out,
 	}
-	if order.Away = at.Kind != spec.KindLocal; order.Away {
+	order.Away = !at.Traits.ThisMachine
+	if order.Away {
 		order.Env, order.Process = j.env.away, process.Settings{Umask: j.env.process.Umask}
 	}
-	if at.Kind == spec.KindSlurm && at.Host == "" {
+	if at.Traits.PassesEnvironment && at.Host == "" {
 		order.Inherited = j.env.here // as sbatch would pass it on
 	}
-	if order.Held = !at.Shared && j.hasFiles(); order.Held || !at.Shared && (at.Host != "" || at.Kind == spec.KindKubernetes) {
+	order.Held = !at.Shared && j.hasFiles()
+	if order.Held || !at.Shared && (at.Host != "" || at.Traits.Ephemeral) {
 		order.Dir = ""
 	}
-	order.Transient = at.Kind == spec.KindKubernetes && !at.Shared && !order.Held
+	order.Transient = at.Traits.Ephemeral && !at.Shared && !order.Held
 	return order
 }
 

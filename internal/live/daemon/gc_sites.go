@@ -11,7 +11,6 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/files"
 	"github.com/duly-scheduler/duly/internal/sched/model"
-	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // sweepPatience is how long a site has to be swept.
@@ -64,7 +63,7 @@ func (c *collector) sweepSites(ctx context.Context) error {
 func (c *collector) sitesToSweep() (sites []site, _ error) {
 	c.Collected.Sites = nil
 	for _, siteSpec := range c.setup.specs {
-		if s := c.setup.sites[siteSpec.Name]; s.entry.Kind != spec.KindKubernetes {
+		if s := c.setup.sites[siteSpec.Name]; !s.entry.Traits.Ephemeral {
 			swept := SweptSite{Name: siteSpec.Name}
 			if s.contact != nil && !errors.Is(s.contact.Trouble, errConnecting) {
 				swept.Trouble = s.contact.Trouble

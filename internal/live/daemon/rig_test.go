@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/duly-scheduler/duly/internal/live/driver"
+	"github.com/duly-scheduler/duly/internal/live/driver/local"
 	"github.com/duly-scheduler/duly/internal/live/home"
 	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/live/store"
@@ -56,7 +57,7 @@ func (r *rig) boot() {
 	}
 	open := func(spec.Site) (driver.Driver, error) { return r.driver, nil }
 	r.d, err = OpenWith(
-		Config{Home: r.home, Drivers: map[spec.SiteKind]OpenDriver{spec.KindLocal: open}, Log: slog.New(slog.DiscardHandler)},
+		Config{Home: r.home, Engines: spec.Engines{local.Engine.Engine}, OpenDriver: open, Log: slog.New(slog.DiscardHandler)},
 		r.clock, db, fakeLink{rig: r}, 0)
 	r.check(err)
 }

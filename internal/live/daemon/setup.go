@@ -4,10 +4,8 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"reflect"
-	"slices"
 	"time"
 
 	"github.com/duly-scheduler/duly/internal/input"
@@ -115,7 +113,7 @@ func (d *Daemon) loadConfig() error {
 		return badInput(err)
 	}
 	d.takeDefault(settings)
-	entries, err := input.LoadSites(d.config.Home.Sites())
+	entries, err := input.LoadSites(d.config.Home.Sites(), d.config.Engines)
 	if err != nil {
 		return badInput(err)
 	}
@@ -145,12 +143,9 @@ func (d *Daemon) loadConfig() error {
 }
 
 func (d *Daemon) openSite(entry spec.Site) (site, error) {
-	open := d.config.Drivers[entry.Kind]
-	if open == nil {
-		return site{}, fmt.Errorf("site %s is of kind %q, which this duly cannot run; the kinds it can run are %q",
-			entry.Name, entry.Kind, slices.Sorted(maps.Keys(d.config.Drivers)))
-	}
-	opened, err := open(entry)
+	engine, _ := d.config.Engines.Find(entry.Kind)
+	entry.Traits = engine.Traits // An entry that comes from the store has none.
+	opened, err := d.config.OpenDriver(entry)
 	if err != nil {
 		return site{}, fmt.Errorf("site %s: %w", entry.Name, err)
 	}

@@ -25,8 +25,10 @@ type Checkup struct {
 // AddSite tries a site out, and only if nothing is wrong puts it into
 // sites.toml. patience is how long the test task may wait in a batch queue.
 func (d *Daemon) AddSite(ctx context.Context, draft input.SiteDraft, patience time.Duration) (Checkup, error) {
-	add := func(name string, file []byte) ([]byte, error) { return input.AddSite(name, file, draft) }
-	entry, err := draft.Site()
+	add := func(name string, file []byte) ([]byte, error) {
+		return input.AddSite(name, file, draft, d.config.Engines)
+	}
+	entry, err := draft.Site(d.config.Engines)
 	if err != nil {
 		return Checkup{}, badInput(err)
 	}
@@ -116,7 +118,9 @@ const leaveWait = 5 * time.Second
 // RemoveSite takes a site out of sites.toml. Jobs that run there, or can run
 // nowhere else, are a conflict unless force is set.
 func (d *Daemon) RemoveSite(ctx context.Context, name model.SiteName, force bool) (Vacating, error) {
-	remove := func(path string, file []byte) ([]byte, error) { return input.RemoveSite(path, file, name) }
+	remove := func(path string, file []byte) ([]byte, error) {
+		return input.RemoveSite(path, file, name, d.config.Engines)
+	}
 	var left Vacating
 	var removed *model.Site
 	err := d.act(ctx, func() (err error) {

@@ -14,7 +14,6 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/loop"
 	"github.com/duly-scheduler/duly/internal/live/sites"
 	"github.com/duly-scheduler/duly/internal/sched/model"
-	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // siteTimeout bounds the cleaning of one site. More would let large sites finish in
@@ -37,7 +36,7 @@ func (c *collection) cleanSites(ctx context.Context) error {
 	err := c.deps.Loop.Do(ctx, loop.Request{Answer: func() error {
 		for _, inForce := range c.deps.Sites.Specs() {
 			site := c.deps.Sites.Get(inForce.Name)
-			if site.Entry.Kind != spec.KindKubernetes { // A pod takes its files with it.
+			if !site.Entry.Traits.Ephemeral { // A pod takes its files with it.
 				targets = append(targets, site)
 				c.Sites = append(c.Sites, SiteResult{Name: inForce.Name, Trouble: site.Unreachable()})
 			}

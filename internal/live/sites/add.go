@@ -23,8 +23,10 @@ type Checked struct {
 // Add runs a trial of a site, and puts it into sites.toml only if nothing is
 // wrong. The test task may wait in a batch queue for queueWait.
 func (m *Manager) Add(ctx context.Context, draft config.SiteDraft, queueWait time.Duration) (Checked, error) {
-	add := func(path string, text []byte) ([]byte, error) { return config.AddSite(path, text, draft) }
-	entry, err := draft.Site()
+	add := func(path string, text []byte) ([]byte, error) {
+		return config.AddSite(path, text, draft, m.deps.Engines)
+	}
+	entry, err := draft.Site(m.deps.Engines)
 	if err != nil {
 		return Checked{}, refusal.BadInput("%w", err)
 	}

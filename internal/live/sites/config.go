@@ -93,7 +93,7 @@ func (m *Manager) load() error {
 	// Whom to notify takes effect at once, so that a broken sites.toml silences no notice.
 	m.deps.Notifier.SetDefault(settings.Notify, settings.NotifyOn)
 
-	entries, err := config.LoadSites(m.deps.Home.Sites())
+	entries, err := config.LoadSites(m.deps.Home.Sites(), m.deps.Engines)
 	if err != nil {
 		return refusal.BadInput("%w", err)
 	}

@@ -46,7 +46,9 @@ func (m *Manager) Drain(ctx context.Context, name model.SiteName, drained bool) 
 // Remove takes a site out of sites.toml. Jobs that run there, or can run
 // nowhere else, are a conflict unless force is set.
 func (m *Manager) Remove(ctx context.Context, name model.SiteName, force bool) (Dependents, error) {
-	remove := func(path string, text []byte) ([]byte, error) { return config.RemoveSite(path, text, name) }
+	remove := func(path string, text []byte) ([]byte, error) {
+		return config.RemoveSite(path, text, name, m.deps.Engines)
+	}
 	var site *model.Site
 	var left Dependents
 	err := m.deps.Loop.Do(ctx, loop.Request{Decide: func() (err error) {

@@ -10,8 +10,6 @@ package sites
 import (
 	"fmt"
 	"log/slog"
-	"maps"
-	"slices"
 	"sync/atomic"
 
 	"github.com/duly-scheduler/duly/internal/input/config"
@@ -25,17 +23,15 @@ import (
 
 // Deps is what a Manager needs.
 type Deps struct {
-	Loop     loop.Loop
-	Stopped  <-chan struct{} // is closed when the loop has stopped
-	Home     home.Home
-	Drivers  map[spec.SiteKind]OpenDriver
-	Link     Link
-	Notifier Notifier
-	Log      *slog.Logger
+	Loop       loop.Loop
+	Stopped    <-chan struct{} // is closed when the loop has stopped
+	Home       home.Home
+	Engines    spec.Engines
+	OpenDriver driver.Opener
+	Link       Link
+	Notifier   Notifier
+	Log        *slog.Logger
 }
-
-// OpenDriver returns the driver for a site of one kind.
-type OpenDriver func(spec.Site) (driver.Driver, error)
 
 // Link is the part of link.Link that deals with whole sites.
 type Link interface {
@@ -126,12 +122,9 @@ func (m *Manager) specInForce(name model.SiteName) *model.SiteSpec {
 
 // open makes a site's driver. It may be called from any goroutine.
 func (m *Manager) open(entry spec.Site) (Opened, error) {
-	open := m.deps.Drivers[entry.Kind]
-	if open == nil {
-		return Opened{}, fmt.Errorf("site %s is of kind %q, which this duly cannot run; the kinds it can run are %q",
-			entry.Name, entry.Kind, slices.Sorted(maps.Keys(m.deps.Drivers)))
-	}
-	opened, err := open(entry)
+	engine, _ := m.deps.Engines.Find(entry.Kind)
+	entry.Traits = engine.Traits // An entry that comes from the store has none.
+	opened, err := m.deps.OpenDriver(entry)
 	if err != nil {
 		return Opened{}, fmt.Errorf("site %s: %w", entry.Name, err)
 	}

@@ -56,9 +56,22 @@ func (s site) keys() object {
 		"speed": s.Speed, "bandwidth": s.Bandwidth, "price": s.Price, "group": s.Group, "labels": s.Labels,
 		"setup": s.Setup, "shared": &s.Shared, "workdir": s.Workdir, "runner": s.Runner,
 		"heartbeat": s.Heartbeat, "lost_after": s.LostAfter,
-		"partition": s.Slurm.Partition, "account": s.Slurm.Account, "qos": s.Slurm.QOS, "sbatch_args": s.Slurm.SbatchArgs,
+	}
+	options := map[string][]string{}
+	for key, value := range map[string]string{
+		"partition": s.Slurm.Partition, "account": s.Slurm.Account, "qos": s.Slurm.QOS,
 		"kubeconfig": s.Kubernetes.Kubeconfig, "context": s.Kubernetes.Context, "namespace": s.Kubernetes.Namespace,
 		"image": s.Kubernetes.Image, "pod_template": s.Kubernetes.PodTemplate,
+	} {
+		if value != "" {
+			options[key] = []string{value}
+		}
+	}
+	if len(s.Slurm.SbatchArgs) > 0 {
+		options["sbatch_args"] = s.Slurm.SbatchArgs
+	}
+	if len(options) > 0 {
+		keys["options"] = options
 	}
 	if s.Given != nil && s.Given.GPUs {
 		keys["gpus"] = &s.Capacity.GPUs

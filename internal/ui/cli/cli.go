@@ -14,10 +14,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/duly-scheduler/duly/internal/input/config"
-	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/home"
-	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/spec/wording"
 	"github.com/duly-scheduler/duly/internal/ui/client"
 	"github.com/duly-scheduler/duly/internal/ui/text"
@@ -26,10 +24,8 @@ import (
 // Program is what the binary is put together from.
 type Program struct {
 	Version string
-	Drivers func(home.Home) map[spec.SiteKind]daemon.OpenDriver
+	Drivers func(home.Home) driver.Opener
 	Logins  func(home.Home) Logins
-	// Pin adds to a new site's keys the defaults that only the command's own environment tells.
-	Pin func(config.SiteDraft)
 	// Runner plays the runner's role, given the arguments after `duly runner`.
 	Runner func(args []string) error
 	// FarEnd plays the role in which duly is started on another machine, or in a pod.

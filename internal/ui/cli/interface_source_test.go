@@ -16,6 +16,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/input/config"
 	"github.com/duly-scheduler/duly/internal/input/jobfile"
 	"github.com/duly-scheduler/duly/internal/input/workload"
+	"github.com/duly-scheduler/duly/internal/live/driver/engines"
 	"github.com/duly-scheduler/duly/internal/sim"
 	"github.com/duly-scheduler/duly/internal/spec"
 )
@@ -26,7 +27,7 @@ func (r *record) addFiles() {
 	settings := filepath.Join(r.TempDir(), "duly.toml")
 	r.check(os.WriteFile(settings, []byte(unknown), 0o600))
 	_, ofSettings := config.LoadSettings(settings, nil)
-	_, ofSites := config.ReadSites("", strings.NewReader("[sites.a]\n"+unknown))
+	_, ofSites := config.ReadSites("", strings.NewReader("[sites.a]\n"+unknown), engines.Specs())
 	_, ofJobs := jobfile.ReadJobFile("", strings.NewReader(unknown), nil) // its other keys are the flags of run
 	for file, refusal := range map[string]error{"duly.toml": ofSettings, "sites.toml": ofSites, "job.toml": ofJobs} {
 		_, keys, _ := strings.Cut(fmt.Sprint(refusal), "choose from ")

@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/driver/engines"
 	"github.com/duly-scheduler/duly/internal/live/home"
 	"github.com/duly-scheduler/duly/internal/ui/server"
 	"github.com/duly-scheduler/duly/internal/ui/web"
@@ -27,7 +28,7 @@ func (a *app) serve(ctx context.Context, _ []string) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
-	config := daemon.Config{Home: a.home, Version: a.Version, Log: log, Drivers: a.Drivers(a.home), Deliver: server.Deliver}
+	config := daemon.Config{Home: a.home, Version: a.Version, Log: log, Engines: engines.Specs(), OpenDriver: a.Drivers(a.home), Deliver: server.Deliver}
 	turn := startLock(a.home)
 	defer turn.Close()
 	err := serveOnce(ctx, config, turn, stop)

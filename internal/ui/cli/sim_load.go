@@ -9,6 +9,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/input/config"
 	"github.com/duly-scheduler/duly/internal/input/workload"
+	"github.com/duly-scheduler/duly/internal/live/driver/engines"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/sim"
 	"github.com/duly-scheduler/duly/internal/ui/api"
@@ -96,7 +97,7 @@ func simulatedSites(path string) ([]model.SiteSpec, error) {
 		return nil, fmt.Errorf("--sites: %w", err)
 	}
 	defer file.Close()
-	sites, err := config.ReadSites(path, file)
+	sites, err := config.ReadSites(path, file, engines.Specs())
 	if err != nil {
 		return nil, err
 	}

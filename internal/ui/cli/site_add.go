@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/duly-scheduler/duly/internal/input/config"
+	"github.com/duly-scheduler/duly/internal/live/driver/engines"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
@@ -29,7 +30,7 @@ func (a *app) siteAddCommand() *cobra.Command {
 		Long: `Find out what a site has, install the runner there and run a test task. If that
 works the site is added to sites.toml, and otherwise nothing changes.
 
-KIND is local, ssh, slurm or kubernetes. Each key of sites.toml is a flag.`,
+KIND is ` + alternatives(engines.Specs().Kinds()) + `. Each key of sites.toml is a flag.`,
 		Example: "  duly site add ssh lab1 --cpus 16\n  duly site add slurm hpc --host login1 --partition batch --setup 'module load cuda'" +
 			"\n  duly site add kubernetes cloud --namespace lab --image python:3.13 --cpus 64",
 		Args: func(_ *cobra.Command, args []string) error {
@@ -40,9 +41,7 @@ KIND is local, ssh, slurm or kubernetes. Each key of sites.toml is a flag.`,
 		},
 		ValidArgsFunction: func(_ *cobra.Command, args []string, _ string) (kinds []cobra.Completion, _ cobra.ShellCompDirective) {
 			if len(args) == 0 {
-				for kind := range a.Drivers(a.home) {
-					kinds = append(kinds, string(kind))
-				}
+				kinds = engines.Specs().Kinds()
 			}
 			slices.Sort(kinds)
 			return kinds, cobra.ShellCompDirectiveNoFileComp
@@ -56,42 +55,51 @@ KIND is local, ssh, slurm or kubernetes. Each key of sites.toml is a flag.`,
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		return pflag.NormalizedName(strings.ReplaceAll(name, "_", "-"))
 	})
-	for _, key := range config.SiteKeys() {
+	for _, key := range config.SiteKeys(engines.Specs()) {
 		keyFlag(flags, key, keys)
 	}
 	patienceFlag(flags, &patience)
 	return cmd
 }
 
+// alternatives joins words as in "a, b or c".
+func alternatives(words []string) string {
+	last := len(words) - 1
+	if last < 1 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:last], ", ") + " or " + words[last]
+}
+
 // keyFlag declares the flag for a key of sites.toml.
-func keyFlag(flags *pflag.FlagSet, key config.SiteKey, keys map[string]string) {
+func keyFlag(flags *pflag.FlagSet, key spec.SiteKey, keys map[string]string) {
 	declare := flags.Func
-	if key.Form == config.FormSwitch {
+	if key.Form == spec.FormSwitch {
 		declare = flags.BoolFunc
 	}
 	declare(key.Name, key.Usage, func(typed string) (err error) {
 		switch earlier := keys[key.Name]; {
-		case key.Form == config.FormWords:
+		case key.Form == spec.FormWords:
 			typed = joined(",", earlier, typed)
-		case key.Form == config.FormArguments:
+		case key.Form == spec.FormArguments:
 			typed = joined(" ", earlier, typed)
-		case key.Form == config.FormFile && typed != "" && typed != "none" && !strings.HasPrefix(typed, "~/"):
+		case key.Form == spec.FormFile && typed != "" && typed != "none" && !strings.HasPrefix(typed, "~/"):
 			typed, err = filepath.Abs(typed) // in sites.toml it would begin beside that file
 		}
 		keys[key.Name] = typed
 		return err
 	})
-	if key.Form == config.FormWords || key.Form == config.FormArguments {
+	if key.Form == spec.FormWords || key.Form == spec.FormArguments {
 		allowRepeats(flags, key.Name)
 	}
 }
 
 func (a *app) addSite(ctx context.Context, draft config.SiteDraft, patience time.Duration) error {
 	if !isRemote() {
-		a.Pin(draft)
+		engines.CompleteKeys(draft.Kind, draft.Keys)
 	}
 	// All that can be refused without asking for a password comes first.
-	entry, err := draft.Site()
+	entry, err := draft.Site(engines.Specs())
 	if err != nil {
 		return usageError{err}
 	}
@@ -99,18 +107,19 @@ func (a *app) addSite(ctx context.Context, draft config.SiteDraft, patience time
 	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(sites, func(s api.Site) bool { return strings.EqualFold(string(s.Name), string(entry.Name)) }) {
+	isNew := !slices.ContainsFunc(sites, func(s api.Site) bool { return strings.EqualFold(string(s.Name), string(entry.Name)) })
+	if isNew {
 		a.err.printf("Trying out %s.\n", text.Printable(string(entry.Name)))
 		if err := a.login(ctx, entry); err != nil {
 			return usagef("site %s was not added: %w", entry.Name, err)
 		}
 	}
-	if entry.Kind == spec.KindLocal && entry.Setup+entry.Workdir+entry.Runner != "" {
+	if entry.Traits.ThisMachine && entry.Setup+entry.Workdir+entry.Runner != "" {
 		a.err.printf("A local site ignores --setup, --workdir and --runner: its tasks get the environment that you submit them from.\n")
 	}
 	added, err := a.client.AddSite(ctx, api.NewSite(draft), patience)
-	if refusal, refused := errors.AsType[*client.Refusal](err); refused {
-		if strings.Contains(refusal.Message, " in sites.toml") {
+	if _, refused := errors.AsType[*client.Refusal](err); refused {
+		if isNew { // A driver's advice names keys of sites.toml, where this site is not yet.
 			err = fmt.Errorf("%w\nEach key of sites.toml is a flag of `duly site add`, such as --setup, --workdir or --runner", err)
 		}
 		return errors.Join(err, a.logout(ctx, entry, sites))
@@ -126,7 +135,7 @@ func (a *app) addSite(ctx context.Context, draft config.SiteDraft, patience time
 		file = "the daemon's sites.toml"
 	}
 	a.printCheckup(added, "is added to "+text.Printable(file))
-	if entry.Kind == spec.KindLocal && slices.ContainsFunc(sites, func(s api.Site) bool { return s.Kind == entry.Kind && s.Name != entry.Name }) {
+	if entry.Traits.ThisMachine && slices.ContainsFunc(sites, func(s api.Site) bool { return s.Kind == entry.Kind && s.Name != entry.Name }) {
 		a.err.printf("This machine now holds several sites, which book it independently. Give each its own share in sites.toml.\n")
 	}
 	return nil

@@ -50,20 +50,20 @@ func (a address) open() (*client, error) {
 	return c, nil
 }
 
-// Pin adds to a new site's keys what kubectl would use in this process. The
+// addCurrentContext adds to a new site's keys what kubectl would use in this process. The
 // daemon has another environment, and the site must not move with the current context.
-func Pin(keys map[string]string) {
-	if files := filepath.SplitList(os.Getenv(clientcmd.RecommendedConfigPathEnvVar)); len(files) == 1 && keys["kubeconfig"] == "" {
-		keys["kubeconfig"], _ = filepath.Abs(files[0])
+func addCurrentContext(keys map[string]string) {
+	if files := filepath.SplitList(os.Getenv(clientcmd.RecommendedConfigPathEnvVar)); len(files) == 1 && keys[kubeconfigKey] == "" {
+		keys[kubeconfigKey], _ = filepath.Abs(files[0])
 	}
 	// What cannot be read here is left for the site's trial to explain.
-	at := address{kubeconfig: keys["kubeconfig"]}
+	at := address{kubeconfig: keys[kubeconfigKey]}
 	if userHome, _ := os.UserHomeDir(); at.kubeconfig != "" {
 		at.kubeconfig = home.Resolve(at.kubeconfig, userHome, userHome)
 	}
 	config, _ := at.config().RawConfig()
-	name := cmp.Or(keys["context"], config.CurrentContext)
+	name := cmp.Or(keys[contextKey], config.CurrentContext)
 	if context := config.Contexts[name]; context != nil {
-		keys["context"], keys["namespace"] = name, cmp.Or(keys["namespace"], context.Namespace, "default")
+		keys[contextKey], keys[namespaceKey] = name, cmp.Or(keys[namespaceKey], context.Namespace, "default")
 	}
 }

@@ -25,8 +25,8 @@ done
 { read -r duly; read -r spool; } <"$0/runner"
 exec "$duly" "$1" "$spool"`
 
-// Announced turns a command that starts a runner into one that first leaves the note for waitScript.
-func Announced(workdir string, command []string) []string {
+// announceRunner turns a command that starts a runner into one that first leaves the note for waitScript.
+func announceRunner(workdir string, command []string) []string {
 	const script = `for spool; do :; done; printf '%s\n' "$1" "$spool" >"$0/runner" && exec "$@"`
 	return append([]string{"/bin/sh", "-c", script, workdir}, command...)
 }

@@ -30,23 +30,25 @@ import (
 type Clusters struct {
 	life    context.Context
 	home    home.Home
-	program remote.Program
+	program driver.Program
 
 	mu         sync.Mutex
 	namespaces map[address]*namespace
 }
 
 // NewClusters returns clusters whose connections end with ctx.
-func NewClusters(ctx context.Context, h home.Home, program remote.Program) *Clusters {
+func NewClusters(ctx context.Context, h home.Home, program driver.Program) *Clusters {
 	return &Clusters{life: ctx, home: h, program: program, namespaces: map[address]*namespace{}}
 }
 
 // Driver is the driver of one Kubernetes site.
 type Driver struct {
 	*namespace
-	site     spec.Site // its paths are absolute
-	doubt    driver.Doubt
-	troubled *atomic.Bool // the last Observe failed
+	site         spec.Site
+	image        string // of new pods; if empty, the template names it
+	templateFile string
+	doubt        driver.Doubt
+	troubled     *atomic.Bool // the last Observe failed
 }
 
 var _ interface {
@@ -65,13 +67,13 @@ func (c *Clusters) Driver(site spec.Site) (*Driver, error) {
 		return nil, err
 	}
 	userHome, _ := os.UserHomeDir() // without one, the file will be found missing
-	keys := &site.Kubernetes
-	for _, file := range []*string{&keys.Kubeconfig, &keys.PodTemplate} {
-		if *file != "" {
-			*file = home.Resolve(*file, userHome, c.home.Config)
+	file := func(key string) string {
+		if site.Options.Text(key) == "" {
+			return ""
 		}
+		return home.Resolve(site.Options.Text(key), userHome, c.home.Config)
 	}
-	at := address{kubeconfig: keys.Kubeconfig, context: keys.Context, namespace: keys.Namespace}
+	at := address{kubeconfig: file(kubeconfigKey), context: site.Options.Text(contextKey), namespace: site.Options.Text(namespaceKey)}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.namespaces[at] == nil {
@@ -80,13 +82,16 @@ func (c *Clusters) Driver(site spec.Site) (*Driver, error) {
 			installs: make(chan struct{}, mostInstalls), workers: map[model.WorkerID]*worker{},
 		}
 	}
-	return &Driver{namespace: c.namespaces[at], site: site, doubt: driver.NewDoubt(), troubled: new(atomic.Bool)}, nil
+	return &Driver{
+		namespace: c.namespaces[at], site: site, image: site.Options.Text(imageKey), templateFile: file(podTemplateKey),
+		doubt: driver.NewDoubt(), troubled: new(atomic.Bool),
+	}, nil
 }
 
 // InImage returns a driver whose new pods have another image than the site's.
 func (d *Driver) InImage(image string) driver.Driver {
 	other := *d
-	other.site.Kubernetes.Image = image
+	other.image = image
 	return &other
 }
 

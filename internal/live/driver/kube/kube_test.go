@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/duly-scheduler/duly/internal/live/driver"
-	"github.com/duly-scheduler/duly/internal/live/driver/remote"
 	"github.com/duly-scheduler/duly/internal/live/files"
 	"github.com/duly-scheduler/duly/internal/live/home"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -100,9 +99,9 @@ func TestLostNode(t *testing.T) {
 	h := home.At(t.TempDir())
 	check(t, os.WriteFile(filepath.Join(h.Config, "config"), fmt.Appendf(nil,
 		"current-context: a\ncontexts: [{name: a, context: {cluster: b}}]\nclusters: [{name: b, cluster: {server: %q}}]", server.URL), 0o600))
-	site := spec.Site{Kubernetes: spec.Kubernetes{Kubeconfig: "config"}}
+	site := spec.Site{Options: spec.Options{kubeconfigKey: {"config"}}}
 	site.LostAfter = 100 * model.Millisecond
-	d, err := NewClusters(t.Context(), h, remote.Program{}).Driver(site)
+	d, err := NewClusters(t.Context(), h, driver.Program{}).Driver(site)
 	check(t, err)
 
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
@@ -127,7 +126,7 @@ func TestPodGivesUpWaiting(t *testing.T) {
 }
 
 func TestRequestsForNoWorkerDoNotWait(t *testing.T) {
-	d, err := NewClusters(t.Context(), home.At(t.TempDir()), remote.Program{}).Driver(spec.Site{Kubernetes: spec.Kubernetes{Kubeconfig: "missing"}})
+	d, err := NewClusters(t.Context(), home.At(t.TempDir()), driver.Program{}).Driver(spec.Site{Options: spec.Options{kubeconfigKey: {"missing"}}})
 	check(t, err)
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()

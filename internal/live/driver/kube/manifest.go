@@ -24,10 +24,9 @@ func (n *namespace) jobName(id model.WorkerID) string { return fmt.Sprintf("duly
 
 // template reads the site's pod_template afresh, and puts the image into it.
 func (d *Driver) template() (template, error) {
-	keys := d.site.Kubernetes
-	t, err := loadTemplate(keys.PodTemplate)
-	if keys.Image != "" {
-		t.container = merged(t.container, tree{"image": keys.Image})
+	t, err := loadTemplate(d.templateFile)
+	if d.image != "" {
+		t.container = merged(t.container, tree{"image": d.image})
 	} else if err == nil && t.container["image"] == nil {
 		err = errors.New("the site has no image; set its image in sites.toml")
 	}

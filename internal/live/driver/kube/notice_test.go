@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/duly-scheduler/duly/internal/live/driver"
-	"github.com/duly-scheduler/duly/internal/live/driver/remote"
 	"github.com/duly-scheduler/duly/internal/live/home"
 	"github.com/duly-scheduler/duly/internal/spec"
 )
@@ -22,7 +21,7 @@ func TestOnlyLapsedCredentialsNeedAPerson(t *testing.T) {
 		h := home.At(t.TempDir())
 		config := fmt.Appendf(nil, "current-context: a\ncontexts: [{name: a, context: {cluster: b}}]\nclusters: [{name: b, cluster: {server: %q}}]", server.URL)
 		check(t, os.WriteFile(filepath.Join(h.Config, "config"), config, 0o600))
-		d, err := NewClusters(t.Context(), h, remote.Program{}).Driver(spec.Site{Kubernetes: spec.Kubernetes{Kubeconfig: "config", Image: "debian"}})
+		d, err := NewClusters(t.Context(), h, driver.Program{}).Driver(spec.Site{Options: spec.Options{kubeconfigKey: {"config"}, imageKey: {"debian"}}})
 		check(t, err)
 		if _, err := d.Capacity(t.Context()); err == nil || errors.Is(err, driver.ErrNeedsPerson) != want {
 			t.Errorf("the answer %d gives %v", code, err)

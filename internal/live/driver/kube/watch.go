@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/duly-scheduler/duly/internal/live/driver"
-	"github.com/duly-scheduler/duly/internal/live/driver/remote"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
@@ -32,7 +31,7 @@ type namespace struct {
 	life     context.Context
 	address  address
 	owner    string
-	program  remote.Program
+	program  driver.Program
 	client   atomic.Pointer[client]
 	installs chan struct{} // holds one for each pod that is being sent duly
 

@@ -16,7 +16,18 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/runner"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
+
+// Engine is the kind of site that is the daemon's own machine.
+var Engine = driver.Engine{
+	Engine: spec.Engine{Kind: spec.KindLocal, Traits: spec.Traits{ThisMachine: true, AssignsGPUs: true}},
+	Opener: func(duly driver.Installation) driver.Opener {
+		return func(site spec.Site) (driver.Driver, error) {
+			return New(site.Name, duly.Home.Spools(), []string{duly.Program.Path, duly.RunnerCommand}).WithGPUDevices(site.GPUDevices), nil
+		}
+	},
+}
 
 // killWait is how long one call waits for killed processes to die. Until they
 // have, their worker is unknown.

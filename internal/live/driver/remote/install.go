@@ -89,3 +89,15 @@ func dynamic(program string) bool {
 	defer file.Close()
 	return slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP })
 }
+
+// RunnerFolders returns where an archive and a .deb keep the builds for other platforms.
+func RunnerFolders() []string {
+	self, err := os.Executable()
+	if err == nil {
+		self, err = filepath.EvalSymlinks(self)
+	}
+	if err != nil {
+		return nil
+	}
+	return []string{filepath.Join(self, "../runners"), filepath.Join(self, "../../lib/duly/runners")}
+}

@@ -10,22 +10,15 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/home"
 )
-
-// Program is the duly that is to run at the far end.
-type Program struct {
-	Path    string   // on this machine
-	Others  []string // folders that may hold it for other platforms, as duly-linux-arm64
-	Version string
-	Role    string // the argument that makes it serve
-}
 
 // Launcher turns a shell on another machine into a far end, and first installs duly there if need be.
 type Launcher struct {
 	Host            string // as the user is told of it
 	Workdir, Runner string // as in sites.toml
-	Program         Program
+	Program         driver.Program
 }
 
 const (

@@ -19,7 +19,7 @@ func (d *Driver) Capacity(ctx context.Context) (model.Supply, error) {
 	if err != nil {
 		return model.Supply{}, err
 	}
-	if partitions, err = pick(partitions, d.Site.Slurm.Partition); err != nil {
+	if partitions, err = pick(partitions, d.Site.Options.Text(partitionKey)); err != nil {
 		return model.Supply{}, err
 	}
 	for _, p := range partitions {

@@ -74,7 +74,7 @@ func (d *Driver) limits(ctx context.Context, partition record) (found limits) {
 	mine := d.association(ctx, settings["ClusterName"], partition["PartitionName"])
 	found.association, found.accounts = mine, d.lineage(ctx, settings["ClusterName"], mine["Account"])
 	all := d.accounts(ctx, []string{"qos"}, "Name", "Flags", "GrpTRES", "MaxTRESPU", "MaxTRESPA", "MaxTRES", "MaxTRESPerNode", "MaxWall")
-	for _, name := range []string{partition["QoS"], cmp.Or(d.Site.Slurm.QOS, d.slurm.getenv("SBATCH_QOS"), defaultQOS(mine))} {
+	for _, name := range []string{partition["QoS"], cmp.Or(d.Site.Options.Text(qosKey), d.slurm.getenv("SBATCH_QOS"), defaultQOS(mine))} {
 		if i := slices.IndexFunc(all, func(qos record) bool { return strings.EqualFold(qos["Name"], name) }); i >= 0 {
 			found.qos = append(found.qos, all[i])
 		}
@@ -113,7 +113,7 @@ func (d *Driver) association(ctx context.Context, cluster, partition string) (mi
 	}
 	for _, r := range d.accounts(ctx, []string{"user", "name=" + name, "cluster=" + cluster, "withassoc"},
 		"DefaultAccount", "Account", "Partition", "DefaultQOS", "QOS", "GrpTRES", "MaxTRES", "MaxTRESPerNode", "MaxWall") {
-		account := cmp.Or(d.Site.Slurm.Account, d.slurm.getenv("SBATCH_ACCOUNT"), r["DefaultAccount"])
+		account := cmp.Or(d.Site.Options.Text(accountKey), d.slurm.getenv("SBATCH_ACCOUNT"), r["DefaultAccount"])
 		if strings.EqualFold(r["Account"], account) && (r["Partition"] == partition || r["Partition"] == "" && mine == nil) {
 			mine = r
 		}

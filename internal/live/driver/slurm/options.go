@@ -11,24 +11,24 @@ import (
 // options returns sbatch's arguments. Of an option that is given twice the last
 // counts, so the site's own can change duly's defaults, and not the job's size.
 func (d *Driver) options(asked request, size model.Resources) []string {
-	site := d.Site.Slurm
+	own := d.Site.Options[sbatchArgsKey]
 	args := []string{"--job-name=" + asked.Name, "--no-requeue", "--export=ALL", "--chdir=/", "--output=/dev/null"}
 	if d.Site.Host == "" {
 		args = append(args, "--propagate=NONE") // or tasks would get the limits of whoever started the daemon
 	}
-	for _, key := range [][2]string{{"partition", site.Partition}, {"account", site.Account}, {"qos", site.QOS}} {
-		if key[1] != "" {
-			args = append(args, "--"+key[0]+"="+key[1])
+	for _, key := range []string{partitionKey, accountKey, qosKey} { // sbatch has options of the same names.
+		if value := d.Site.Options.Text(key); value != "" {
+			args = append(args, "--"+key+"="+value)
 		}
 	}
-	args = append(args, site.SbatchArgs...)
+	args = append(args, own...)
 	args = append(args, "--nodes=1", "--ntasks=1", fmt.Sprint("--cpus-per-task=", size.CPUs))
 	if asked.Limit == model.Forever {
 		args = append(args, "--time=0")
 	} else {
 		args = append(args, fmt.Sprint("--time=", roundUp(asked.Limit, model.Minute)))
 	}
-	switch _, perCPU := valueOf(site.SbatchArgs, "--mem-per-cpu"); {
+	switch _, perCPU := valueOf(own, "--mem-per-cpu"); {
 	case size.Memory == 0: // --mem=0 would ask for all of the node's
 	case perCPU: // which sbatch refuses beside --mem
 		args = append(args, fmt.Sprintf("--mem-per-cpu=%dM", roundUp(size.Memory, mebibyte*model.Bytes(size.CPUs))))
@@ -36,7 +36,7 @@ func (d *Driver) options(asked request, size model.Resources) []string {
 		args = append(args, fmt.Sprintf("--mem=%dM", roundUp(size.Memory, mebibyte)))
 	}
 	if size.GPUs > 0 {
-		args = append(args, "--gres="+withGPUs(site.SbatchArgs, size.GPUs))
+		args = append(args, "--gres="+withGPUs(own, size.GPUs))
 	}
 	return args
 }

@@ -46,7 +46,7 @@ var _ driver.Distant = (*Driver)(nil)
 
 // New returns a driver, or says what is wrong with the site's entry. It does not call Slurm.
 func New(config Config) (*Driver, error) {
-	if err := checkArgs(config.Site.Slurm.SbatchArgs); err != nil {
+	if err := checkArgs(config.Site.Options[sbatchArgsKey]); err != nil {
 		return nil, err
 	}
 	return &Driver{Config: config, slurm: newCommands(config.Env), doubt: driver.NewDoubt(), queue: newQueue(span(config.Site.Heartbeat))}, nil

@@ -170,7 +170,7 @@ func TestSbatchArgs(t *testing.T) {
 			t.Errorf("%s: got %v, want %q", args, err, want)
 		}
 	}
-	d := Driver{Config: Config{Site: spec.Site{Slurm: spec.Slurm{SbatchArgs: []string{"--gres=scratch:10", "--mem-per-cpu=2G"}}}}}
+	d := Driver{Config: Config{Site: spec.Site{Options: spec.Options{sbatchArgsKey: {"--gres=scratch:10", "--mem-per-cpu=2G"}}}}}
 	got := d.options(request{Limit: 61 * model.Second}, model.Resources{CPUs: 3, Memory: 1 << 30, GPUs: 2})
 	if want := []string{"--time=2", "--mem-per-cpu=342M", "--gres=scratch:10,gpu:2"}; !slices.Equal(got[len(got)-len(want):], want) {
 		t.Errorf("got %q, want it to end in %q", got, want)

@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -67,10 +66,8 @@ type tail struct {
 	text []byte
 }
 
-const (
-	tailBytes = 4096
-	tailLines = 3
-)
+// tailBytes holds the last few lines of any message of ssh.
+const tailBytes = 4096
 
 func (t *tail) Write(p []byte) (int, error) {
 	t.mu.Lock()
@@ -84,13 +81,4 @@ func (t *tail) bytes() []byte {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return slices.Clone(t.text)
-}
-
-// lastLines returns the last few lines as one. It leaves out the warnings about
-// old key exchanges, which OpenSSH 10.1 and later print after each login.
-func lastLines(text []byte) string {
-	text = text[max(0, len(text)-tailBytes):]
-	lines := strings.FieldsFunc(string(text), func(r rune) bool { return r == '\r' || r == '\n' })
-	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, "** ") })
-	return strings.TrimSuffix(strings.Join(lines[max(0, len(lines)-tailLines):], " "), ".")
 }

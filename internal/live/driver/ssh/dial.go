@@ -14,7 +14,7 @@ import (
 // dialer starts duly's far end at one host.
 type dialer struct {
 	route
-	program remote.Program
+	program driver.Program
 }
 
 const (
@@ -68,7 +68,7 @@ func (d *dialer) Dial(ctx context.Context) (io.ReadWriteCloser, error) {
 		return nil, err
 	}
 	code, complaints := c.wait()
-	said := lastLines(complaints)
+	said := driver.LastLines(complaints)
 	switch {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)

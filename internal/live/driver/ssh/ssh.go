@@ -13,23 +13,31 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/duly-scheduler/duly/internal/live/driver"
+	"github.com/duly-scheduler/duly/internal/live/driver/local"
 	"github.com/duly-scheduler/duly/internal/live/driver/remote"
 	"github.com/duly-scheduler/duly/internal/live/home"
 	"github.com/duly-scheduler/duly/internal/spec"
 )
 
+// Engine is the kind of site that is one machine, reached over SSH.
+var Engine = driver.Engine{
+	Engine:     spec.Engine{Kind: "ssh", Traits: spec.Traits{OverSSH: spec.SSHAlways, AssignsGPUs: true}},
+	OpenRemote: local.OpenHost,
+}
+
 // Hosts holds the connections of one process.
 type Hosts struct {
 	life    context.Context
 	home    home.Home
-	program remote.Program
+	program driver.Program
 
 	mu    sync.Mutex
 	hosts map[route]*remote.Host
 }
 
 // NewHosts returns hosts whose connections end with ctx.
-func NewHosts(ctx context.Context, h home.Home, program remote.Program) *Hosts {
+func NewHosts(ctx context.Context, h home.Home, program driver.Program) *Hosts {
 	return &Hosts{life: ctx, home: h, program: program, hosts: map[route]*remote.Host{}}
 }
 

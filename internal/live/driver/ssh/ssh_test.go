@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/driver/remote"
 	"github.com/duly-scheduler/duly/internal/live/home"
 	"github.com/duly-scheduler/duly/internal/spec"
@@ -69,7 +70,7 @@ func TestTroublesAreExplained(t *testing.T) {
 			if c.uname != "" {
 				script("uname", "echo "+c.uname)
 			}
-			program := remote.Program{Path: filepath.Join(dir, "old"), Others: []string{filepath.Join(dir, "none"), dir}, Version: "v1.0", Role: "far-end"}
+			program := driver.Program{Path: filepath.Join(dir, "old"), Others: []string{filepath.Join(dir, "none"), dir}, Version: "v1.0", Role: "far-end"}
 			if c.dynamic && runtime.GOOS != "linux" {
 				t.Skip("only Linux has static programs")
 			} else if c.dynamic {

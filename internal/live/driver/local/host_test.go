@@ -1,4 +1,4 @@
-package ssh
+package local
 
 import (
 	"fmt"
@@ -9,14 +9,14 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/duly-scheduler/duly/internal/live/driver/remote"
+	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 func TestARunnerOnAnotherMachineIsNeitherJudgedNorSignalled(t *testing.T) {
 	workdir := t.TempDir()
-	site, err := OpenHost(remote.Place{Site: spec.Site{SiteSpec: model.SiteSpec{Name: "lab"}, Workdir: workdir}, Owner: "me"}, []string{"true"})
+	site, err := OpenHost(driver.RemoteSite{Site: spec.Site{SiteSpec: model.SiteSpec{Name: "lab"}}, Dir: filepath.Join(workdir, "me", "lab"), Runner: []string{"true"}})
 	if err != nil {
 		t.Fatal(err)
 	}

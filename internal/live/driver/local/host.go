@@ -1,4 +1,4 @@
-package ssh
+package local
 
 import (
 	"bufio"
@@ -14,35 +14,26 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/input/value"
 	"github.com/duly-scheduler/duly/internal/live/driver"
-	"github.com/duly-scheduler/duly/internal/live/driver/local"
-	"github.com/duly-scheduler/duly/internal/live/driver/remote"
 	"github.com/duly-scheduler/duly/internal/live/runner"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/model"
-	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // setupLimit is how long a site's setup may take.
 const setupLimit = 2 * time.Minute
 
-// host is an SSH site as its far end sees it: a local one, whose runners start
-// after the site's setup.
+// host is a machine that duly was started on from afar: an SSH host or a pod.
+// It differs from the daemon's own machine in that runners start after the site's setup.
 type host struct {
-	*local.Driver
-	place  remote.Place
-	spools string
+	*Driver
+	driver.RemoteSite
 }
 
-// OpenHost returns, at the far end, the driver of a site of kind ssh. command
-// is as local.New takes it.
-func OpenHost(place remote.Place, command []string) (driver.Driver, error) {
-	folder, err := Folder(place)
-	if err != nil {
-		return nil, err
-	}
-	// Spools lie together, so that a runner does not take its neighbours for load.
-	spools := filepath.Join(filepath.Dir(folder), ".spools")
-	return host{local.New(place.Site.Name, spools, runner.AfterSetup(place.Site.Setup, command)), place, spools}, nil
+// OpenHost returns the driver of a site on the machine where it is called.
+func OpenHost(remote driver.RemoteSite) (driver.Driver, error) {
+	// The spools of all sites lie together, so that a runner does not count its neighbours as outside load.
+	spools := filepath.Join(filepath.Dir(remote.Dir), ".spools")
+	return host{New(remote.Site.Name, spools, runner.AfterSetup(remote.Site.Setup, remote.Runner)), remote}, nil
 }
 
 func (h host) Capacity(ctx context.Context) (model.Supply, error) {
@@ -53,8 +44,8 @@ func (h host) Capacity(ctx context.Context) (model.Supply, error) {
 	if err != nil {
 		return model.Supply{}, err
 	}
-	if site := h.place.Site; site.Kind == spec.KindSSH { // A pod has only its share of its site's GPUs.
-		if err := gpus.Allows(site.Capacity.GPUs); err != nil {
+	if h.Site.Traits.AssignsGPUs { // A pod has only its share of its site's GPUs.
+		if err := gpus.Allows(h.Site.Capacity.GPUs); err != nil {
 			return model.Supply{}, err
 		}
 	}
@@ -93,12 +84,12 @@ func (h host) Release(ctx context.Context, id model.WorkerID) error {
 }
 
 func (h host) checkMachine(worker string) error {
-	return runner.CheckMachine(spool.Dir(filepath.Join(h.spools, worker)), h.place.Site.Name)
+	return runner.CheckMachine(spool.Dir(filepath.Join(h.dir, worker)), h.Site.Name)
 }
 
 // checkMachines returns an error if any runner of the site is on another machine.
 func (h host) checkMachines() error {
-	workers, _ := os.ReadDir(h.spools) // there is no folder until the first starts
+	workers, _ := os.ReadDir(h.dir) // there is no folder until the first starts
 	for _, worker := range workers {
 		if err := h.checkMachine(worker.Name()); err != nil {
 			return err
@@ -109,15 +100,15 @@ func (h host) checkMachines() error {
 
 // chooseGPUs tries the site's setup, and returns the GPUs that the site names,
 // or else those that are visible after the setup.
-func (h host) chooseGPUs(ctx context.Context) (local.GPUChoice, error) {
-	site := h.place.Site
+func (h host) chooseGPUs(ctx context.Context) (GPUChoice, error) {
+	site := h.Site
 	visible, limited, err := h.trySetup(ctx)
-	choice := local.GPUChoice{Limited: limited, Devices: value.VisibleGPUs(visible)}
+	choice := GPUChoice{Limited: limited, Devices: value.VisibleGPUs(visible)}
 	if len(site.GPUDevices) > 0 {
 		choice.Limited, choice.Devices = true, site.GPUDevices
 	}
-	if site.Kind == spec.KindSSH { // Kubernetes keeps the GPUs of pods apart.
-		choice.Scope = h.place.Owner
+	if site.Traits.AssignsGPUs { // Kubernetes keeps the GPUs of pods apart.
+		choice.Scope = h.DaemonID
 	}
 	return choice, err
 }
@@ -126,7 +117,7 @@ func (h host) chooseGPUs(ctx context.Context) (local.GPUChoice, error) {
 // starting could not say why. It returns CUDA_VISIBLE_DEVICES as the setup
 // leaves it, and whether that is set.
 func (h host) trySetup(ctx context.Context) (visible string, set bool, err error) {
-	site := h.place.Site
+	site := h.Site
 	if site.Setup == "" {
 		visible, set = os.LookupEnv("CUDA_VISIBLE_DEVICES")
 		return visible, set, nil
@@ -168,7 +159,7 @@ func (h host) trySetup(ctx context.Context) (visible string, set bool, err error
 		why = err.Error()
 	}
 	if text, _ := os.ReadFile(said.Name()); len(text) > 0 {
-		why += ": " + lastLines(text)
+		why += ": " + driver.LastLines(text)
 	}
 	return "", false, fmt.Errorf("the setup of site %s failed on %s: %s. Mend it in sites.toml", site.Name, site.Host, why)
 }
