@@ -147,9 +147,15 @@ func TestCheckpointThroughTenPreemptions(t *testing.T) {
 		preempt()
 	}
 	u.wantUnbroken()
+	// An attempt that finishes just after its first save is resumed once more, since it may have stopped because of that save.
 	steps := u.resumptions()
-	if len(steps) != 10 || !slices.IsSorted(steps) || len(slices.Compact(slices.Clone(steps))) != 10 {
+	if len(steps) < 10 || !slices.IsSorted(steps) || len(slices.Compact(slices.Clone(steps[:10]))) != 10 {
 		t.Errorf("the attempts resumed at the steps %v, want ten that grow", steps)
+	}
+	for _, attempt := range u.show("1").Attempts {
+		if attempt.Try > 10 && attempt.Outcome != model.Moved && attempt.Outcome != model.Done {
+			t.Errorf("attempt %d was %s, after the last preemption", attempt.Try, attempt.Outcome)
+		}
 	}
 }
 

@@ -47,6 +47,20 @@ func TestBlockedCopyIsTriedAgainWithoutARerun(t *testing.T) {
 	}
 }
 
+func TestBlockedCopyOfADeadRunnerHoldsUpNoOtherTask(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, "[sites.a]\ncpus = 2\nshared = false\n")
+	u.submit("--out", "result", "--", "sh", "-c", `mkdir "$0/result"; echo 42 >result`, u.dir)
+	u.awaitBlockedCopy("1", "move that away")
+	u.kill(runners(u.home)[0])
+	u.duly("run", "--out", "other", "--wait", "--", "touch", "other")
+	u.start("wait", "1").exits(1)
+	u.duly("fetch", "1", "--to", "elsewhere")
+	if got := u.lines("elsewhere/result"); !slices.Equal(got, []string{"42"}) {
+		t.Errorf("the output is %q", got)
+	}
+}
+
 func TestOutputsOfABlockedCopyCanBeFetchedElsewhere(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, twoApart)

@@ -59,3 +59,13 @@ func namesIn(path string, most int) (names []string, all bool) {
 	slices.Sort(names)
 	return slices.DeleteFunc(names, inCache), true
 }
+
+// IsEmptyFolder reports whether a path is a folder that holds nothing.
+func IsEmptyFolder(path string) bool {
+	state, err := statFile(path)
+	if err != nil || !state.folder {
+		return false
+	}
+	_, all := namesIn(path, 0)
+	return all
+}

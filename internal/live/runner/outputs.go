@@ -85,7 +85,7 @@ func (r *runner) checkOutputs(a *attempt) {
 	if a.outcome != model.Done {
 		return
 	}
-	var old []string
+	var old, empty []string
 	for i, out := range a.outputs.declared {
 		path, before := a.dir+"/"+out, a.outputs.before[i]
 		if _, err := os.Stat(path); err != nil {
@@ -93,11 +93,16 @@ func (r *runner) checkOutputs(a *attempt) {
 			a.exit = model.Exit{Message: fmt.Sprintf("it exited with 0, but did not write --out %q on site %s", out, r.Site)}
 			return
 		}
-		if before.Whole && files.TakeSnapshot(path) == before {
+		if files.IsEmptyFolder(path) && !slices.Contains(r.written.recent, jobOutput{a.job, path}) {
+			empty = append(empty, fmt.Sprintf("--out %q", out))
+		} else if before.Whole && files.TakeSnapshot(path) == before {
 			old = append(old, fmt.Sprintf("--out %q", out))
 		} else {
 			r.written.add(jobOutput{a.job, path})
 		}
+	}
+	if len(empty) > 0 {
+		a.remark("this run wrote nothing in " + strings.Join(empty, " or "))
 	}
 	if len(old) > 0 && !a.saver.resumes() { // an earlier attempt may have written them
 		a.remark("this run did not write " + strings.Join(old, " or ") + ", so what is there is from before")
