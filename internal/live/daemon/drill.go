@@ -7,8 +7,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/duly-scheduler/duly/internal/live/backoff"
 	"github.com/duly-scheduler/duly/internal/live/loop"
 	"github.com/duly-scheduler/duly/internal/live/query"
+	"github.com/duly-scheduler/duly/internal/live/refusal"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -31,14 +33,15 @@ func (d *Daemon) Drill(ctx context.Context, ref spec.Ref, patience time.Duration
 	if err != nil {
 		return drill, err
 	}
-	if drill.Before, err = d.awaitSuspension(ctx, drill.Task.ID, drill.Before.ID); err != nil {
+	drill.Before, err = d.awaitSuspension(ctx, drill.Task.ID, drill.Before.ID)
+	if err != nil {
 		return drill, err
 	}
 	switch before := drill.Before; {
 	case before.Outcome == model.Moved:
-		return d.awaitReturn(ctx, drill, patience)
+		return d.awaitResumption(ctx, drill, patience)
 	case before.Outcome.Ended():
-		drill.Trouble = "it ended before it had saved and stopped: " + fate(before)
+		drill.Trouble = "it ended before it had saved and stopped: " + describeEnd(before)
 	default:
 		drill.Trouble = "it did not save, and runs on: " + before.SaveLog.Miss.Why
 	}
@@ -46,39 +49,41 @@ func (d *Daemon) Drill(ctx context.Context, ref spec.Ref, patience time.Duration
 }
 
 func (d *Daemon) beginDrill(ctx context.Context, ref spec.Ref) (drill Drill, _ error) {
-	return loop.Change(ctx, d, loop.Alone, func() error {
+	err := d.Do(ctx, loop.Request{Mode: loop.Alone, Decide: func() error {
 		job, err := d.unfinishedJob(ctx, ref)
 		if err != nil {
 			return err
 		}
 		if !job.Checkpoints {
-			return refuse(ErrConflict, "job %d cannot save, so there is nothing to drill; submit it with --checkpoint", job.ID)
+			return refusal.Conflict("job %d cannot save, so there is nothing to drill; submit it with --checkpoint", job.ID)
 		}
-		// A backup would carry on, so that nothing had to resume.
+		// A task with a backup attempt is no test, since the backup would go on and nothing would have to resume.
 		attempts := slices.DeleteFunc(attemptsOf(job, ref.Task), func(a *model.Attempt) bool {
 			return a.Outcome != model.Running || a.Intent != "" || len(a.Task.Attempts) > 1
 		})
 		if len(attempts) == 0 {
-			return refuse(ErrConflict, "nothing of %s is running just now, except as a backup or on its way out; `duly why %d` says more",
+			return refusal.Conflict("nothing of %s is running just now, except as a backup or on its way out; `duly why %d` says more",
 				spec.Ref{ID: job.ID, Task: ref.Task}, job.ID)
 		}
 		a := attempts[0]
 		if to := d.core.DrillSite(a); !to.Up() {
-			return refuse(ErrConflict, "job %d would have nowhere to resume, since site %s takes no tasks; see `duly site ls`", job.ID, to.Name)
+			return refusal.Conflict("job %d would have nowhere to resume, since site %s takes no tasks; see `duly site ls`", job.ID, to.Name)
 		}
 		drill = Drill{Task: spec.Ref{ID: job.ID, Task: a.Task.Number}, Before: query.Attempt{Attempt: store.Attempt{ID: a.ID}}}
 		d.step(core.Drill{Attempt: a.ID})
 		return nil
-	}, func() (Drill, error) { return drill, nil })
+	}})
+	return drill, err
 }
 
-// awaitReturn asks the attempt that resumes for a save. That it has started
-// proves little, since a program may yet choke on its checkpoint.
-func (d *Daemon) awaitReturn(ctx context.Context, drill Drill, patience time.Duration) (Drill, error) {
-	patient, cancel := context.WithTimeout(ctx, patience)
+// awaitResumption asks the attempt that resumes for a save. That it has started
+// proves little, since a program may yet fail to load its checkpoint.
+func (d *Daemon) awaitResumption(ctx context.Context, drill Drill, patience time.Duration) (Drill, error) {
+	limited, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	err := poll(patient, func() (over bool, _ error) {
-		job, err := d.Queries.Job(ctx, drill.Task) // first, so that one found over has all its attempts listed
+	err := backoff.Poll(limited, func() (over bool, _ error) {
+		// The job is read first, so that one found over has all its attempts listed.
+		job, err := d.Queries.Job(ctx, drill.Task)
 		if err != nil {
 			return false, err
 		}
@@ -88,12 +93,17 @@ func (d *Daemon) awaitReturn(ctx context.Context, drill Drill, patience time.Dur
 			drill.Trouble = fmt.Sprintf("it saved and stopped, and then the job was %s", job.State)
 			return job.State.Over(), err
 		}
-		after, asked := list.Attempts[next], drill.After != nil
+		asked := drill.After != nil
+		after := list.Attempts[next]
 		drill.After = &after
-		if drill.Trouble, over = judgeReturn(after); over || asked {
+		drill.Trouble, over = judgeResumption(after)
+		if over || asked {
 			return over, nil
 		}
-		return false, d.act(ctx, func() error { d.step(core.SaveNow{Attempt: after.ID}); return nil })
+		return false, d.Do(ctx, loop.Request{Decide: func() error {
+			d.step(core.SaveNow{Attempt: after.ID})
+			return nil
+		}})
 	})
 	switch {
 	case ctx.Err() != nil || !errors.Is(err, context.DeadlineExceeded):
@@ -106,13 +116,13 @@ func (d *Daemon) awaitReturn(ctx context.Context, drill Drill, patience time.Dur
 	return drill, nil
 }
 
-// judgeReturn says what is wrong with a resumed attempt, once that is known.
-func judgeReturn(a query.Attempt) (trouble string, known bool) {
+// judgeResumption says what is wrong with a resumed attempt, once that is known.
+func judgeResumption(a query.Attempt) (trouble string, known bool) {
 	switch {
 	case a.Outcome == model.Done || len(a.SaveLog.Recent) > 0 && a.Outcome != model.Failed:
 		return "", true
 	case a.Outcome.Ended():
-		return "it saved, and did not come back: " + fate(a), true
+		return "it saved, and did not come back: " + describeEnd(a), true
 	case a.SaveLog.Trouble() != "":
 		return "it started again, and then did not save: " + a.SaveLog.Trouble(), true
 	default:
@@ -120,8 +130,8 @@ func judgeReturn(a query.Attempt) (trouble string, known bool) {
 	}
 }
 
-// fate words how an attempt ended.
-func fate(a query.Attempt) string {
+// describeEnd says how an attempt ended.
+func describeEnd(a query.Attempt) string {
 	text := fmt.Sprintf("attempt %d at site %s is %s", a.Try, a.Site, a.Outcome)
 	if a.Exit.Code != nil {
 		text += fmt.Sprint(", with exit code ", *a.Exit.Code)

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/duly-scheduler/duly/internal/live/backup"
 	"github.com/duly-scheduler/duly/internal/live/notice"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -300,11 +301,11 @@ func TestSeriesLosesNoComingRunToARestoreAndRepeatsNone(t *testing.T) {
 		"Jan 4 23:00": {"Jan 4 22:00 cancelled", "Jan 5 22:00 done", "Jan 6 22:00 waiting"},
 	} {
 		r := withSeries(t, "Jan 4 12:00", nightly, array("report", 1))
-		backup := filepath.Join(t.TempDir(), "backup.db")
-		r.check(Backup(t.Context(), r.home, backup))
+		saved := filepath.Join(t.TempDir(), "backup.db")
+		r.check(backup.Write(t.Context(), r.home, saved))
 		r.liveUntil(at)
 		r.check(r.d.Close())
-		_, err := Restore(t.Context(), r.home, backup)
+		_, err := backup.Restore(t.Context(), r.home, saved)
 		r.check(err)
 		r.boot()
 		r.liveUntil("Jan 5 23:00")

@@ -5,24 +5,26 @@ import (
 	"context"
 	"slices"
 
+	"github.com/duly-scheduler/duly/internal/live/backoff"
 	"github.com/duly-scheduler/duly/internal/live/loop"
 	"github.com/duly-scheduler/duly/internal/live/query"
+	"github.com/duly-scheduler/duly/internal/live/refusal"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 )
 
-// Migration is what has come of a move.
-type Migration struct {
+// MoveResult is what became of the tasks that were to move.
+type MoveResult struct {
 	Job     query.Job
 	Waiting int             // tasks that were not running, and will start at the new site
 	Left    []query.Attempt // saved and stopped
-	Stayed  []query.Attempt // did not: they run on where they were, or have ended in another way
+	Stayed  []query.Attempt // did not save and stop, so they run on where they were, or have ended in another way
 }
 
 // Move sends a job or task to a site, and returns once each attempt that runs
 // elsewhere has saved and stopped, or has failed to. The move holds even if ctx ends before that.
-func (d *Daemon) Move(ctx context.Context, ref spec.Ref, to model.SiteName) (m Migration, _ error) {
+func (d *Daemon) Move(ctx context.Context, ref spec.Ref, to model.SiteName) (m MoveResult, _ error) {
 	var asked []model.AttemptID
 	err := d.Do(ctx, loop.Request{Mode: loop.Alone, Decide: func() error {
 		job, err := d.unfinishedJob(ctx, ref)
@@ -30,7 +32,8 @@ func (d *Daemon) Move(ctx context.Context, ref spec.Ref, to model.SiteName) (m M
 			return err
 		}
 		ref = spec.Ref{ID: job.ID, Task: ref.Task}
-		if m.Waiting, asked, err = d.checkMove(ctx, job, ref.Task, to); err == nil {
+		m.Waiting, asked, err = d.checkMove(ctx, job, ref.Task, to)
+		if err == nil {
 			d.step(core.Move{Job: job.ID, Task: ref.Task, To: to})
 		}
 		return err
@@ -54,16 +57,17 @@ func (d *Daemon) Move(ctx context.Context, ref spec.Ref, to model.SiteName) (m M
 }
 
 // unfinishedJob returns the core's job that ref names, or names a task of.
+// It reads the store, so its request must be loop.Alone.
 func (d *Daemon) unfinishedJob(ctx context.Context, ref spec.Ref) (*model.Job, error) {
 	job, err := query.Find(ctx, d.store, ref)
 	if err != nil {
 		return nil, err
 	}
 	if ending := cmp.Or(job.Ending, job.State); ending.Over() {
-		return nil, refuse(ErrConflict, "job %d is %s, so it has nothing left to run", job.ID, ending)
+		return nil, refusal.Conflict("job %d is %s, so it has nothing left to run", job.ID, ending)
 	}
 	if job.IsPipeline() {
-		return nil, refuse(ErrBadInput, "job %d is a pipeline, and runs nothing itself; name one of the steps that `duly show %[1]d` lists", job.ID)
+		return nil, refusal.BadInput("job %d is a pipeline, and runs nothing itself; name one of the steps that `duly show %[1]d` lists", job.ID)
 	}
 	return d.core.Job(job.ID), nil
 }
@@ -73,36 +77,37 @@ func (d *Daemon) checkMove(ctx context.Context, job *model.Job, task model.TaskN
 	if _, err := d.siteView(to); err != nil {
 		return 0, nil, err
 	}
-	name, there := spec.Ref{ID: job.ID, Task: task}, 0
+	name := spec.Ref{ID: job.ID, Task: task}
 	if err := d.core.CheckMove(job.ID, to); err != nil {
-		return 0, nil, refuse(ErrConflict, "cannot move %s: %w", name, err)
+		return 0, nil, refusal.Conflict("cannot move %s: %w", name, err)
 	}
 	if task == model.AllTasks {
 		waiting = job.Waiting()
 	} else if slices.ContainsFunc(job.Requeued, func(t *model.Task) bool { return t.Number == task }) {
 		waiting = 1
 	}
+	alreadyThere := 0
 	for _, a := range attemptsOf(job, task) {
 		switch {
 		case !a.Started():
 			waiting++
 		case a.Site().Name == to:
-			there++
+			alreadyThere++
 		default:
 			elsewhere = append(elsewhere, a.ID)
 		}
 	}
 	switch {
-	case waiting+there > 0 || len(elsewhere) > 0 && job.Checkpoints:
+	case waiting+alreadyThere > 0 || len(elsewhere) > 0 && job.Checkpoints:
 		return waiting, elsewhere, nil
 	case len(elsewhere) > 0:
-		return 0, nil, refuse(ErrConflict, "cannot move %s: it is running, and has no --checkpoint to save its work by. "+
+		return 0, nil, refusal.Conflict("cannot move %s: it is running, and has no --checkpoint to save its work by. "+
 			"Let it end, or start over: `duly cancel %d`, and run it with --site %s", name, job.ID, to)
 	}
 	if state, err := d.store.TaskState(ctx, job.ID, task); err == nil {
-		return 0, nil, refuse(ErrConflict, "cannot move %s: it is %s", name, state)
+		return 0, nil, refusal.Conflict("cannot move %s: it is %s", name, state)
 	}
-	return 0, nil, refuse(ErrConflict, "cannot move %s alone, since its turn has not come; `duly move %d --to %s` moves the whole job", name, job.ID, to)
+	return 0, nil, refusal.Conflict("cannot move %s alone, since its turn has not come; `duly move %d --to %s` moves the whole job", name, job.ID, to)
 }
 
 // attemptsOf returns the open attempts of one task, or of model.AllTasks.
@@ -112,10 +117,10 @@ func attemptsOf(job *model.Job, task model.TaskNumber) []*model.Attempt {
 
 // awaitSuspension returns an attempt once it has ended, or is no longer asked to save and stop.
 func (d *Daemon) awaitSuspension(ctx context.Context, job model.JobID, id model.AttemptID) (query.Attempt, error) {
-	err := poll(ctx, func() (bool, error) {
+	err := backoff.Poll(ctx, func() (bool, error) {
 		return loop.Read(ctx, d, func() (bool, error) {
-			held := d.core.Job(job)
-			return held == nil || !slices.ContainsFunc(held.Attempts, func(a *model.Attempt) bool { return a.ID == id && a.Intent != "" }), nil
+			unfinished := d.core.Job(job)
+			return unfinished == nil || !slices.ContainsFunc(unfinished.Attempts, func(a *model.Attempt) bool { return a.ID == id && a.Intent != "" }), nil
 		})
 	})
 	if err != nil {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/backup"
 	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
@@ -17,7 +17,7 @@ func (a *app) backupCommand() *cobra.Command {
 		Long:  "Copy the jobs, their attempts and what was learned to a new file. Logs, sites.toml and duly.toml are not in it.",
 		Args:  cobra.ExactArgs(1),
 		RunE: onOwnStore(func(ctx context.Context, path string) error {
-			err := daemon.Backup(ctx, a.home, path)
+			err := backup.Write(ctx, a.home, path)
 			if err == nil {
 				a.err.printf("The store is backed up in %s.\n", text.Printable(path))
 			}
@@ -36,7 +36,7 @@ their tasks may have run since; duly retry carries on with one. Tokens are
 revoked, and their recurring jobs are paused.`,
 		Args: cobra.ExactArgs(1),
 		RunE: onOwnStore(func(ctx context.Context, path string) error {
-			replaced, err := daemon.Restore(ctx, a.home, path)
+			replaced, err := backup.Restore(ctx, a.home, path)
 			if err != nil {
 				return err
 			}
