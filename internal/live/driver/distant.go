@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/duly-scheduler/duly/internal/live/backoff"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
@@ -30,41 +31,44 @@ type Contact struct {
 	Trouble error        // worded for the user, with what would help
 }
 
-// Doubt tells a Watch that some call has failed, so that the site is worth another look.
-type Doubt chan struct{}
+// Recheck tells a Watch that some call has failed, so that it should check the site again.
+type Recheck chan struct{}
 
-// NewDoubt returns one that has not been raised.
-func NewDoubt() Doubt { return make(Doubt, 1) }
+// NewRecheck returns one with no check requested.
+func NewRecheck() Recheck { return make(Recheck, 1) }
 
-// Raise never waits. However often it is called, one look is due.
-func (d Doubt) Raise() {
+// Request asks for a check, and never waits. Requests that arrive before the check count as one.
+func (r Recheck) Request() {
 	select {
-	case d <- struct{}{}:
+	case r <- struct{}{}:
 	default:
 	}
 }
 
-// resurvey is how often Survey looks for changes to a site that is in order.
-const resurvey = time.Hour
+// pollInterval is how often Poll checks a site that works. A site's size rarely
+// changes, and each check costs its controller several queries.
+const pollInterval = time.Hour
 
-// Survey is a Watch that asks for the site's capacity: when in doubt, and after
-// an error with pauses that double up to the longest.
-func (d Doubt) Survey(ctx context.Context, site Driver, longestPause time.Duration, tell func(Contact)) {
-	for delay := time.Second; ; {
+// Poll implements Watch by asking for the site's capacity: on request, every
+// hour, and after an error with delays that double up to maxDelay.
+func (r Recheck) Poll(ctx context.Context, site Driver, maxDelay time.Duration, tell func(Contact)) {
+	retry := backoff.Backoff{First: time.Second, Max: maxDelay}
+	for {
 		has, err := site.Capacity(ctx)
 		if ctx.Err() != nil {
 			return
 		}
 		tell(Contact{Has: has, Trouble: err})
-		wait, doubt := resurvey, d
 		if err != nil {
-			wait, delay, doubt = delay, min(2*delay, longestPause), nil
-		} else {
-			delay = time.Second
+			if !retry.Wait(ctx) {
+				return
+			}
+			continue
 		}
+		retry.Reset()
 		select {
-		case <-doubt:
-		case <-time.After(wait):
+		case <-r:
+		case <-time.After(pollInterval):
 		case <-ctx.Done():
 			return
 		}

@@ -70,7 +70,7 @@ func Opener(duly driver.Installation) driver.Opener {
 // its standard streams. Given a spool as its argument, it is a pod's first process instead.
 func Serve(version, runnerCommand string, args []string) error {
 	if len(args) == 1 {
-		return kube.Keep(spool.Dir(args[0]))
+		return kube.RunInit(spool.Dir(args[0]))
 	}
 	self, err := os.Executable()
 	if err != nil {
@@ -86,7 +86,7 @@ func Serve(version, runnerCommand string, args []string) error {
 			return nil, err
 		}
 		place.Site.Traits = engine.Traits
-		return engine.OpenRemote(driver.RemoteSite{Site: place.Site, DaemonID: place.Owner, Dir: dir, Runner: []string{self, runnerCommand}})
+		return engine.OpenRemote(driver.RemoteSite{Site: place.Site, DaemonID: place.DaemonID, Dir: dir, Runner: []string{self, runnerCommand}})
 	}
 	return ssh.Serve(remote.Server{Version: version, Open: open, Folder: taskDir})
 }

@@ -54,7 +54,9 @@ func (d *Driver) Capacity(ctx context.Context) (model.Supply, error) {
 	if has.CPUs == 0 {
 		return model.Supply{}, errors.New("neither the nodes nor a quota show this account any CPUs. Say how many duly may use, as the site's cpus in sites.toml")
 	}
-	has.Node, has.TimeLimit, has.Narrow = has.Node.Min(has.Resources), model.Forever, true
+	has.Node = has.Node.Min(has.Resources)
+	has.TimeLimit = model.Forever
+	has.Narrow = true
 	return has, nil
 }
 
@@ -99,7 +101,9 @@ func (c *client) nodes(ctx context.Context, selector tree) (has model.Supply, _ 
 			size.GPUs = 0
 		}
 		if size.CPUs < unlimited.CPUs && size.Memory < unlimited.Memory {
-			has.Resources, has.Node, has.Nodes = has.Plus(size), has.Node.Max(size), has.Nodes+1
+			has.Resources = has.Plus(size)
+			has.Node = has.Node.Max(size)
+			has.Nodes++
 		}
 	}
 	if has.Nodes == 0 {

@@ -24,12 +24,12 @@ const (
 	stdin byte = iota
 	stdout
 	stderr
-	verdict // how the command ended
+	exitStatus
 )
 
 const (
-	largestMessage = 32 << 10
-	lastWords      = 1024 // bytes of stderr
+	largestMessage  = 32 << 10
+	stderrTailBytes = 1024 // bytes of stderr
 )
 
 // execStream is a command in a pod, which reads what is written here.
@@ -38,8 +38,8 @@ type execStream struct {
 	unread []byte
 
 	// These belong to the one reader.
-	complaints []byte
-	ended      bool // the command has, as opposed to the connection
+	stderrTail []byte
+	ended      bool // The command has ended, and not just the connection.
 }
 
 func (c *client) exec(ctx context.Context, pod string, command ...string) (*execStream, error) {
@@ -78,9 +78,9 @@ func (s *execStream) Read(p []byte) (int, error) {
 		case stdout:
 			s.unread = data
 		case stderr:
-			s.complaints = append(s.complaints, data...)
-			s.complaints = s.complaints[max(0, len(s.complaints)-lastWords):]
-		case verdict:
+			s.stderrTail = append(s.stderrTail, data...)
+			s.stderrTail = s.stderrTail[max(0, len(s.stderrTail)-stderrTailBytes):]
+		case exitStatus:
 			s.ended = true
 			return 0, io.EOF
 		}
@@ -103,8 +103,8 @@ func (s *execStream) Write(p []byte) (written int, err error) {
 
 func (s *execStream) Close() error { return s.conn.Close() }
 
-// unfit is a failure to start duly in a pod that another try would not mend.
-type unfit struct{ error }
+// permanentError is a failure to start duly in a pod that another try would not mend.
+type permanentError struct{ error }
 
 // dialer starts duly's far end in one pod.
 type dialer struct {
@@ -113,8 +113,8 @@ type dialer struct {
 	launcher  remote.Launcher
 }
 
-// Admitted is never, since no person logs in.
-func (dialer) Admitted() time.Time { return time.Time{} }
+// LastLogin returns the zero time, since no person logs in.
+func (dialer) LastLogin() time.Time { return time.Time{} }
 
 // Dial execs a shell, installs duly if need be, and starts it.
 func (d dialer) Dial(ctx context.Context) (io.ReadWriteCloser, error) {
@@ -124,29 +124,30 @@ func (d dialer) Dial(ctx context.Context) (io.ReadWriteCloser, error) {
 	}
 	s, err := c.exec(ctx, d.pod, "/bin/sh", "-c", remote.Opening)
 	if refusedWith(err, http.StatusForbidden) {
-		return nil, unfit{err}
+		return nil, permanentError{err}
 	} else if err != nil {
 		return nil, err
 	}
 	hangUp := func() { _ = s.Close() }
 	defer context.AfterFunc(ctx, hangUp)()
 	buffered := bufio.NewReader(s)
-	if err = d.launcher.Launch(buffered, s, hangUp); err == nil {
+	err = d.launcher.Launch(buffered, s, hangUp)
+	if err == nil {
 		return struct {
 			io.Reader
 			io.WriteCloser
 		}{buffered, s}, nil
 	}
 	defer hangUp()
-	if _, cut := errors.AsType[remote.CutError](err); !cut {
-		return nil, unfit{err}
+	if _, cut := errors.AsType[remote.DisconnectError](err); !cut {
+		return nil, permanentError{err}
 	}
-	// A write may have failed before the shell's last words were read.
+	// A write may have failed before the shell's stderr was read.
 	_ = s.conn.SetReadDeadline(time.Now().Add(time.Second))
 	_, _ = buffered.WriteTo(io.Discard)
 	if !s.ended {
 		return nil, fmt.Errorf("the connection to pod %s was lost: %w", d.pod, err)
 	}
-	return nil, unfit{fmt.Errorf("cannot start duly in %s: %s. %s, and any runner that the site names in sites.toml",
-		d.launcher.Host, cmp.Or(oneLine(string(s.complaints)), "its shell ended"), needs)}
+	return nil, permanentError{fmt.Errorf("cannot start duly in %s: %s. %s, and any runner that the site names in sites.toml",
+		d.launcher.Host, cmp.Or(oneLine(string(s.stderrTail)), "its shell ended"), needs)}
 }

@@ -3,7 +3,7 @@
 // A pod starts in the user's image, and waits in sh. The driver execs into it,
 // and has package remote install duly and serve the runner, its spool and its
 // files over that stream. The runner then hands the pod's first process over to
-// Keep. Nothing is installed in the cluster, and no pod connects back.
+// RunInit. Nothing is installed in the cluster, and no pod connects back.
 //
 // It speaks plain JSON through client-go's transport. The typed clients would
 // slow the start of every command.
@@ -47,8 +47,8 @@ type Driver struct {
 	site         spec.Site
 	image        string // of new pods; if empty, the template names it
 	templateFile string
-	doubt        driver.Doubt
-	troubled     *atomic.Bool // the last Observe failed
+	recheck      driver.Recheck
+	troubled     *atomic.Bool
 }
 
 var _ interface {
@@ -62,11 +62,11 @@ func (c *Clusters) Driver(site spec.Site) (*Driver, error) {
 	if site.Workdir != "" && !path.IsAbs(site.Workdir) {
 		return nil, fmt.Errorf("its workdir %q is a folder in a pod, and must begin with /", site.Workdir)
 	}
-	owner, err := remote.Owner(filepath.Join(c.home.State, "kubernetes"))
+	daemonID, err := remote.DaemonID(filepath.Join(c.home.State, "kubernetes"))
 	if err != nil {
 		return nil, err
 	}
-	userHome, _ := os.UserHomeDir() // without one, the file will be found missing
+	userHome, _ := os.UserHomeDir() // Without one, the file is reported missing.
 	file := func(key string) string {
 		if site.Options.Text(key) == "" {
 			return ""
@@ -78,13 +78,13 @@ func (c *Clusters) Driver(site spec.Site) (*Driver, error) {
 	defer c.mu.Unlock()
 	if c.namespaces[at] == nil {
 		c.namespaces[at] = &namespace{
-			life: c.life, address: at, owner: owner, program: c.program,
-			installs: make(chan struct{}, mostInstalls), workers: map[model.WorkerID]*worker{},
+			life: c.life, address: at, daemonID: daemonID, program: c.program,
+			installs: make(chan struct{}, maxInstalls), workers: map[model.WorkerID]*worker{},
 		}
 	}
 	return &Driver{
 		namespace: c.namespaces[at], site: site, image: site.Options.Text(imageKey), templateFile: file(podTemplateKey),
-		doubt: driver.NewDoubt(), troubled: new(atomic.Bool),
+		recheck: driver.NewRecheck(), troubled: new(atomic.Bool),
 	}, nil
 }
 
@@ -95,9 +95,9 @@ func (d *Driver) InImage(image string) driver.Driver {
 	return &other
 }
 
-// Watch keeps an API server that is slow or away from holding up the daemon.
+// Watch polls the API server, so that the daemon never waits for one that is slow or down.
 func (d *Driver) Watch(ctx context.Context, tell func(driver.Contact)) {
-	d.doubt.Survey(ctx, d, lastRetry, tell)
+	d.recheck.Poll(ctx, d, maxRetryDelay, tell)
 }
 
 func span(d model.Duration) time.Duration { return time.Duration(d) * time.Millisecond }

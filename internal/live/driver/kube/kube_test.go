@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/duly-scheduler/duly/internal/live/backoff"
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/files"
 	"github.com/duly-scheduler/duly/internal/live/home"
@@ -107,7 +108,7 @@ func TestLostNode(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	var statuses map[model.WorkerID]driver.Status
-	for (statuses[1].State != driver.Gone || d.Hindrance() == "") && driver.Pause(ctx, 10*time.Millisecond) {
+	for (statuses[1].State != driver.Gone || d.Hindrance() == "") && backoff.Sleep(ctx, 10*time.Millisecond) {
 		statuses, err = d.Observe(ctx, []model.WorkerID{1, 2})
 		check(t, err)
 	}

@@ -16,11 +16,13 @@ const (
 	gpuResource    = "nvidia.com/gpu"
 	// headroom is how much duly's own processes may use beyond the tasks' memory.
 	headroom model.Bytes = 128 << 20
-	// litterLimit is how long the cluster keeps a Job that has ended, if the daemon is not there to delete it.
-	litterLimit = time.Hour
+	// endedJobTTL is how long the cluster keeps a Job that has ended, if the daemon is not there to delete it.
+	endedJobTTL = time.Hour
 )
 
-func (n *namespace) jobName(id model.WorkerID) string { return fmt.Sprintf("duly-%s-%d", n.owner, id) }
+func (n *namespace) jobName(id model.WorkerID) string {
+	return fmt.Sprintf("duly-%s-%d", n.daemonID, id)
+}
 
 // template reads the site's pod_template afresh, and puts the image into it.
 func (d *Driver) template() (template, error) {
@@ -51,14 +53,14 @@ func (d *Driver) manifest(t template, id model.WorkerID, size model.Resources, e
 		spec = merged(spec, tree{"volumes": []any{tree{"name": own, "emptyDir": tree{}}}})
 	}
 	if len(exclude) > 0 {
-		spec = merged(spec, keepingOff(exclude))
+		spec = merged(spec, avoidNodes(exclude))
 	}
 	// The Job has the pod's labels too, since that is where a queue such as Kueue looks.
-	metadata := merged(t.metadata, tree{"labels": tree{ownerLabel: d.owner, workerLabel: fmt.Sprint(id), "app.kubernetes.io/managed-by": own}})
+	metadata := merged(t.metadata, tree{"labels": tree{ownerLabel: d.daemonID, workerLabel: fmt.Sprint(id), "app.kubernetes.io/managed-by": own}})
 	return tree{
 		"apiVersion": "batch/v1", "kind": "Job",
 		"metadata": merged(metadata, tree{"name": d.jobName(id)}),
-		"spec":     tree{"backoffLimit": 0, "ttlSecondsAfterFinished": litterLimit / time.Second, "template": tree{"metadata": metadata, "spec": spec}},
+		"spec":     tree{"backoffLimit": 0, "ttlSecondsAfterFinished": endedJobTTL / time.Second, "template": tree{"metadata": metadata, "spec": spec}},
 	}
 }
 
@@ -81,8 +83,8 @@ func resources(given tree, size model.Resources) tree {
 	return tree{"requests": requests, "limits": limits}
 }
 
-// keepingOff is only a preference, since the cluster may have no other nodes.
-func keepingOff(nodes []model.NodeName) tree {
+// avoidNodes is only a preference, since the cluster may have no other nodes.
+func avoidNodes(nodes []model.NodeName) tree {
 	var fields []any
 	for _, node := range nodes {
 		fields = append(fields, tree{"key": "metadata.name", "operator": "NotIn", "values": []any{node}})

@@ -27,8 +27,9 @@ func (d *Driver) Observe(ctx context.Context, ids []model.WorkerID) (map[model.W
 		statuses[id] = w.status
 	}
 	err = errors.Join(d.blind, err)
-	if before := d.troubled.Swap(err != nil); err != nil && !before {
-		d.doubt.Raise()
+	failedBefore := d.troubled.Swap(err != nil)
+	if err != nil && !failedBefore {
+		d.recheck.Request()
 	}
 	return statuses, err
 }
@@ -47,7 +48,7 @@ func (d *Driver) Hindrance() string {
 
 func (w *worker) runs() bool { return w.pod != nil && w.pod.state().Running != nil }
 
-func (w *worker) beat() time.Duration { return max(span(w.site.Heartbeat), firstRetry) }
+func (w *worker) beat() time.Duration { return max(span(w.site.Heartbeat), firstRetryDelay) }
 
 // survey finds out what no pod tells: whether a Job exists, and what holds it up. It makes
 // two requests for all the workers whose pods do not run, at most once a heartbeat.
@@ -57,7 +58,8 @@ func (d *Driver) survey(ctx context.Context, ids []model.WorkerID) error {
 	d.mu.Lock()
 	for _, id := range ids {
 		if w := d.worker(id); w.status.State != driver.Gone && !w.runs() && d.pods != nil && d.blind == nil {
-			waiting, due = append(waiting, w), due || time.Since(d.surveyed) >= w.beat()
+			waiting = append(waiting, w)
+			due = due || time.Since(d.surveyed) >= w.beat()
 		}
 	}
 	if due {
@@ -91,23 +93,24 @@ func (d *Driver) survey(ctx context.Context, ids []model.WorkerID) error {
 			w.job = jobs.Items[i]
 			w.meet(w.job.obstacle(warnings[w.job.Metadata.UID]))
 		case w.job != nil:
-			w.giveUp(gone("Job %s was deleted", d.jobName(w.id)))
+			w.markGone(gone("Job %s was deleted", d.jobName(w.id)))
 		case w.size != nil:
-			w.giveUp(gone("somebody else's Job is named %s", d.jobName(w.id)))
+			w.markGone(gone("somebody else's Job is named %s", d.jobName(w.id)))
 		default:
-			w.giveUp(driver.Status{State: driver.Gone})
+			w.markGone(driver.Status{State: driver.Gone})
 		}
 	}
 	return err
 }
 
 func (w *worker) meet(o obstacle) {
-	if w.waits = o.why; o.hopeless {
-		w.giveUp(gone("%s", o.why))
+	w.waits = o.why
+	if o.hopeless {
+		w.markGone(gone("%s", o.why))
 	}
 }
 
-// tend moves a worker along. The caller holds mu.
+// tend takes the next step that a worker's state calls for. The caller holds mu.
 func (n *namespace) tend(w *worker) {
 	p := w.pod
 	switch {
@@ -115,12 +118,14 @@ func (n *namespace) tend(w *worker) {
 	case !w.runs() && w.far == nil:
 		w.meet(p.obstacle(w.warnings))
 	case n.blind == nil && w.stranded():
-		w.giveUp(gone("node %s has stopped answering, with pod %s on it", p.Spec.NodeName, p.Metadata.Name))
+		w.markGone(gone("node %s has stopped answering, with pod %s on it", p.Spec.NodeName, p.Metadata.Name))
 	case !w.probing && (w.status.State == driver.Unknown || time.Since(w.probed) >= w.beat()):
 		if w.far == nil {
-			w.far, w.waits = n.attach(w), ""
+			w.far = n.attach(w)
+			w.waits = ""
 		}
-		w.probing, w.probed = true, time.Now()
+		w.probing = true
+		w.probed = time.Now()
 		go n.probe(w, w.far, w.size)
 	}
 }
@@ -128,8 +133,8 @@ func (n *namespace) tend(w *worker) {
 // stranded reports whether both duly and the cluster have lost touch with a
 // pod. On a node that is lost, a pod never ends, even once it is deleted.
 func (w *worker) stranded() bool {
-	doubted := w.pod.leaving() || w.pod.Status.Conditions.find("Ready", "False") != nil
-	return doubted && !w.silent.IsZero() && time.Since(w.silent) >= span(w.site.LostAfter)
+	suspect := w.pod.leaving() || w.pod.Status.Conditions.find("Ready", "False") != nil
+	return suspect && !w.silent.IsZero() && time.Since(w.silent) >= span(w.site.LostAfter)
 }
 
 // attach returns the driver inside a worker's pod. It does not dial.
@@ -138,7 +143,7 @@ func (n *namespace) attach(w *worker) *remote.Driver {
 	image, workdir := w.pod.setting()
 	site.Host, site.Workdir = "the image "+image, workdir
 	launcher := remote.Launcher{Host: site.Host, Workdir: workdir, Runner: site.Runner, Program: n.program}
-	return remote.NewHost(w.life, dialer{n, w.pod.Metadata.Name, launcher}).Driver(remote.Place{Site: site, Owner: n.owner})
+	return remote.NewHost(w.life, dialer{n, w.pod.Metadata.Name, launcher}).Driver(remote.Place{Site: site, DaemonID: n.daemonID})
 }
 
 // probe asks a pod how its runner stands, and first starts one if given a size. A worker
@@ -163,18 +168,19 @@ func (n *namespace) probe(w *worker, far *remote.Driver, size *model.Resources) 
 	case w.status.State == driver.Gone:
 	case err == nil:
 		w.hear(statuses[w.id])
-	case size != nil && !w.pod.leaving() && (errors.As(err, new(unfit)) || errors.As(err, new(rpc.ServerError))):
-		w.giveUp(gone("%v", err))
+	case size != nil && !w.pod.leaving() && (errors.As(err, new(permanentError)) || errors.As(err, new(rpc.ServerError))):
+		w.markGone(gone("%v", err))
 	default:
-		if w.waits = fmt.Sprintf("pod %s does not answer: %v", w.pod.Metadata.Name, err); w.silent.IsZero() {
+		w.waits = fmt.Sprintf("pod %s does not answer: %v", w.pod.Metadata.Name, err)
+		if w.silent.IsZero() {
 			w.silent = w.probed
 		}
 	}
 }
 
-// mostInstalls is how many pods are sent duly at a time. Were all of a sweep's
-// pods to share the line, none would start before the last.
-const mostInstalls = 4
+// maxInstalls is how many pods are sent duly at a time. If all of a sweep's
+// pods shared the bandwidth, none would start before the last.
+const maxInstalls = 4
 
 // install makes the first call to a pod, which brings duly there.
 func (n *namespace) install(w *worker, far *remote.Driver) error {
@@ -187,7 +193,7 @@ func (n *namespace) install(w *worker, far *remote.Driver) error {
 	return err
 }
 
-// hear takes in a pod's answer. One whose runner has gone may still hold results.
+// hear records a pod's answer. One whose runner has gone may still hold results.
 func (w *worker) hear(status driver.Status) {
 	if !w.answered() {
 		close(w.met)
@@ -198,9 +204,12 @@ func (w *worker) hear(status driver.Status) {
 		case fate.Why != "":
 			status = fate
 		case status.Evicted:
-			return // the kubelet gives its reason only once the pod has ended
+			return // The kubelet gives its reason only once the pod has ended.
 		}
 	}
 	status.Node = w.pod.Spec.NodeName
-	w.status, w.size, w.waits, w.silent = status, nil, "", time.Time{}
+	w.status = status
+	w.size = nil
+	w.waits = ""
+	w.silent = time.Time{}
 }

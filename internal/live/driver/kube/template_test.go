@@ -66,7 +66,7 @@ func TestBadTemplates(t *testing.T) {
 func TestManifest(t *testing.T) {
 	given, err := readTemplate(strings.NewReader(plainTemplate))
 	check(t, err)
-	d := &Driver{namespace: &namespace{owner: "me"}}
+	d := &Driver{namespace: &namespace{daemonID: "me"}}
 	text, err := json.Marshal(d.manifest(given, 7, model.Resources{CPUs: 2, Memory: 1 << 30}, []model.NodeName{"bad"}))
 	check(t, err)
 	for part, want := range map[string]int{

@@ -13,14 +13,16 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/duly-scheduler/duly/internal/live/backoff"
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
-// The pauses between tries to reach the API server double from the first to the last.
+// The pauses between tries to reach the API server double from the first to the longest,
+// so that a short fault costs little time and a server that is down gets little load.
 const (
-	firstRetry = 250 * time.Millisecond
-	lastRetry  = 30 * time.Second
+	firstRetryDelay = 250 * time.Millisecond
+	maxRetryDelay   = 30 * time.Second
 	// watchLength is how long one request of a watch lasts.
 	watchLength = 5 * time.Minute
 )
@@ -30,7 +32,7 @@ const (
 type namespace struct {
 	life     context.Context
 	address  address
-	owner    string
+	daemonID string
 	program  driver.Program
 	client   atomic.Pointer[client]
 	installs chan struct{} // holds one for each pod that is being sent duly
@@ -51,7 +53,7 @@ func (n *namespace) connect() (*client, error) {
 	return n.reconnect()
 }
 
-// reconnect takes up a kubeconfig that has been renewed.
+// reconnect reads the kubeconfig again, since it may have been renewed.
 func (n *namespace) reconnect() (*client, error) {
 	c, err := n.address.open()
 	if err == nil {
@@ -62,14 +64,15 @@ func (n *namespace) reconnect() (*client, error) {
 
 // ours selects what this daemon has made.
 func (n *namespace) ours() url.Values {
-	return url.Values{"labelSelector": {ownerLabel + "=" + n.owner}}
+	return url.Values{"labelSelector": {ownerLabel + "=" + n.daemonID}}
 }
 
 // watch follows the pods for as long as there are workers. After any error,
 // such as a version that has expired, it begins again with a list.
 func (n *namespace) watch() {
 	version := ""
-	for delay := firstRetry; n.wanted(); {
+	retry := backoff.Backoff{First: firstRetryDelay, Max: maxRetryDelay}
+	for n.wanted() {
 		began := time.Now()
 		c, err := n.connect()
 		if err == nil && version == "" {
@@ -83,11 +86,10 @@ func (n *namespace) watch() {
 			n.blind = err
 			n.mu.Unlock()
 		}
-		if time.Since(began) > lastRetry {
-			delay = firstRetry
+		if time.Since(began) > maxRetryDelay {
+			retry.Reset()
 		}
-		driver.Pause(n.life, delay)
-		delay = min(2*delay, lastRetry)
+		retry.Wait(n.life)
 	}
 }
 
@@ -95,8 +97,10 @@ func (n *namespace) watch() {
 func (n *namespace) wanted() bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.watching = len(n.workers) > 0 && n.life.Err() == nil; !n.watching {
-		n.pods, n.blind = nil, nil
+	n.watching = len(n.workers) > 0 && n.life.Err() == nil
+	if !n.watching {
+		n.pods = nil
+		n.blind = nil
 	}
 	return n.watching
 }
@@ -115,7 +119,8 @@ func (n *namespace) relist(c *client) (version string, _ error) {
 	for _, p := range found.Items {
 		delete(missing, p.Metadata.UID)
 	}
-	n.pods, n.blind = map[model.WorkerID]*pod{}, nil
+	n.pods = map[model.WorkerID]*pod{}
+	n.blind = nil
 	for _, p := range missing {
 		n.note(p, true)
 	}
@@ -125,7 +130,7 @@ func (n *namespace) relist(c *client) (version string, _ error) {
 	return found.Metadata.ResourceVersion, nil
 }
 
-// follow takes in changes until the request ends. It returns the version to go on from, or none with an error.
+// follow applies changes until the request ends. It returns the version to go on from, or none with an error.
 func (n *namespace) follow(c *client, version string) (string, error) {
 	ctx, cancel := context.WithTimeout(n.life, watchLength+requestLimit)
 	defer cancel()
@@ -158,7 +163,8 @@ func (n *namespace) follow(c *client, version string) (string, error) {
 		if err := json.Unmarshal(change.Object, p); err != nil {
 			return "", c.unreachable(err)
 		}
-		if version = p.Metadata.ResourceVersion; change.Type != "BOOKMARK" {
+		version = p.Metadata.ResourceVersion
+		if change.Type != "BOOKMARK" {
 			n.mu.Lock()
 			n.note(p, change.Type == "DELETED")
 			n.mu.Unlock()
@@ -166,14 +172,15 @@ func (n *namespace) follow(c *client, version string) (string, error) {
 	}
 }
 
-// note takes in news of a pod. A worker has only the first pod that its Job is
+// note records a change to a pod. A worker has only the first pod that its Job is
 // seen with, though a queue that suspends a Job may give it another. The caller holds mu.
 func (n *namespace) note(p *pod, deleted bool) {
 	id := p.Metadata.worker()
 	if known := n.pods[id]; known != nil && known.Metadata.UID != p.Metadata.UID {
 		return
 	}
-	if n.pods[id] = p; deleted {
+	n.pods[id] = p
+	if deleted {
 		delete(n.pods, id)
 		p.Metadata.DeletionTimestamp = cmp.Or(p.Metadata.DeletionTimestamp, "unseen")
 	}

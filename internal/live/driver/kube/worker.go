@@ -32,7 +32,7 @@ type worker struct {
 
 	probing bool
 	probed  time.Time
-	silent  time.Time // since when its pod has not answered; zero if it has
+	silent  time.Time // when its pod stopped answering; zero while it answers
 }
 
 // worker returns the one with an id, and has the pods watched. The caller holds mu.
@@ -41,7 +41,8 @@ func (d *Driver) worker(id model.WorkerID) *worker {
 	if w == nil {
 		w = &worker{id: id, site: d.site, met: make(chan struct{})}
 		w.life, w.end = context.WithCancel(d.life)
-		if d.workers[id] = w; d.pods[id] != nil {
+		d.workers[id] = w
+		if d.pods[id] != nil {
 			w.see(d.pods[id], false)
 		}
 	}
@@ -53,13 +54,14 @@ func (d *Driver) worker(id model.WorkerID) *worker {
 }
 
 func (w *worker) see(p *pod, deleted bool) {
-	if w.pod = p; deleted || p.over() && !p.awaitsReason() {
-		w.giveUp(p.fate())
+	w.pod = p
+	if deleted || p.over() && !p.awaitsReason() {
+		w.markGone(p.fate())
 	}
 }
 
-// giveUp keeps the first reason.
-func (w *worker) giveUp(status driver.Status) {
+// markGone ends a worker. Of several reasons it keeps the first.
+func (w *worker) markGone(status driver.Status) {
 	if w.status.State != driver.Gone {
 		w.status = status
 	}
@@ -75,7 +77,7 @@ func (d *Driver) Start(ctx context.Context, id model.WorkerID, size model.Resour
 			d.mu.Unlock()
 			return nil
 		}
-		delete(d.workers, id) // it was only asked about
+		delete(d.workers, id) // It was only observed, and never started.
 	}
 	w := d.worker(id)
 	w.size = &size
@@ -88,10 +90,10 @@ func (d *Driver) Start(ctx context.Context, id model.WorkerID, size model.Resour
 	case err == nil:
 		w.job = made
 	case refusedWith(err, http.StatusConflict):
-		return nil // a survey tells whether that Job is ours
+		return nil // checkJobs finds out whether that Job is ours.
 	default:
 		// If the Job was made all the same, it gets no runner, and goes with the release.
-		w.giveUp(gone("%v", err))
+		w.markGone(gone("%v", err))
 	}
 	return err
 }

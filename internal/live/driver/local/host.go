@@ -122,16 +122,16 @@ func (h host) trySetup(ctx context.Context) (visible string, set bool, err error
 		visible, set = os.LookupEnv("CUDA_VISIBLE_DEVICES")
 		return visible, set, nil
 	}
-	said, err := os.CreateTemp("", "duly-setup") // not a pipe, which its children could hold open
+	output, err := os.CreateTemp("", "duly-setup") // The setup's children could hold a pipe open.
 	if err != nil {
 		return "", false, err
 	}
-	defer said.Close()
-	defer os.Remove(said.Name())
+	defer output.Close()
+	defer os.Remove(output.Name())
 
 	ctx, cancel := context.WithTimeout(ctx, setupLimit)
 	defer cancel()
-	const reached = 85
+	const reached = 85 // This exit code shows that the shell got past the setup.
 	// The answer comes through a pipe of its own, so that it needs no disk and the setup's output cannot mix with it.
 	answer, answerEnd, err := os.Pipe()
 	if err != nil {
@@ -143,7 +143,7 @@ func (h host) trySetup(ctx context.Context) (visible string, set bool, err error
 	command := runner.AfterSetup(site.Setup, []string{"/bin/sh", "-c", script})
 	cmd := exec.CommandContext(ctx, command[0], append(command[1:], "")...)
 	cmd.ExtraFiles = []*os.File{answerEnd}
-	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = said, said, &syscall.SysProcAttr{Setsid: true}
+	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = output, output, &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	var why string
 	switch err := cmd.Run(); {
@@ -158,7 +158,7 @@ func (h host) trySetup(ctx context.Context) (visible string, set bool, err error
 	default:
 		why = err.Error()
 	}
-	if text, _ := os.ReadFile(said.Name()); len(text) > 0 {
+	if text, _ := os.ReadFile(output.Name()); len(text) > 0 {
 		why += ": " + driver.LastLines(text)
 	}
 	return "", false, fmt.Errorf("the setup of site %s failed on %s: %s. Mend it in sites.toml", site.Name, site.Host, why)

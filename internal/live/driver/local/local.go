@@ -67,7 +67,7 @@ func (d *Driver) Start(ctx context.Context, id model.WorkerID, size model.Resour
 }
 
 // Observe asks each runner's lock. It kills what a dead runner has left before
-// it calls the worker gone, so that a task that is run again has no twin.
+// it calls the worker gone, so that a task never runs twice at the same time.
 func (d *Driver) Observe(ctx context.Context, ids []model.WorkerID) (map[model.WorkerID]driver.Status, error) {
 	statuses := map[model.WorkerID]driver.Status{}
 	var errs []error
@@ -82,14 +82,14 @@ func (d *Driver) Observe(ctx context.Context, ids []model.WorkerID) (map[model.W
 		case alive:
 			statuses[id] = driver.Status{State: driver.Up, Since: since, Expires: model.Never, Hindrance: runner.DiskWaitReason(d.spool(id))}
 		default:
-			statuses[id] = ending(d.spool(id))
+			statuses[id] = goneStatus(d.spool(id))
 		}
 	}
 	return statuses, errors.Join(errs...)
 }
 
-// ending is the status of a worker whose runner is dead.
-func ending(dir spool.Dir) driver.Status {
+// goneStatus is the status of a worker whose runner is dead.
+func goneStatus(dir spool.Dir) driver.Status {
 	status := driver.Status{State: driver.Gone, Evicted: runner.WasEvicted(dir)}
 	if runner.Crashed(dir) {
 		status.Crash = model.Died
@@ -102,7 +102,7 @@ func (d *Driver) Spool(_ context.Context, id model.WorkerID) (spool.Spool, error
 	return d.spool(id).Open()
 }
 
-// Files serves the site's depot, which lies among the spools.
+// Files serves the site's files, which lie among the spools.
 func (d *Driver) Files(ctx context.Context, request files.Request) (files.Answer, error) {
 	return files.SiteDirAmong(d.dir, d.site).Serve(ctx, request)
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/duly-scheduler/duly/internal/live/backoff"
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -17,28 +18,28 @@ import (
 // Driver is a site's driver at the far end, as seen from here. Its times are on
 // this machine's clock.
 type Driver struct {
-	host  *Host
-	place Place
-	far   farThing
-	doubt driver.Doubt
-	blind atomic.Bool // the last Observe failed
+	host          *Host
+	place         Place
+	far           remoteHandle
+	recheck       driver.Recheck
+	observeFailed atomic.Bool
 }
 
 var _ driver.Distant = (*Driver)(nil)
 
 // Driver returns the driver of one of the host's sites. It does not dial.
 func (h *Host) Driver(place Place) *Driver {
-	return &Driver{host: h, place: place, doubt: driver.NewDoubt()}
+	return &Driver{host: h, place: place, recheck: driver.NewRecheck()}
 }
 
-// farThing is something that is opened once on each stream.
-type farThing struct {
+// remoteHandle is the handle of a driver or a spool, which is opened anew on each stream.
+type remoteHandle struct {
 	mu      sync.Mutex
 	session *session
 	handle  Handle
 }
 
-func (t *farThing) on(s *session, open func() (Handle, error)) (Handle, error) {
+func (t *remoteHandle) on(s *session, open func() (Handle, error)) (Handle, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.session != s {
@@ -72,11 +73,11 @@ func (d *Driver) reach(ctx context.Context) (*session, Handle, error) {
 
 // Capacity asks the far driver.
 func (d *Driver) Capacity(ctx context.Context) (model.Supply, error) {
-	_, has, err := d.survey(ctx)
+	_, has, err := d.capacity(ctx)
 	return has, err
 }
 
-func (d *Driver) survey(ctx context.Context) (s *session, has model.Supply, err error) {
+func (d *Driver) capacity(ctx context.Context) (s *session, has model.Supply, err error) {
 	s, handle, err := d.reach(ctx)
 	if err == nil {
 		has, err = call[model.Supply](ctx, s, driverService+".Capacity", handle)
@@ -86,21 +87,22 @@ func (d *Driver) survey(ctx context.Context) (s *session, has model.Supply, err 
 
 // Start asks the far driver.
 func (d *Driver) Start(ctx context.Context, id model.WorkerID, size model.Resources, limit model.Duration, exclude []model.NodeName) error {
-	err := d.tell(ctx, ".Start", WorkerCall{Worker: id, Size: size, Limit: limit, Exclude: exclude})
+	err := d.callAboutWorker(ctx, ".Start", WorkerCall{Worker: id, Size: size, Limit: limit, Exclude: exclude})
 	if err != nil {
-		d.doubt.Raise()
+		d.recheck.Request()
 	}
 	return err
 }
 
 // Release asks the far driver.
 func (d *Driver) Release(ctx context.Context, id model.WorkerID) error {
-	return d.tell(ctx, ".Release", WorkerCall{Worker: id})
+	return d.callAboutWorker(ctx, ".Release", WorkerCall{Worker: id})
 }
 
-func (d *Driver) tell(ctx context.Context, method string, about WorkerCall) error {
+func (d *Driver) callAboutWorker(ctx context.Context, method string, about WorkerCall) error {
 	s, handle, err := d.reach(ctx)
-	if about.Driver = handle; err == nil {
+	if err == nil {
+		about.Driver = handle
 		_, err = call[None](ctx, s, driverService+method, about)
 	}
 	return err
@@ -120,15 +122,16 @@ func (d *Driver) Observe(ctx context.Context, ids []model.WorkerID) (map[model.W
 	if seen.Trouble != "" {
 		err = errors.New(seen.Trouble)
 	}
-	if before := d.blind.Swap(err != nil); err != nil && !before {
-		d.doubt.Raise()
+	failedBefore := d.observeFailed.Swap(err != nil)
+	if err != nil && !failedBefore {
+		d.recheck.Request()
 	}
 	return seen.Statuses, err
 }
 
 // Spool returns a spool that outlasts the stream.
 func (d *Driver) Spool(ctx context.Context, id model.WorkerID) (spool.Spool, error) {
-	far := &farSpool{driver: d, worker: id}
+	far := &remoteSpool{driver: d, worker: id}
 	_, handle, err := far.reach(ctx)
 	switch {
 	case err != nil:
@@ -139,35 +142,35 @@ func (d *Driver) Spool(ctx context.Context, id model.WorkerID) (spool.Spool, err
 	return far, nil
 }
 
-// Watch keeps the site in reach. A stream that is replaced at once is no news.
+// Watch keeps a stream to the site open. It reports no error for a stream that it can replace at once.
 func (d *Driver) Watch(ctx context.Context, tell func(driver.Contact)) {
-	for delay := firstRedial; ctx.Err() == nil; {
-		s, has, err := d.survey(ctx)
+	retry := newRedialBackoff()
+	for ctx.Err() == nil {
+		s, has, err := d.capacity(ctx)
 		if ctx.Err() != nil {
 			return
 		}
 		tell(driver.Contact{Has: has, Trouble: err})
 		switch {
 		case err == nil:
-			delay = firstRedial
-			d.rest(ctx, s)
+			retry.Reset()
+			d.waitForChange(ctx, s)
 		case s == nil || s.life.Err() != nil:
-			driver.Pause(ctx, firstRedial) // the host spaces the dials
+			backoff.Sleep(ctx, firstRedialDelay) // The host has its own back-off between dials.
 		default:
-			driver.Pause(ctx, delay)
-			delay = min(2*delay, lastRedial)
+			retry.Wait(ctx)
 		}
 	}
 }
 
-// rest waits until there is reason to look at a site that was in order.
-func (d *Driver) rest(ctx context.Context, s *session) {
+// waitForChange waits until there is reason to check a working site again.
+func (d *Driver) waitForChange(ctx context.Context, s *session) {
 	s.users.Add(1)
 	defer s.users.Add(-1)
 	select {
 	case <-s.life.Done():
-		driver.Pause(ctx, firstRedial)
-	case <-d.doubt:
+		backoff.Sleep(ctx, firstRedialDelay)
+	case <-d.recheck:
 	case <-ctx.Done():
 	}
 }

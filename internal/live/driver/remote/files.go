@@ -6,7 +6,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/files"
 )
 
-// FilesCall asks a driver's depot.
+// FilesCall asks for a driver's files.
 type FilesCall struct {
 	Driver  Handle        `cbor:"driver"`
 	Request files.Request `cbor:"request"`
@@ -27,7 +27,7 @@ func (s *drivers) Files(call FilesCall, answer *files.Answer) error {
 	return s.all.with(call.Driver, func(d *servedDriver) (err error) {
 		*answer, err = d.Files(s.ctx, call.Request)
 		if err == nil && call.Request.Op == files.Clean {
-			return sweepPrograms(call.Request.Cleanup, answer)
+			return removeOldBinaries(call.Request.Cleanup, answer)
 		}
 		return err
 	})

@@ -11,9 +11,9 @@ import (
 // installed matches the names that install gives to copies of duly, and to their drafts.
 var installed = regexp.MustCompile(`^duly-[0-9a-f]{16}(\.[A-Z2-7]+)?$`)
 
-// sweepPrograms removes the copies of duly beside this one. They stay while a
+// removeOldBinaries removes the copies of duly beside this one. They stay while a
 // worker may yet start from one: any of this daemon's, or of another that shares the workdir.
-func sweepPrograms(s files.Cleanup, answer *files.Answer) error {
+func removeOldBinaries(s files.Cleanup, answer *files.Answer) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/duly-scheduler/duly/internal/live/backoff"
 	"github.com/duly-scheduler/duly/internal/live/driver"
 )
 
@@ -15,8 +16,8 @@ type Dialer interface {
 	// Dial returns a stream whose greeting has been read. The stream outlasts
 	// the call, and may end with ctx. An error is worded for the user.
 	Dial(ctx context.Context) (io.ReadWriteCloser, error)
-	// Admitted returns when a person last logged in for this far end, or the zero time.
-	Admitted() time.Time
+	// LastLogin returns when a person last logged in for this far end, or the zero time.
+	LastLogin() time.Time
 }
 
 // RefusedError is a failure to dial that takes a person to mend. Trying again
@@ -28,38 +29,47 @@ func (e RefusedError) Error() string { return e.Reason }
 // Is matches [driver.ErrNeedsPerson].
 func (RefusedError) Is(target error) bool { return target == driver.ErrNeedsPerson }
 
-// The pauses between dials double from the first to the last.
 const (
-	firstRedial   = 250 * time.Millisecond
-	lastRedial    = 30 * time.Second
-	refusedRedial = 30 * time.Minute
-	// steady is how long a stream must last for the pauses to begin anew.
-	steady = 2 * time.Second
+	// The delay between dials doubles from the first to the longest: a short fault
+	// costs little time, and a host that is down is not called more than twice a minute.
+	firstRedialDelay = 250 * time.Millisecond
+	maxRedialDelay   = 30 * time.Second
+	// refusedRedialDelay follows a refused login. More tries could lock the account.
+	refusedRedialDelay = 30 * time.Minute
+	// stableAfter is how long a stream must last before the delay starts over, so
+	// that a far end that dies at once is not dialed in a tight loop.
+	stableAfter = 2 * time.Second
 )
+
+func newRedialBackoff() backoff.Backoff {
+	return backoff.Backoff{First: firstRedialDelay, Max: maxRedialDelay}
+}
 
 // Host is the near end. It dials when a call needs it, and keeps one stream.
 type Host struct {
 	dialer Dialer
 	life   context.Context
 
-	mu      sync.Mutex
-	last    *dial
-	backoff time.Duration
+	mu     sync.Mutex
+	last   *dial
+	redial backoff.Backoff
 }
 
 // dial is one try at a stream. Its fields are set before done is closed.
 type dial struct {
-	done     chan struct{}
-	admitted time.Time
-	finished time.Time
-	session  *session
-	err      error
+	done      chan struct{}
+	lastLogin time.Time
+	finished  time.Time
+	session   *session
+	err       error
 }
 
 // NewHost returns a host whose streams end with ctx.
-func NewHost(ctx context.Context, dialer Dialer) *Host { return &Host{dialer: dialer, life: ctx} }
+func NewHost(ctx context.Context, dialer Dialer) *Host {
+	return &Host{dialer: dialer, life: ctx, redial: newRedialBackoff()}
+}
 
-// connect returns the living session. Between dials it repeats the last failure.
+// connect returns the open session. Between dials it repeats the last failure.
 func (h *Host) connect(ctx context.Context) (*session, error) {
 	d := h.current()
 	select {
@@ -76,25 +86,26 @@ func (h *Host) connect(ctx context.Context) (*session, error) {
 func (h *Host) current() *dial {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.last != nil && !h.due(h.last) {
+	if h.last != nil && !h.shouldRedial(h.last) {
 		return h.last
 	}
-	h.backoff = min(max(2*h.backoff, firstRedial), lastRedial)
-	d := &dial{done: make(chan struct{}), admitted: h.dialer.Admitted()}
+	h.redial.Next()
+	d := &dial{done: make(chan struct{}), lastLogin: h.dialer.LastLogin()}
 	h.last = d
 	go func() {
 		defer close(d.done)
 		var stream io.ReadWriteCloser
-		if stream, d.err = h.dialer.Dial(h.life); d.err == nil {
-			d.session, d.err = begin(h.life, stream)
+		stream, d.err = h.dialer.Dial(h.life)
+		if d.err == nil {
+			d.session, d.err = newSession(h.life, stream)
 		}
 		d.finished = time.Now()
 	}()
 	return d
 }
 
-// due reports whether it is time for the dial after d. The caller holds mu.
-func (h *Host) due(d *dial) bool {
+// shouldRedial reports whether it is time for the dial after d. The caller holds mu.
+func (h *Host) shouldRedial(d *dial) bool {
 	select {
 	case <-d.done:
 	default:
@@ -104,24 +115,24 @@ func (h *Host) due(d *dial) bool {
 	_, refused := errors.AsType[RefusedError](d.err)
 	switch {
 	case d.err == nil && d.session.life.Err() == nil:
-		if age >= steady {
-			h.backoff = 0
+		if age >= stableAfter {
+			h.redial.Reset()
 		}
 		return false
-	case h.dialer.Admitted().After(d.admitted):
-		h.backoff = 0
+	case h.dialer.LastLogin().After(d.lastLogin):
+		h.redial.Reset()
 		return true
 	case refused:
-		return age >= refusedRedial
+		return age >= refusedRedialDelay
 	default:
-		return age >= h.backoff
+		return age >= h.redial.Delay()
 	}
 }
 
 // await returns when the host is in reach, or ctx has ended.
 func (h *Host) await(ctx context.Context) {
 	for {
-		if _, err := h.connect(ctx); err == nil || !driver.Pause(ctx, firstRedial) {
+		if _, err := h.connect(ctx); err == nil || !backoff.Sleep(ctx, firstRedialDelay) {
 			return
 		}
 	}

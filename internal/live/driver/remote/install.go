@@ -28,7 +28,7 @@ func (l Launcher) install(sh *shell, uname string) (path string, err error) {
 	if err != nil {
 		return "", err
 	}
-	folder := farPath(l.Workdir) + "/bin"
+	folder := remotePath(l.Workdir) + "/bin"
 	path = fmt.Sprintf("%s/duly-%.8x", folder, hash.Sum(nil))
 
 	// The size tells a copy that a cut connection or a power cut has left short.
@@ -46,7 +46,7 @@ func (l Launcher) install(sh *shell, uname string) (path string, err error) {
 	if _, err := bufio.NewReader(io.NewSectionReader(program, 0, size)).WriteTo(sh); err != nil {
 		return "", err
 	}
-	_, err = sh.hear(mark)
+	_, err = sh.readUntil(mark)
 	return path, err
 }
 

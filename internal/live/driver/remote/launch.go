@@ -24,7 +24,7 @@ type Launcher struct {
 const (
 	// mark precedes each answer of the host's shell.
 	mark = "duly-says"
-	// Opening is the script that sh must be started with. The rest is said to it a
+	// Opening is the script that sh must be started with. The rest is sent to it a
 	// line at a time, each after the answer to the last, so that sh never reads
 	// what is meant for a program.
 	Opening = `echo ` + mark + ` $(uname -sm); exec sh`
@@ -37,11 +37,11 @@ const (
 func (l Launcher) Launch(from *bufio.Reader, to io.Writer, stalled func()) error {
 	sh := &shell{from, to, time.AfterFunc(StepLimit, stalled)}
 	defer sh.stalled.Stop()
-	platform, err := sh.hear(mark)
+	platform, err := sh.readUntil(mark)
 	if err != nil {
 		return err
 	}
-	path := farPath(l.Runner)
+	path := remotePath(l.Runner)
 	if l.Runner == "" {
 		if path, err = l.install(sh, platform); err != nil {
 			return err
@@ -60,8 +60,8 @@ func (l Launcher) Launch(from *bufio.Reader, to io.Writer, stalled func()) error
 	return fmt.Errorf("the runner %s on %s is duly %s, and this is %s; put the same version there", l.Runner, l.Host, version, l.Program.Version)
 }
 
-// farPath spells a path for the host's sh, as home.Resolve would read it there.
-func farPath(path string) string {
+// remotePath spells a path for the host's sh, as home.Resolve would read it there.
+func remotePath(path string) string {
 	if strings.HasPrefix(path, "/") {
 		return shellescape.Quote(path)
 	}
@@ -75,25 +75,25 @@ type shell struct {
 	stalled *time.Timer
 }
 
-// CutError says that the conversation ended. Why is for its carrier to say.
-type CutError struct{ error }
+// DisconnectError says that the stream to the shell ended. The dialer finds out why.
+type DisconnectError struct{ error }
 
 func (sh *shell) Write(p []byte) (int, error) {
 	sh.stalled.Reset(StepLimit)
 	n, err := sh.to.Write(p)
 	if err != nil {
-		err = CutError{err}
+		err = DisconnectError{err}
 	}
 	return n, err
 }
 
-// hear skips what banners and start-up files print, up to a line that holds
+// readUntil skips what banners and start-up files print, up to a line that holds
 // mark. It returns the rest of that line.
-func (sh *shell) hear(mark string) (string, error) {
+func (sh *shell) readUntil(mark string) (string, error) {
 	for {
 		line, err := sh.from.ReadSlice('\n')
 		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
-			return "", CutError{err}
+			return "", DisconnectError{err}
 		}
 		if _, rest, found := strings.Cut(string(line), mark); found && err == nil {
 			return strings.TrimSpace(rest), nil
@@ -101,10 +101,10 @@ func (sh *shell) hear(mark string) (string, error) {
 	}
 }
 
-// ask says one line, and returns what follows mark in the answer.
+// ask sends one line, and returns what follows mark in the answer.
 func (sh *shell) ask(mark, format string, words ...any) (string, error) {
 	if _, err := fmt.Fprintf(sh, format+"\n", words...); err != nil {
 		return "", err
 	}
-	return sh.hear(mark)
+	return sh.readUntil(mark)
 }

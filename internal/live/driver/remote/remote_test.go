@@ -72,7 +72,7 @@ func (h *farHost) now() (now time.Time) {
 	return now
 }
 
-func (h *farHost) Admitted() (at time.Time) {
+func (h *farHost) LastLogin() (at time.Time) {
 	h.set(func() { at = h.admitted })
 	return at
 }

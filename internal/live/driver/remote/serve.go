@@ -149,7 +149,8 @@ func (s *drivers) Start(call WorkerCall, _ *None) error {
 func (s *drivers) Observe(call ObserveCall, seen *Observed) error {
 	return s.all.with(call.Driver, func(d *servedDriver) error {
 		statuses, err := d.Observe(s.ctx, call.Workers)
-		if seen.Statuses = statuses; err != nil {
+		seen.Statuses = statuses
+		if err != nil {
 			seen.Trouble = err.Error()
 		}
 		return nil

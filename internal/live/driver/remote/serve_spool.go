@@ -11,7 +11,7 @@ import (
 )
 
 // longestWait bounds one wait for reports. The far end of a stream that was cut
-// lingers for a while, and may take a ring of the bell that was meant for this one.
+// lives on for a while, and may consume the wake-up that was meant for this one.
 const longestWait = 2 * time.Second
 
 // spools serves spool.Spool, method for method.
@@ -36,8 +36,8 @@ func (s *spools) add(opened spool.Spool, folder string) Handle {
 	return s.all.add(&servedSpool{Spool: opened, folder: folder, interrupt: func() {}})
 }
 
-// takeTurn ends the wait of an earlier reader, and locks reading.
-func (s *servedSpool) takeTurn(interrupt context.CancelFunc) {
+// lockReading ends the wait of an earlier reader, and locks reading.
+func (s *servedSpool) lockReading(interrupt context.CancelFunc) {
 	s.mu.Lock()
 	s.interrupt()
 	s.interrupt = interrupt
@@ -60,14 +60,14 @@ func (s *spools) Reports(call ReportsCall, answer *[]byte) error {
 	return s.all.with(call.Spool, func(from *servedSpool) error {
 		ctx, cancel := context.WithTimeout(s.ctx, longestWait)
 		defer cancel()
-		from.takeTurn(cancel)
+		from.lockReading(cancel)
 		defer from.reading.Unlock()
 		if more := call.Have - from.arrived; more > 0 {
 			from.held, from.arrived = from.held[more:], call.Have
 		}
 		wait := call.Wait && len(from.held) == 0
 		if !wait {
-			ctx = s.ctx // the answer must be whole
+			ctx = s.ctx // A call that does not wait must return every report.
 		}
 		reports, err := from.Reports(ctx, wait)
 		if err != nil && ctx.Err() == nil {
@@ -89,7 +89,7 @@ func (s *spools) ReadLog(call LogCall, chunk *spool.Chunk) error {
 func (s *spools) Close(handle Handle, _ *None) error {
 	return s.all.with(handle, func(opened *servedSpool) error {
 		s.all.remove(handle)
-		opened.takeTurn(func() {})
+		opened.lockReading(func() {})
 		defer opened.reading.Unlock()
 		return opened.Close()
 	})

@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/live/driver"
+	"github.com/duly-scheduler/duly/internal/live/backoff"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
@@ -44,33 +44,33 @@ type session struct {
 	life   context.Context // ends with the stream
 	end    context.CancelCauseFunc
 
-	users atomic.Int32 // while there are none it is left to fall quiet, and so ends
+	users atomic.Int32 // Without users it sends no pings, and so times out.
 
 	mu    sync.Mutex
 	ahead model.Duration // how far the far clock is ahead of ours
 }
 
-// begin takes over a stream whose greeting has been read.
-func begin(ctx context.Context, stream io.ReadWriteCloser) (*session, error) {
+// newSession takes over a stream whose greeting has been read.
+func newSession(ctx context.Context, stream io.ReadWriteCloser) (*session, error) {
 	s := &session{}
 	s.life, s.end = context.WithCancelCause(ctx)
-	s.client = rpc.NewClientWithCodec(newCodec(watch(stream, s.lose)))
+	s.client = rpc.NewClientWithCodec(newCodec(watch(stream, s.endWith)))
 	context.AfterFunc(s.life, func() { _ = stream.Close() })
 	if err := s.compareClocks(); err != nil {
-		s.lose(err)
+		s.endWith(err)
 		return nil, err
 	}
 	go func() {
-		for driver.Pause(s.life, pingEvery) {
+		for backoff.Sleep(s.life, pingEvery) {
 			if s.users.Load() > 0 {
-				_ = s.compareClocks() // a failure has ended the session
+				_ = s.compareClocks() // A failure has already ended the session.
 			}
 		}
 	}()
 	return s, nil
 }
 
-func (s *session) lose(why error) { s.end(fmt.Errorf("the connection was lost: %w", why)) }
+func (s *session) endWith(why error) { s.end(fmt.Errorf("the connection was lost: %w", why)) }
 
 // call makes one call. One that is given up may still take effect, so its
 // answer is written only to memory that nobody else has.
@@ -83,7 +83,7 @@ func call[Answer, Args any](ctx context.Context, s *session, method string, args
 	select {
 	case err := <-done:
 		if _, far := errors.AsType[rpc.ServerError](err); err != nil && !far {
-			s.lose(err)
+			s.endWith(err)
 			return nothing, context.Cause(s.life)
 		}
 		return answer, err

@@ -9,24 +9,24 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
-// errVanished is about a spool that was there, and is not on a later stream, as
+// errSpoolVanished is about a spool that was there, and is not on a later stream, as
 // when a host empties its scratch disk at boot. Its worker will be seen gone.
-var errVanished = errors.New("the worker's folder is no longer at the site")
+var errSpoolVanished = errors.New("the worker's folder is no longer at the site")
 
-// farSpool is a spool at the far end. On each new stream it is opened anew, and
-// so tells again all that has not been collected.
-type farSpool struct {
+// remoteSpool is a spool at the far end. On each new stream it is opened anew, and
+// so repeats every report that has not been collected.
+type remoteSpool struct {
 	driver *Driver
 	worker model.WorkerID
-	far    farThing
+	far    remoteHandle
 
 	// These belong to the one caller of Reports.
-	heardOn *session
-	heard   int
+	readFrom *session
+	received int
 }
 
 // reach returns no handle if there is no such spool.
-func (f *farSpool) reach(ctx context.Context) (*session, Handle, error) {
+func (f *remoteSpool) reach(ctx context.Context) (*session, Handle, error) {
 	s, site, err := f.driver.reach(ctx)
 	if err != nil {
 		return nil, 0, err
@@ -37,29 +37,28 @@ func (f *farSpool) reach(ctx context.Context) (*session, Handle, error) {
 	return s, handle, err
 }
 
-// await is reach for those who have nothing better to do than wait for the
-// host. They go on as soon as it is back.
-func (f *farSpool) await(ctx context.Context) (*session, Handle, error) {
+// await is like reach, but first waits until the host can be reached.
+func (f *remoteSpool) await(ctx context.Context) (*session, Handle, error) {
 	f.driver.host.await(ctx)
 	return f.reach(ctx)
 }
 
-func (f *farSpool) Post(ctx context.Context, batch spool.Batch) error {
+func (f *remoteSpool) Post(ctx context.Context, batch spool.Batch) error {
 	s, handle, err := f.await(ctx)
 	if err == nil && handle == 0 {
-		return errVanished
+		return errSpoolVanished
 	} else if err == nil {
 		_, err = call[None](ctx, s, spoolService+".Post", PostCall{handle, batch})
 	}
 	return err
 }
 
-func (f *farSpool) Reports(ctx context.Context, wait bool) ([]spool.Report, error) {
+func (f *remoteSpool) Reports(ctx context.Context, wait bool) ([]spool.Report, error) {
 	for {
 		s, handle, err := f.await(ctx)
 		switch {
 		case err == nil && handle == 0 && wait:
-			return nil, errVanished
+			return nil, errSpoolVanished
 		case err != nil || handle == 0:
 			return nil, err
 		}
@@ -69,25 +68,26 @@ func (f *farSpool) Reports(ctx context.Context, wait bool) ([]spool.Report, erro
 	}
 }
 
-func (f *farSpool) next(ctx context.Context, s *session, handle Handle, wait bool) (reports []spool.Report, err error) {
-	if f.heardOn != s {
-		f.heardOn, f.heard = s, 0
+func (f *remoteSpool) next(ctx context.Context, s *session, handle Handle, wait bool) (reports []spool.Report, err error) {
+	if f.readFrom != s {
+		f.readFrom = s
+		f.received = 0
 	}
-	answer, err := call[[]byte](ctx, s, spoolService+".Reports", ReportsCall{handle, f.heard, wait})
+	answer, err := call[[]byte](ctx, s, spoolService+".Reports", ReportsCall{handle, f.received, wait})
 	if err == nil {
 		err = json.Unmarshal(answer, &reports)
 	}
 	if err != nil {
 		return nil, err
 	}
-	f.heard += len(reports)
+	f.received += len(reports)
 	for i := range reports {
 		s.translate(&reports[i].Start, &reports[i].End)
 	}
 	return reports, nil
 }
 
-func (f *farSpool) ReadLog(ctx context.Context, attempt model.AttemptID, stream spool.Stream, offset int64) (spool.Chunk, error) {
+func (f *remoteSpool) ReadLog(ctx context.Context, attempt model.AttemptID, stream spool.Stream, offset int64) (spool.Chunk, error) {
 	s, handle, err := f.reach(ctx)
 	if err != nil || handle == 0 {
 		return spool.Chunk{Offset: offset}, err
@@ -96,7 +96,7 @@ func (f *farSpool) ReadLog(ctx context.Context, attempt model.AttemptID, stream 
 }
 
 // Close does not wait for the far end, which lets go with the stream at the latest.
-func (f *farSpool) Close() error {
+func (f *remoteSpool) Close() error {
 	f.far.mu.Lock()
 	defer f.far.mu.Unlock()
 	if s, handle := f.far.session, f.far.handle; handle != 0 {

@@ -44,8 +44,8 @@ type None struct{}
 // Place is a site as the far end is told of it. It is sent as JSON, which is how sites are stored.
 type Place struct {
 	Site spec.Site `json:"site"`
-	// Owner keeps apart the folders of daemons that use the same account.
-	Owner string `json:"owner"`
+	// DaemonID keeps apart the folders of daemons that use the same account.
+	DaemonID string `json:"owner"`
 }
 
 // WorkerCall asks a driver about one worker.

@@ -23,16 +23,16 @@ type commands struct{ env []string }
 // picks, or that describe a job in which duly itself was started.
 func newCommands(env []string) commands {
 	ours := []string{"SLURM", "SBATCH_", "SQUEUE_", "SCANCEL_", "SCONTROL_", "SACCTMGR_", "CUDA_VISIBLE_DEVICES="}
-	return commands{slices.DeleteFunc(slices.Clone(env), func(v string) bool { return startsWith(v, ours) && !startsWith(v, slurmAccess) })}
+	return commands{slices.DeleteFunc(slices.Clone(env), func(v string) bool { return startsWith(v, ours) && !startsWith(v, accessVariables) })}
 }
 
-// slurmAccess are the variables that say which cluster is meant, and who asks.
-var slurmAccess = []string{"SLURM_CONF=", "SLURM_CONF_SERVER=", "SLURM_JWT=", "SBATCH_ACCOUNT=", "SBATCH_QOS="}
+// accessVariables are the variables that say which cluster is meant, and who asks.
+var accessVariables = []string{"SLURM_CONF=", "SLURM_CONF_SERVER=", "SLURM_JWT=", "SBATCH_ACCOUNT=", "SBATCH_QOS="}
 
-// Impersonal returns what Slurm and a site's setup need of an environment. A
+// withoutSecrets returns what Slurm and a site's setup need of an environment. A
 // daemon has that of whoever started it, whose secrets must not reach the cluster.
-func Impersonal(env []string) []string {
-	needed := slices.Concat(slurmAccess, []string{
+func withoutSecrets(env []string) []string {
+	needed := slices.Concat(accessVariables, []string{
 		"HOME=", "USER=", "LOGNAME=", "SHELL=", "PATH=", "LD_LIBRARY_PATH=", "LANG=", "LC_", "TZ=", "KRB5CCNAME=",
 		"MODULE", "LMOD_", "BASH_ENV=", "BASH_FUNC_module", "BASH_FUNC__module", "BASH_FUNC_ml",
 	})
@@ -71,14 +71,14 @@ func (c commands) run(ctx context.Context, stdin, program string, args ...string
 		return "", fmt.Errorf("%s: %w: %w", program, errNoAnswer, cmp.Or(ctx.Err(), err))
 	default:
 		said := strings.NewReplacer(program+": error: ", "", program+": ", "").Replace(stderr.String())
-		return "", fmt.Errorf("%s: %s", program, cmp.Or(lastWords(said), lastWords(stdout.String()), err.Error()))
+		return "", fmt.Errorf("%s: %s", program, cmp.Or(outputTail(said), outputTail(stdout.String()), err.Error()))
 	}
 }
 
 var errNoAnswer = errors.New("no answer")
 
-// lastWords returns the end of some output, as one line.
-func lastWords(text string) string {
+// outputTail returns the end of some output, as one line.
+func outputTail(text string) string {
 	const mostLines, mostBytes = 4, 600
 	lines := strings.FieldsFunc(text[max(0, len(text)-mostBytes):], func(r rune) bool { return r == '\n' || r == '\r' })
 	return strings.ToValidUTF8(strings.Join(lines[max(0, len(lines)-mostLines):], "; "), "")

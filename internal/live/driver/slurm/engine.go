@@ -43,12 +43,12 @@ var Engine = driver.Engine{
 // role is the argument that makes duly a runner. The nodes work from the state
 // folder, unless the site has a workdir, which then gets a copy of duly too.
 func openLocal(site spec.Site, h home.Home, role string) (*Driver, error) {
-	own, _ := os.UserHomeDir() // needed only by a path that is not absolute
+	userHome, _ := os.UserHomeDir() // Only a path that is not absolute needs it.
 	if site.Workdir != "" {
 		program := h.Binary()
 		host, _ := os.Hostname()
-		owner := fmt.Sprintf("%.5x", sha256.Sum256([]byte(host+":"+h.State))) // of several daemons with one workdir
-		h = home.Home{State: filepath.Join(home.Resolve(site.Workdir, own, own), owner)}
+		daemonID := fmt.Sprintf("%.5x", sha256.Sum256([]byte(host+":"+h.State))) // Several daemons may share a workdir.
+		h = home.Home{State: filepath.Join(home.Resolve(site.Workdir, userHome, userHome), daemonID)}
 		err := os.MkdirAll(h.State, 0o700)
 		if err == nil {
 			err = h.KeepBinary(program)
@@ -59,7 +59,7 @@ func openLocal(site spec.Site, h home.Home, role string) (*Driver, error) {
 	}
 	program := h.Binary()
 	if site.Runner != "" {
-		program = home.Resolve(site.Runner, own, own)
+		program = home.Resolve(site.Runner, userHome, userHome)
 	}
-	return New(Config{Site: site, Spools: h.Spools(), Runner: []string{program, role}, Env: Impersonal(os.Environ())})
+	return New(Config{Site: site, Spools: h.Spools(), Runner: []string{program, role}, Env: withoutSecrets(os.Environ())})
 }

@@ -12,12 +12,12 @@ import (
 
 // nodeOf returns the node that a job's script began on.
 func nodeOf(dir spool.Dir) model.NodeName {
-	text, _ := os.ReadFile(dir.File(nodeFile)) // without it, the site as a whole is judged
+	text, _ := os.ReadFile(dir.File(nodeFile)) // Without it, a failure counts against the whole site.
 	return model.NodeName(strings.TrimSpace(string(text)))
 }
 
 // submit calls sbatch for a job that keeps off some nodes. If Slurm has no
-// others that suit, or no longer knows those, a doubtful node is better than none.
+// others that suit, or no longer knows those, it submits without the exclusion.
 func (d *Driver) submit(ctx context.Context, script string, options []string, exclude []model.NodeName) error {
 	if len(exclude) > 0 {
 		_, err := d.slurm.run(ctx, script, "sbatch", append(slices.Clip(options), excluding(options, exclude))...)

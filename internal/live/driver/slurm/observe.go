@@ -37,7 +37,7 @@ func (d *Driver) Observe(ctx context.Context, ids []model.WorkerID) (map[model.W
 	if d.queue.due() {
 		if err := d.queue.query(ctx, d.slurm); err != nil {
 			errs = append(errs, err)
-			d.doubt.Raise()
+			d.recheck.Request()
 		}
 	}
 	for _, id := range ids {
@@ -52,8 +52,9 @@ func (d *Driver) Observe(ctx context.Context, ids []model.WorkerID) (map[model.W
 	return statuses, errors.Join(errs...)
 }
 
-// doubtfulQueries is how many queries must miss a job before it is given up, if sbatch gave no clear answer.
-const doubtfulQueries = 3
+// missesUntilGone is how many queries must miss a job before it is given up, if sbatch gave no clear answer.
+// A busy controller may list a job late, but each query more delays the retry.
+const missesUntilGone = 3
 
 func (d *Driver) status(dir spool.Dir, j *job) (driver.Status, error) {
 	tenancy, err := runner.ReadAllocationNotes(dir)
@@ -63,14 +64,14 @@ func (d *Driver) status(dir spool.Dir, j *job) (driver.Status, error) {
 	// A job on a node that hangs may be completing for ever.
 	stuck := j.row.state == completing && d.queue.asked.Sub(j.entered) > span(d.Site.LostAfter)
 	if tenancy.Began != model.Never {
-		status := j.statusOfTenant(tenancy, stuck, d.queue.backoff == 0)
+		status := j.statusAfterStart(tenancy, stuck, d.queue.retry.Delay() == 0)
 		if j.node == "" {
 			j.node = nodeOf(dir)
 		}
 		status.Node = j.node
 		return status, nil
 	}
-	if !stuck && !j.row.state.ended() && !j.row.hopeless() && j.missing < doubtfulQueries && (j.missing == 0 || !accepted(dir)) {
+	if !stuck && !j.row.state.ended() && !j.row.neverStarts() && j.missing < missesUntilGone && (j.missing == 0 || !accepted(dir)) {
 		return driver.Status{}, nil
 	}
 	// Should the job turn up after all, it must not run.
@@ -80,19 +81,21 @@ func (d *Driver) status(dir spool.Dir, j *job) (driver.Status, error) {
 	case err != nil || !unused:
 		return driver.Status{}, err
 	}
-	return driver.Status{State: driver.Gone, Why: d.falseStart(dir, j)}, nil
+	return driver.Status{State: driver.Gone, Why: d.whyNeverBegan(dir, j)}, nil
 }
 
-// statusOfTenant is the status of a job whose runner has begun. answers says whether the last query worked.
-func (j *job) statusOfTenant(t runner.AllocationNotes, stuck, answers bool) driver.Status {
+// statusAfterStart is the status of a job whose runner has begun. queryWorked says whether the last query worked.
+func (j *job) statusAfterStart(t runner.AllocationNotes, stuck, queryWorked bool) driver.Status {
 	if t.Evicted != model.Never && !j.evicted {
-		j.evicted, j.fresh = true, false
+		j.evicted = true
+		j.fresh = false
 	}
-	if t.Left != model.Never && !j.left {
-		j.left, j.fresh = true, false
+	if t.Left != model.Never && !j.exited {
+		j.exited = true
+		j.fresh = false
 	}
 	// Only the controller can say whether a runner that has ended was killed for want of memory.
-	causeIsDue := answers && (!j.fresh || j.row.state == completing && j.missing == 0 && !stuck)
+	awaitsCause := queryWorked && (!j.fresh || j.row.state == completing && j.missing == 0 && !stuck)
 	expires := t.Began.Add(j.Limit)
 	// The job's clock starts before its setup, and Slurm forgets an ended job after some minutes.
 	atLimit := j.evicted && expires != model.Never && t.Evicted >= expires.Add(-j.Limit/20)
@@ -100,36 +103,37 @@ func (j *job) statusOfTenant(t runner.AllocationNotes, stuck, answers bool) driv
 	case atLimit || j.row.state == timedOut || j.evicted && j.row.reason == "TimeLimit":
 		return driver.Status{State: driver.Gone, Expired: true, Why: "its Slurm job reached its time limit"}
 	case j.row.state.ended():
-		return j.ending()
-	case j.left && !causeIsDue:
+		return j.endedStatus()
+	case j.exited && !awaitsCause:
 		return driver.Status{State: driver.Gone, Crash: model.Died}
-	case stuck || j.ran && j.row.state.waits() || j.evicted && j.fresh || j.missing >= doubtfulQueries || j.missing > 0 && j.row != row{}:
+	case stuck || j.ran && j.row.state.waits() || j.evicted && j.fresh || j.missing >= missesUntilGone || j.missing > 0 && j.row != row{}:
 		return driver.Status{State: driver.Gone, Why: "Slurm ended its job"}
 	default:
 		return driver.Status{State: driver.Up, Since: t.Began, Expires: expires}
 	}
 }
 
-// ending is the status of a job that Slurm lists as ended, other than by its time limit.
-func (j *job) ending() driver.Status {
+// endedStatus is the status of a job that Slurm lists as ended, other than by its time limit.
+func (j *job) endedStatus() driver.Status {
 	status := driver.Status{State: driver.Gone, Why: fmt.Sprintf("its Slurm job %s ended as %s", j.row.id, j.row.state)}
 	switch endedItself := j.row.state == failed || j.row.state == completed; {
 	case j.row.state == outOfMemory:
 		status.Crash = model.Overran
 		status.Why += "; ask for more with --memory"
-	case endedItself && j.left:
-		status.Crash, status.Why = model.Died, "" // the state adds nothing to the death of its runner
+	case endedItself && j.exited:
+		status.Crash = model.Died
+		status.Why = "" // The state adds nothing to the death of its runner.
 	case endedItself && !j.evicted:
 		status.Crash = model.Died
 	}
 	return status
 }
 
-// falseStart says why a job's runner never began.
-func (d *Driver) falseStart(dir spool.Dir, j *job) string {
-	said := lastWords(runner.ReadLog(dir))
+// whyNeverBegan says why a job's runner never began.
+func (d *Driver) whyNeverBegan(dir spool.Dir, j *job) string {
+	said := outputTail(runner.ReadLog(dir))
 	switch {
-	case j.row.hopeless():
+	case j.row.neverStarts():
 		return fmt.Sprintf("Slurm would never start job %s, for the reason %s; fit the site's entry in sites.toml to the cluster's limits", j.row.id, j.row.reason)
 	case said != "":
 		return "a Slurm job ended before its runner began: " + said + ". Check the site's setup and runner in sites.toml"

@@ -6,37 +6,40 @@ import (
 	"strings"
 	"time"
 
+	"github.com/duly-scheduler/duly/internal/live/backoff"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
-// The controller is asked once in so many of the site's heartbeats, and after
-// one if some job has news that only it can explain. Errors double the pause.
+// The controller is asked once in six of the site's heartbeats, or after one if
+// something has happened to a job that only it can explain. Asking more often
+// would find a lost job sooner, and load a controller that many users share.
 const (
-	beatsPerQuery = 6
-	fastestQuery  = 250 * time.Millisecond
-	slowestQuery  = 10 * time.Minute
+	heartbeatsPerQuery = 6
+	minQueryInterval   = 250 * time.Millisecond
+	maxQueryInterval   = 10 * time.Minute
 )
 
 // queue is what squeue has said of the site's jobs.
 type queue struct {
-	jobs    map[model.WorkerID]*job
-	beat    time.Duration
-	asked   time.Time     // when the last query ended
-	backoff time.Duration // 0 unless it failed
+	jobs      map[model.WorkerID]*job
+	heartbeat time.Duration
+	asked     time.Time       // when the last query ended
+	retry     backoff.Backoff // Its delay is 0 unless the last query failed.
 }
 
 func newQueue(heartbeat time.Duration) queue {
-	return queue{jobs: map[model.WorkerID]*job{}, beat: max(heartbeat, fastestQuery)}
+	heartbeat = max(heartbeat, minQueryInterval)
+	return queue{jobs: map[model.WorkerID]*job{}, heartbeat: heartbeat, retry: backoff.Backoff{First: 2 * heartbeat, Max: maxQueryInterval}}
 }
 
 // job is a worker's job in the queue.
 type job struct {
 	request
 	row     row  // as last listed; zero if it never was
-	fresh   bool // the last query asked about it, and came after all its news
+	fresh   bool // The last query asked about it, and its spool has shown no change since.
 	missing int  // how many queries in a row have not listed it
 	evicted bool
-	left    bool           // its runner has ended by itself
+	exited  bool           // Its runner has ended by itself.
 	node    model.NodeName // once its runner has begun
 	ran     bool           // it has been listed as running
 	entered time.Time      // when it was first listed in its present state
@@ -74,9 +77,9 @@ func (s jobState) waits() bool {
 	return s == pending || s == "SPECIAL_EXIT" || s == "EXPEDITING" || strings.HasPrefix(string(s), "REQUEUE")
 }
 
-// hopeless reports whether the job waits for something that waiting will not bring.
+// neverStarts reports whether the job waits for something that waiting will not bring.
 // PartitionNodeLimit is no such reason: Slurm also gives it while nodes are drained.
-func (r row) hopeless() bool {
+func (r row) neverStarts() bool {
 	return r.state == "RESV_DEL_HOLD" || r.state == pending && (strings.Contains(r.reason, "PerJob") || strings.Contains(r.reason, "PerNode") || startsWith(r.reason, []string{
 		"PartitionConfig", "PartitionTimeLimit", "BadConstraints", "MaxMemPerLimit", "QOSMin",
 		"InvalidAccount", "InvalidQOS", "AccountNotAllowed", "QOSNotAllowed", "DependencyNeverSatisfied", "ReservationDeleted",
@@ -84,13 +87,13 @@ func (r row) hopeless() bool {
 }
 
 func (q *queue) due() bool {
-	pause := beatsPerQuery * q.beat
+	pause := heartbeatsPerQuery * q.heartbeat
 	for _, j := range q.jobs {
 		if !j.fresh {
-			pause = q.beat
+			pause = q.heartbeat
 		}
 	}
-	return len(q.jobs) > 0 && time.Since(q.asked) >= max(pause, q.backoff)
+	return len(q.jobs) > 0 && time.Since(q.asked) >= max(pause, q.retry.Delay())
 }
 
 // query asks about all jobs at once. It goes by name, since squeue fails on an
@@ -102,19 +105,23 @@ func (q *queue) query(ctx context.Context, slurm commands) error {
 	}
 	out, err := slurm.run(ctx, "", "squeue", "--noheader", "--all", "--states=all", ownJobs(),
 		"--name="+strings.Join(names, ","), "--format=%j|%i|%T|%r")
-	if q.asked = time.Now(); err != nil {
-		q.backoff = min(2*max(q.backoff, q.beat), slowestQuery)
+	q.asked = time.Now()
+	if err != nil {
+		q.retry.Next()
 		return err
 	}
-	q.backoff = 0
+	q.retry.Reset()
 	rows := parseQueue(out)
 	for _, j := range q.jobs {
-		j.fresh, j.missing = true, j.missing+1
+		j.fresh = true
+		j.missing++
 		if r, listed := rows[j.Name]; listed {
 			if r.state != j.row.state {
 				j.entered = q.asked
 			}
-			j.row, j.missing, j.ran = r, 0, j.ran || r.state == running
+			j.row = r
+			j.missing = 0
+			j.ran = j.ran || r.state == running
 		}
 	}
 	return nil

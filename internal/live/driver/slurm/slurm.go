@@ -35,8 +35,8 @@ type Config struct {
 // Driver is the driver of one Slurm site.
 type Driver struct {
 	Config
-	slurm commands
-	doubt driver.Doubt
+	slurm   commands
+	recheck driver.Recheck
 
 	mu    sync.Mutex // held through a query, so that there is one at a time
 	queue queue
@@ -49,7 +49,7 @@ func New(config Config) (*Driver, error) {
 	if err := checkArgs(config.Site.Options[sbatchArgsKey]); err != nil {
 		return nil, err
 	}
-	return &Driver{Config: config, slurm: newCommands(config.Env), doubt: driver.NewDoubt(), queue: newQueue(span(config.Site.Heartbeat))}, nil
+	return &Driver{Config: config, slurm: newCommands(config.Env), recheck: driver.NewRecheck(), queue: newQueue(span(config.Site.Heartbeat))}, nil
 }
 
 func span(d model.Duration) time.Duration { return time.Duration(d) * time.Millisecond }
@@ -63,7 +63,7 @@ func (d *Driver) Spool(_ context.Context, id model.WorkerID) (spool.Spool, error
 	return d.spool(id).Open()
 }
 
-// Files serves the site's depot, which lies among the spools, where the nodes see it.
+// Files serves the site's files, which lie among the spools, where the nodes see it.
 func (d *Driver) Files(ctx context.Context, request files.Request) (files.Answer, error) {
 	return files.SiteDirAmong(d.Spools, d.Site.Name).Serve(ctx, request)
 }
@@ -71,14 +71,14 @@ func (d *Driver) Files(ctx context.Context, request files.Request) (files.Answer
 // How long one call of Release waits for a running allocation to end, and how often it looks.
 const (
 	releaseWait = 10 * time.Second
-	releaseLook = 50 * time.Millisecond
+	releasePoll = 50 * time.Millisecond
 )
 
 // Release cancels the worker's job, and removes its spool once nothing of it runs.
 func (d *Driver) Release(ctx context.Context, id model.WorkerID) error {
 	dir := d.spool(id)
 	switch asked, err := readRequest(dir); {
-	case errors.Is(err, fs.ErrNotExist): // it was never submitted
+	case errors.Is(err, fs.ErrNotExist): // It was never submitted.
 	case err != nil:
 		return err
 	default:
@@ -87,7 +87,7 @@ func (d *Driver) Release(ctx context.Context, id model.WorkerID) error {
 		}
 	}
 	d.mu.Lock()
-	defer d.mu.Unlock() // only once the spool is gone, or Observe would take the job up again
+	defer d.mu.Unlock() // The lock is held until the spool is gone, or Observe would track the job again.
 	delete(d.queue.jobs, id)
 	return os.RemoveAll(string(dir))
 }
@@ -109,7 +109,7 @@ func (d *Driver) cancel(ctx context.Context, id model.WorkerID, asked request) e
 	} else if unused {
 		return nil
 	}
-	for began := time.Now(); time.Since(began) < releaseWait && ctx.Err() == nil; time.Sleep(releaseLook) {
+	for began := time.Now(); time.Since(began) < releaseWait && ctx.Err() == nil; time.Sleep(releasePoll) {
 		if tenancy, err := runner.ReadAllocationNotes(dir); err != nil || tenancy.Over() {
 			return err
 		}
@@ -120,7 +120,7 @@ func (d *Driver) cancel(ctx context.Context, id model.WorkerID, asked request) e
 	return fmt.Errorf("job %s is cancelled, and has not ended yet", asked.Name)
 }
 
-// Watch keeps a controller that is slow or away from holding up the daemon.
+// Watch polls the controller, so that the daemon never waits for one that is slow or down.
 func (d *Driver) Watch(ctx context.Context, tell func(driver.Contact)) {
-	d.doubt.Survey(ctx, d, slowestQuery, tell)
+	d.recheck.Poll(ctx, d, maxQueryInterval, tell)
 }

@@ -66,7 +66,7 @@ func (d *Driver) Start(ctx context.Context, id model.WorkerID, size model.Resour
 	dir, site := d.spool(id), d.Site
 	asked := request{Name: fmt.Sprintf("duly-%d-%s", id, strings.ToLower(rand.Text()[:8])), Limit: limit}
 	setup := runner.Setup{Site: site.Name, Size: size, Idle: span(site.LostAfter), Grace: runner.DefaultGrace}
-	setup.Handed = d.handed()
+	setup.Handed = d.passedEnv()
 	if limit < model.Forever {
 		setup.Limit = span(limit)
 	}
@@ -79,27 +79,28 @@ func (d *Driver) Start(ctx context.Context, id model.WorkerID, size model.Resour
 	if err != nil {
 		return fmt.Errorf("make a spool: %w", err)
 	}
-	switch err = d.submit(ctx, d.script(dir), d.options(asked, size), exclude); {
+	err = d.submit(ctx, d.script(dir), d.options(asked, size), exclude)
+	switch {
 	case err == nil:
 		return os.WriteFile(dir.File(acceptedFile), nil, 0o600)
-	case unclear(err):
+	case gotNoAnswer(err):
 		return err
 	default:
 		return errors.Join(err, os.WriteFile(dir.File(refusedFile), []byte(err.Error()), 0o600))
 	}
 }
 
-// handed returns the variables that sbatch passes to an allocation, without
+// passedEnv returns the variables that sbatch passes to an allocation, without
 // Slurm's own, which may hold a token. Only a cluster without a host needs them.
-func (d *Driver) handed() []string {
+func (d *Driver) passedEnv() []string {
 	if d.Site.Host != "" {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(d.slurm.env), func(variable string) bool { return startsWith(variable, slurmAccess) })
+	return slices.DeleteFunc(slices.Clone(d.slurm.env), func(variable string) bool { return startsWith(variable, accessVariables) })
 }
 
-// unclear reports whether sbatch failed for want of an answer, which is no refusal.
-func unclear(err error) bool {
+// gotNoAnswer reports whether sbatch failed for want of an answer, which is no refusal.
+func gotNoAnswer(err error) bool {
 	said := strings.ToLower(err.Error())
 	signs := []string{"timed out", "zero bytes", "unable to contact", "communication", "connection", "message receive", "message send", "missing socket"}
 	return errors.Is(err, errNoAnswer) || slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(said, sign) })

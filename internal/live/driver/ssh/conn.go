@@ -18,9 +18,9 @@ import (
 type conn struct {
 	*bufio.Reader
 	io.Writer
-	cmd        *exec.Cmd
-	complaints tail
-	closed     sync.Once
+	cmd    *exec.Cmd
+	stderr tail
+	closed sync.Once
 }
 
 // start runs a command at the host without ever asking anything of a person.
@@ -29,16 +29,16 @@ func (r route) start(ctx context.Context, command string) (*conn, error) {
 	// Without a connection from Login, it joins any that the user has configured.
 	// LogLevel keeps the reason for a failure, and leaves banners out of it.
 	options := []string{"-o", "BatchMode=yes", "-o", "ControlMaster=no", "-o", "ConnectTimeout=20", "-o", "LogLevel=ERROR"}
-	// A connection that died with this machine leaves its socket behind.
-	if !r.Admitted().IsZero() && r.ssh(ctx, []string{"-S", r.socket(), "-O", "check"}).Run() == nil {
+	// The check is needed because a connection that died with this machine leaves its socket behind.
+	if !r.LastLogin().IsZero() && r.ssh(ctx, []string{"-S", r.socket(), "-O", "check"}).Run() == nil {
 		options = append(options, "-S", r.socket())
 	}
 	c := &conn{cmd: r.ssh(ctx, options, command)}
-	// BatchMode does not reach the ssh to a jump host, so that is left nowhere to ask.
+	// BatchMode does not reach the ssh to a jump host, so that one gets no terminal and no askpass.
 	c.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	c.cmd.Env = append(os.Environ(), "SSH_ASKPASS_REQUIRE=never", "DISPLAY=")
 	c.cmd.Cancel = func() error { return syscall.Kill(-c.cmd.Process.Pid, syscall.SIGKILL) }
-	c.cmd.Stderr, c.cmd.WaitDelay = &c.complaints, time.Second
+	c.cmd.Stderr, c.cmd.WaitDelay = &c.stderr, time.Second
 
 	in, inErr := c.cmd.StdinPipe()
 	out, outErr := c.cmd.StdoutPipe()
@@ -54,10 +54,10 @@ func (r route) start(ctx context.Context, command string) (*conn, error) {
 	return c, nil
 }
 
-// wait returns, once ssh has ended, its exit code and its last complaints.
-func (c *conn) wait() (code int, complaints []byte) {
+// wait returns, once ssh has ended, its exit code and the end of its stderr.
+func (c *conn) wait() (code int, stderr []byte) {
 	c.closed.Do(func() { _ = c.cmd.Wait() })
-	return c.cmd.ProcessState.ExitCode(), c.complaints.bytes()
+	return c.cmd.ProcessState.ExitCode(), c.stderr.bytes()
 }
 
 // tail keeps the end of what is written to it.

@@ -24,8 +24,8 @@ const (
 	sshFailed = 255
 )
 
-// needsPerson matches what ssh says when logging in again would not help.
-var needsPerson = regexp.MustCompile(`Permission denied \(|Host key verification failed|Too many authentication failures|Authentication failed|password has expired`)
+// loginRefused matches what ssh says when logging in again would not help.
+var loginRefused = regexp.MustCompile(`Permission denied \(|Host key verification failed|Too many authentication failures|Authentication failed|password has expired`)
 
 // noNetwork matches what ssh says, on Linux and on macOS, when the fault lies with this machine.
 var noNetwork = regexp.MustCompile(`Network is unreachable|Network is down|Temporary failure in name resolution|nodename nor servname provided`)
@@ -60,31 +60,32 @@ func (d *dialer) Dial(ctx context.Context) (io.ReadWriteCloser, error) {
 		cancel(fmt.Errorf("%s gave no answer for %v; check that `ssh %[1]s true` ends without asking anything", d.host, remote.StepLimit))
 	}
 	launcher := remote.Launcher{Host: d.host, Workdir: d.workdir, Runner: d.runner, Program: d.program}
-	if err = launcher.Launch(c.Reader, c.Writer, stalled); err == nil {
+	err = launcher.Launch(c.Reader, c.Writer, stalled)
+	if err == nil {
 		return s, nil
 	}
 	defer s.Close()
-	if _, cut := errors.AsType[remote.CutError](err); !cut {
+	if _, cut := errors.AsType[remote.DisconnectError](err); !cut {
 		return nil, err
 	}
-	code, complaints := c.wait()
-	said := driver.LastLines(complaints)
+	code, stderr := c.wait()
+	message := driver.LastLines(stderr)
 	switch {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
-	case needsPerson.Match(complaints):
-		return nil, remote.RefusedError{Reason: fmt.Sprintf("cannot log in to %s unattended: %s", d.host, said)}
-	case said == "" && code != sshFailed && d.runner != "":
-		said = fmt.Sprintf("%s ended with code %d, and did not answer as duly does", d.runner, code)
-	case said == "":
-		said = fmt.Sprint("ssh ended with code ", code)
+	case loginRefused.Match(stderr):
+		return nil, remote.RefusedError{Reason: fmt.Sprintf("cannot log in to %s unattended: %s", d.host, message)}
+	case message == "" && code != sshFailed && d.runner != "":
+		message = fmt.Sprintf("%s ended with code %d, and did not answer as duly does", d.runner, code)
+	case message == "":
+		message = fmt.Sprint("ssh ended with code ", code)
 	}
 	if code == sshFailed {
-		err := fmt.Errorf("cannot reach %s: %s", d.host, said)
-		if noNetwork.MatchString(said) {
+		err := fmt.Errorf("cannot reach %s: %s", d.host, message)
+		if noNetwork.MatchString(message) {
 			return nil, offlineError{err}
 		}
 		return nil, err
 	}
-	return nil, fmt.Errorf("cannot start duly on %s: %s. Check the site's workdir and runner in sites.toml", d.host, said)
+	return nil, fmt.Errorf("cannot start duly on %s: %s. Check the site's workdir and runner in sites.toml", d.host, message)
 }

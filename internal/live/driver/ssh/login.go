@@ -39,7 +39,7 @@ const sharedIdle = "12h"
 // Logout closes the connection that Login left, if there is one.
 func (h *Hosts) Logout(ctx context.Context, site spec.Site) error {
 	r := h.route(site)
-	if r.Admitted().IsZero() {
+	if r.LastLogin().IsZero() {
 		return nil
 	}
 	_ = r.ssh(ctx, []string{"-S", r.socket(), "-O", "exit"}).Run() // it fails if the connection has ended
@@ -49,8 +49,8 @@ func (h *Hosts) Logout(ctx context.Context, site spec.Site) error {
 	return nil
 }
 
-// Admitted returns when Login last left a connection that is still there.
-func (r route) Admitted() time.Time {
+// LastLogin returns when Login last left a connection that is still there.
+func (r route) LastLogin() time.Time {
 	info, err := os.Stat(filepath.Join(r.sockets, r.socket()))
 	if err != nil {
 		return time.Time{}

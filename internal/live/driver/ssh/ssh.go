@@ -1,6 +1,6 @@
 // Package ssh reaches other machines through the user's own OpenSSH, with its
-// configuration, jump hosts and host-key checks. Over one connection a host it
-// starts duly's far end, which package remote then talks to.
+// configuration, jump hosts and host-key checks. It keeps one connection to each
+// host, and there starts duly's far end, which package remote then talks to.
 package ssh
 
 import (
@@ -54,8 +54,8 @@ func (h *Hosts) route(site spec.Site) route {
 		sockets: filepath.Join(h.home.State, "ssh"),
 	}
 	if r.config != "" && r.config != "none" {
-		own, _ := os.UserHomeDir() // without one, ssh will say that the file is missing
-		r.config = home.Resolve(r.config, own, h.home.Config)
+		userHome, _ := os.UserHomeDir() // Without one, ssh will say that the file is missing.
+		r.config = home.Resolve(r.config, userHome, h.home.Config)
 	}
 	return r
 }
@@ -65,14 +65,14 @@ func (h *Hosts) Driver(site spec.Site) (*remote.Driver, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	r := h.route(site)
-	owner, err := remote.Owner(r.sockets)
+	daemonID, err := remote.DaemonID(r.sockets)
 	if err != nil {
 		return nil, err
 	}
 	if h.hosts[r] == nil {
 		h.hosts[r] = remote.NewHost(h.life, &dialer{route: r, program: h.program})
 	}
-	return h.hosts[r].Driver(remote.Place{Site: site, Owner: owner}), nil
+	return h.hosts[r].Driver(remote.Place{Site: site, DaemonID: daemonID}), nil
 }
 
 // socket names the shared connection within r.sockets. ssh is given it as a

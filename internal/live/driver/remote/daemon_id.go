@@ -9,9 +9,9 @@ import (
 	"strings"
 )
 
-// Owner returns the random name by which hosts know this state folder. It is
+// DaemonID returns the random name by which hosts know this state folder. It is
 // kept as a link's target, since a link is made whole or not at all.
-func Owner(folder string) (string, error) {
+func DaemonID(folder string) (string, error) {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return "", err
 	}

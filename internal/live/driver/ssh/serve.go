@@ -14,7 +14,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/spec"
 )
 
-// Serve is the whole life of the far end, which ssh has started.
+// Serve answers the daemon's calls on the standard streams, until they end.
 func Serve(server remote.Server) error {
 	// A broken connection must not kill it halfway through starting a worker.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE, syscall.SIGHUP)
@@ -34,11 +34,11 @@ func workdir(site spec.Site) string { return cmp.Or(site.Workdir, "~/.duly") }
 // Folder makes, at the far end, the folder in which one daemon keeps all that
 // belongs to one site.
 func Folder(place remote.Place) (string, error) {
-	own, err := os.UserHomeDir()
+	userHome, err := os.UserHomeDir()
 	if err != nil {
 		return "", err
 	}
-	folder := filepath.Join(home.Resolve(workdir(place.Site), own, own), place.Owner, string(place.Site.Name))
+	folder := filepath.Join(home.Resolve(workdir(place.Site), userHome, userHome), place.DaemonID, string(place.Site.Name))
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return "", fmt.Errorf("cannot use the workdir on %s: %w. Give the site another in sites.toml", place.Site.Host, err)
 	}

@@ -9,13 +9,13 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/live/driver"
+	"github.com/duly-scheduler/duly/internal/live/backoff"
 	"github.com/duly-scheduler/duly/internal/live/runner"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 )
 
 // waitScript is what a pod starts with. It is given the workdir and the far
-// end's role, waits ten minutes for a runner's note, and then becomes Keep.
+// end's role, waits ten minutes for the file that names a runner, and then becomes RunInit.
 const waitScript = `trap 'exit 143' TERM
 waited=0
 until [ -s "$0/runner" ]; do
@@ -25,34 +25,34 @@ done
 { read -r duly; read -r spool; } <"$0/runner"
 exec "$duly" "$1" "$spool"`
 
-// announceRunner turns a command that starts a runner into one that first leaves the note for waitScript.
+// announceRunner turns a command that starts a runner into one that first writes the file that waitScript waits for.
 func announceRunner(workdir string, command []string) []string {
 	const script = `for spool; do :; done; printf '%s\n' "$1" "$spool" >"$0/runner" && exec "$@"`
 	return append([]string{"/bin/sh", "-c", script, workdir}, command...)
 }
 
 const (
-	keepLook = 200 * time.Millisecond
+	initPoll = 200 * time.Millisecond
 	// How long a pod without a runner stays for its results and logs to be collected.
-	longestStay = 24 * time.Hour
-	evictedStay = 2 * time.Second
+	maxLinger     = 24 * time.Hour
+	evictedLinger = 2 * time.Second
 )
 
-// Keep is a pod's first process once it has a runner, and the pod ends with it.
+// RunInit is a pod's first process once it has a runner, and the pod ends with it.
 // Kubernetes signals only this process, so it passes an eviction on.
-func Keep(dir spool.Dir) error {
+func RunInit(dir spool.Dir) error {
 	evicted, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
 	defer stop()
-	for told := false; alive(dir); time.Sleep(keepLook) {
+	for told := false; alive(dir); time.Sleep(initPoll) {
 		if pid := runner.PID(dir); !told && pid > 0 && evicted.Err() != nil {
-			_ = runner.NoteEviction(dir) // on a full disk the eviction passes for a death of the runner
+			_ = runner.NoteEviction(dir) // On a full disk this fails, and the eviction looks like a crash.
 			told = syscall.Kill(pid, syscall.SIGTERM) == nil
 		}
 		reap()
 	}
-	for giveUp := time.Now().Add(longestStay); uncollected(dir) && time.Now().Before(giveUp); reap() {
-		if !driver.Pause(evicted, time.Second) {
-			time.Sleep(evictedStay)
+	for deadline := time.Now().Add(maxLinger); uncollected(dir) && time.Now().Before(deadline); reap() {
+		if !backoff.Sleep(evicted, time.Second) {
+			time.Sleep(evictedLinger)
 			break
 		}
 	}
@@ -64,7 +64,7 @@ func alive(dir spool.Dir) bool {
 	return alive || err != nil && !errors.Is(err, os.ErrNotExist)
 }
 
-// reap buries the pod's orphans, which all become children of its first process.
+// reap collects the exit status of orphaned processes, which become children of the pod's first process.
 func reap() {
 	for pid := 1; pid > 0; {
 		pid, _ = syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
@@ -74,7 +74,7 @@ func reap() {
 func uncollected(dir spool.Dir) bool {
 	s, err := dir.Open()
 	if err != nil {
-		return false // it was released
+		return false // The worker was released.
 	}
 	defer s.Close()
 	reports, _ := s.Reports(context.Background(), false)
