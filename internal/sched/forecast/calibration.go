@@ -18,17 +18,23 @@ type Calibration struct {
 // order of 1. Their order is stored, so a change needs a new table.
 type Features [16]float64
 
-// weights are what is believed about the signs: a normal distribution.
+// weights is the normal distribution that is believed of the regression's weights.
 type weights struct {
 	Mean       Features                  `json:"mean"`
 	Covariance [len(Features{})]Features `json:"covariance"`
 }
 
 const (
+	// Each weight starts with this variance. A larger one learns faster, and chases noise.
 	priorVariance = 0.15
-	wander        = 1e-4  // the share of that doubt that returns with each outcome, so that it never stops learning
-	temper        = 0.7   // what an outcome counts for, since those of one burst are much alike
-	surest        = 0.002 // no chance is taken for nearer than this to 0 or 1
+	// This share of the variance that was lost returns with each outcome, so that learning never
+	// stops. More follows a changing workload sooner, and less gives steadier chances.
+	forgetting = 1e-4
+	// An outcome counts for less than one, since those of one burst are much alike.
+	outcomeWeight = 0.7
+	// No chance is taken to be nearer than this to 0 or 1. A smaller limit lets a plan that
+	// is wrongly sure of itself outweigh any correction.
+	leastChance = 0.002
 )
 
 // NewCalibration opens the calibration in memory.
@@ -36,9 +42,9 @@ func NewCalibration(memory *model.Memory) *Calibration {
 	return &Calibration{model.OpenTable[string, weights](memory, "calibration/1")}
 }
 
-// LogOdds returns the logarithm of a chance's odds, short of certainty.
+// LogOdds returns the logarithm of a chance's odds. It is finite even for 0 and 1.
 func LogOdds(chance float64) float64 {
-	chance = min(max(chance, surest), 1-surest)
+	chance = min(max(chance, leastChance), 1-leastChance)
 	return math.Log(chance / (1 - chance))
 }
 
@@ -50,16 +56,16 @@ func Shifted(chance, shift float64) float64 {
 	return 1 / (1 + math.Exp(-LogOdds(chance)-shift))
 }
 
-// Shift returns what to add to the log odds of a chance that is stated under these signs.
-func (c *Calibration) Shift(signs *Features) float64 {
+// Shift returns what to add to the log odds of a chance that is stated under these features.
+func (c *Calibration) Shift(features *Features) float64 {
 	if w := c.table.Get(""); w != nil {
-		return w.Mean.Dot(signs)
+		return w.Mean.Dot(features)
 	}
 	return 0
 }
 
 // Learn takes in how a chance, as it was before any correction, turned out.
-func (c *Calibration) Learn(chance float64, signs *Features, onTime bool) {
+func (c *Calibration) Learn(chance float64, features *Features, onTime bool) {
 	fresh := c.table.Get("") == nil
 	w := c.table.Edit("")
 	var gain Features
@@ -67,27 +73,27 @@ func (c *Calibration) Learn(chance float64, signs *Features, onTime bool) {
 		if fresh {
 			w.Covariance[i][i] = priorVariance
 		}
-		w.Covariance[i][i] += wander * max(0, priorVariance-w.Covariance[i][i])
-		gain[i] = w.Covariance[i].Dot(signs)
+		w.Covariance[i][i] += forgetting * max(0, priorVariance-w.Covariance[i][i])
+		gain[i] = w.Covariance[i].Dot(features)
 	}
-	said := Shifted(chance, w.Mean.Dot(signs))
-	surprise := -said
+	stated := Shifted(chance, w.Mean.Dot(features))
+	residual := -stated
 	if onTime {
-		surprise++
+		residual++
 	}
-	// One Newton step. A surprise counts as at least as telling as it is large, which keeps the step short.
-	surprise *= temper
-	information := max(said*(1-said)*temper, math.Abs(surprise)/4)
-	damping := 1 / (1 + information*gain.Dot(signs))
+	// This is one Newton step. A large residual counts as much information, which keeps the step short.
+	residual *= outcomeWeight
+	information := max(stated*(1-stated)*outcomeWeight, math.Abs(residual)/4)
+	damping := 1 / (1 + information*gain.Dot(features))
 	for i := range gain {
-		w.Mean[i] += gain[i] * surprise * damping
+		w.Mean[i] += gain[i] * residual * damping
 		for j := range gain {
 			w.Covariance[i][j] -= gain[i] * gain[j] * information * damping
 		}
 	}
 }
 
-// Dot weighs each sign by its counterpart, and returns the sum.
+// Dot returns the dot product.
 func (s *Features) Dot(other *Features) (sum float64) {
 	for i := range s {
 		sum += s[i] * other[i]

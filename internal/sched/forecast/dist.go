@@ -1,4 +1,6 @@
-// Package forecast learns how long tasks take, and says so with its doubts.
+// Package forecast learns from the core's events, and states what it has learned as distributions.
+// History forecasts how long tasks take, Reliability how often sites fail, and Run combines
+// the two into a chance. Calibration corrects such chances by how they have turned out.
 //
 // All lengths here are work: run time at speed 1, without pauses.
 package forecast
@@ -17,10 +19,10 @@ import (
 // task that has outrun all expectation is expected to go on for a while yet.
 type Dist struct{ knots []knot }
 
-// A knot has a share of the distribution above it.
+// A knot is the logarithm of a length, and the share of the distribution that lies above it.
 type knot struct{ log, above float64 }
 
-// tailIndex is the exponent of the Pareto tail.
+// tailIndex is the exponent of the Pareto tail. A lower one expects an overrun to last longer.
 const tailIndex = 2
 
 // points is a distribution in the making, in order of length.
@@ -28,22 +30,22 @@ type points []point
 
 type point struct{ log, weight float64 }
 
-// bell is Student's t with four degrees of freedom, in slices that get thinner
+// studentT is Student's t with four degrees of freedom, in slices that get thinner
 // toward the right tail, which is where promises are decided.
-var bell = func() (bell points) {
+var studentT = func() (shape points) {
 	edges := []float64{0, .02, .06, .12, .2, .3, .4, .5, .6, .7, .78, .85, .9, .935, .96, .976, .987, .994, .998, .9995, 1}
 	for i := range len(edges) - 1 {
 		p := (edges[i] + edges[i+1]) / 2
 		root := math.Sqrt(4 * p * (1 - p))
 		t := math.Copysign(2*math.Sqrt(math.Cos(math.Acos(root)/3)/root-1), p-0.5)
-		bell = append(bell, point{t, edges[i+1] - edges[i]})
+		shape = append(shape, point{t, edges[i+1] - edges[i]})
 	}
-	return bell
+	return shape
 }()
 
-// addBell adds a heavy-tailed bell, around a logarithm, of so much weight in all.
-func (ps *points) addBell(center, spread, weight float64) {
-	ps.add(bell, center, spread, weight)
+// addStudentT adds Student's t around the logarithm of a length, with so much weight in all.
+func (ps *points) addStudentT(center, spread, weight float64) {
+	ps.add(studentT, center, spread, weight)
 }
 
 // add adds a shape of weight 1, stretched, moved and weighted.
@@ -63,9 +65,11 @@ func (ps *points) merge(first int) {
 	all := append(*ps, (*ps)[first:]...)
 	for old, added, to := first-1, len(all)-1, end-1; added >= end; to-- {
 		if old >= 0 && all[old].log > all[added].log {
-			all[to], old = all[old], old-1
+			all[to] = all[old]
+			old--
 		} else {
-			all[to], added = all[added], added-1
+			all[to] = all[added]
+			added--
 		}
 	}
 	*ps = all[:end]
@@ -88,7 +92,7 @@ func logOf(d model.Duration) float64 { return math.Log(float64(max(d, 1))) }
 
 func lengthOf(log float64) model.Duration { return model.Millis(math.Exp(log)) }
 
-// Above returns the chance that the length exceeds d.
+// Above returns the chance that the length exceeds the given one.
 func (d Dist) Above(length model.Duration) float64 {
 	if length <= 0 {
 		return 1
@@ -125,9 +129,9 @@ func (d Dist) After(done model.Duration) Remaining { return Remaining{d, done, d
 
 // Remaining is the distribution of the work that a task has left.
 type Remaining struct {
-	dist  Dist
-	done  model.Duration
-	alive float64 // the chance of getting this far
+	dist    Dist
+	done    model.Duration
+	reached float64 // This is the chance that a task gets this far.
 }
 
 // Within returns the chance that at most so much work is left.
@@ -135,10 +139,10 @@ func (r Remaining) Within(work model.Duration) float64 {
 	if work <= 0 {
 		return 0
 	}
-	return 1 - r.dist.Above(r.done+work)/r.alive
+	return 1 - r.dist.Above(r.done+work)/r.reached
 }
 
 // Quantile returns the work that is enough with chance q.
 func (r Remaining) Quantile(q float64) model.Duration {
-	return max(1, lengthOf(r.dist.exceeded(r.alive*(1-q)))-r.done)
+	return max(1, lengthOf(r.dist.exceeded(r.reached*(1-q)))-r.done)
 }

@@ -9,37 +9,42 @@ import (
 
 // Forecast is what is believed about the tasks of one job.
 type Forecast struct {
-	Task  Dist // of any one task
+	Task  Dist // This is the work of any one task.
 	Basis model.Basis
 
-	average Dist // of the job's average task, before any of them was seen
-	spread  belief
+	average Dist     // This is the work of the job's average task, before any of its tasks was seen.
+	spread  weighted // This is the spread between a sweep's tasks, likewise.
 	seen    tally
 	user    string
-	jobs    int // of its kind, when it was made
+	jobs    int // So many jobs of its kind had been learned from when it was made.
 }
 
-// A belief is a value, and how many observations it is worth.
-type belief struct{ value, worth float64 }
+// A weighted is a value, and how many observations it counts for.
+type weighted struct{ value, weight float64 }
 
-// What is assumed where nothing has been seen. Spreads are deviations of logarithms.
+// These are assumed where nothing has been seen. A spread is a standard deviation of
+// logarithms. Wider ones make fewer promises at first, and break fewer.
 const (
-	blindGuess     = 5 * model.Minute // the typical job, for planning around one that gives no clue
-	blindSpread    = 1.9
-	estimateSpread = 0.2  // around a user's figure
-	repeatSpread   = 0.25 // between runs of one kind
-	surpriseSpread = 1.0  // when a run is unlike all before it
-	sweepSpread    = 0.4  // between the tasks of a sweep
+	defaultWork    = 5 * model.Minute // Other work is planned around a job with no history or estimate as if it took this.
+	defaultSpread  = 1.9
+	estimateSpread = 0.2  // Work lies this far around a user's figure.
+	repeatSpread   = 0.25 // Runs of one kind differ by this.
+	surpriseSpread = 1.0  // A run that is unlike all before it differs by this.
+	sweepSpread    = 0.4  // The tasks of a sweep differ by this.
 )
 
-// Each source of evidence is trusted as n/(n+doubt), and leaves the rest to the next.
+// A source of evidence is trusted by half once it has so many runs, and leaves the rest of
+// the weight to the next source. Lower numbers learn sooner, and are misled by a few odd runs.
 const (
-	kindDoubt     = 1.5
-	userDoubt     = 8
-	everyoneDoubt = 4
-	repeatDoubt   = 0.25
-	recency       = 0.9 // the weight of a run, against the one after it
+	kindHalfTrust     = 1.5
+	userHalfTrust     = 8
+	everyoneHalfTrust = 4
+	repeatHalfTrust   = 0.25
 )
+
+// recency is the weight of a run against the one after it. A lower one follows a changing
+// program sooner, and forgets its rare long runs sooner too.
+const recency = 0.9
 
 // Forecast returns what is known of a job's tasks now.
 func (h *History) Forecast(job *model.Job) *Forecast {
@@ -57,22 +62,26 @@ func (h *History) Forecast(job *model.Job) *Forecast {
 	case len(kind.Runs) > 0:
 		h.scratch.addRepeats(kind.Runs, 1)
 	default:
-		h.scratch.addBell(logOf(blindGuess), blindSpread, 1)
+		h.scratch.addStudentT(logOf(defaultWork), defaultSpread, 1)
 	}
 	f.average = h.scratch.dist()
-	if f.Task = f.average; job.Tasks > 1 {
-		f.spread = belief{sweepSpread, 2}
-		if kind.Swept > 1 {
-			f.spread = belief{kind.Spread, min(float64(kind.Swept-1), 40)}
-		}
-		f.Task = f.anyTask()
-	} else {
+	if job.Tasks <= 1 {
+		f.Task = f.average
 		h.latest[job.Kind] = f
+		return f
 	}
+	// The spread counts for so many tasks. More keeps it steadier, and fits this sweep's own tasks later.
+	const assumedWeight, mostWeight = 2, 40
+	f.spread = weighted{sweepSpread, assumedWeight}
+	if kind.Swept > 1 {
+		f.spread = weighted{kind.Spread, min(float64(kind.Swept-1), mostWeight)}
+	}
+	f.Task = f.anyTask()
 	return f
 }
 
-// Outdated reports whether enough has been learned since a forecast to make it again.
+// Outdated reports whether enough has been learned since a forecast to make it again: a quarter
+// more jobs of its kind (or five), a new estimate, or an eighth more of a sweep's own tasks.
 func (h *History) Outdated(f *Forecast, job *model.Job) bool {
 	return h.kind(job).Jobs > f.jobs+min(f.jobs/4, 4) || job.Takes != f.Basis.Takes ||
 		job.Done > f.seen.Count+f.seen.Count/8 && h.tally(job).Count > f.seen.Count+f.seen.Count/8
@@ -90,25 +99,26 @@ func (h *History) addEstimate(job *model.Job, runs []run) {
 			unestimated = append(unestimated, r)
 		}
 	}
-	left, high, low := 1.0, logOf(job.Takes.High), logOf(job.Takes.Low)
+	left := 1.0
+	high, low := logOf(job.Takes.High), logOf(job.Takes.Low)
 	if len(own) == 0 && len(unestimated) > 0 {
 		// Someone who now gives an estimate may know that this run is different.
 		h.scratch.addRepeats(unestimated, 0.5)
 		left = 0.5
 	}
 	for _, source := range [...]struct {
-		shape points
-		doubt float64
-	}{{shapeOf(own, recency), kindDoubt}, {h.habit(userKey(job)), userDoubt}, {h.habit(everyone), everyoneDoubt}} {
-		weight := left * trust(len(source.shape), source.doubt)
+		shape     points
+		halfTrust float64
+	}{{shapeOf(own, recency), kindHalfTrust}, {h.ratioShape(userKey(job)), userHalfTrust}, {h.ratioShape(everyone), everyoneHalfTrust}} {
+		weight := left * trust(len(source.shape), source.halfTrust)
 		h.scratch.add(source.shape, high, 1, weight)
 		left -= weight
 	}
 	// A range is taken to hold four runs in five.
-	h.scratch.addBell((low+high)/2, max(estimateSpread, (high-low)/3), left)
+	h.scratch.addStudentT((low+high)/2, max(estimateSpread, (high-low)/3), left)
 }
 
-func trust(n int, doubt float64) float64 { return float64(n) / (float64(n) + doubt) }
+func trust(runs int, halfTrust float64) float64 { return float64(runs) / (float64(runs) + halfTrust) }
 
 // shapeOf returns logarithms as points of weight 1 in all, each faded against the one after it.
 func shapeOf(logs []float64, fade float64) points {
@@ -132,20 +142,22 @@ func (ps *points) addRepeats(runs []run, weight float64) {
 	var sum, squares float64
 	for i, r := range runs {
 		logs[i] = logOf(r.Work)
-		sum, squares = sum+logs[i], squares+logs[i]*logs[i]
+		sum += logs[i]
+		squares += logs[i] * logs[i]
 	}
 	n := float64(len(runs))
 	center := sum / n
 	spread := math.Sqrt((max(0, squares-n*center*center) + repeatSpread*repeatSpread) / n * (1 + 1/n))
 
-	known := weight * trust(len(runs), repeatDoubt)
+	known := weight * trust(len(runs), repeatHalfTrust)
 	alike := known * trust(len(runs), runsKept)
 	ps.add(shapeOf(logs, recency), 0, 1, alike)
-	ps.addBell(center, spread, known-alike)
-	ps.addBell(center, max(spread, surpriseSpread), weight-known)
+	ps.addStudentT(center, spread, known-alike)
+	ps.addStudentT(center, max(spread, surpriseSpread), weight-known)
 }
 
-// leastProgress is how far a task must say it is before its word is taken.
+// leastProgress is how far a task must say it is before its word is taken. A lower
+// limit uses progress sooner, when a slow start still distorts it.
 const leastProgress = 0.02
 
 // Remaining returns the work that a running attempt has left, going by the progress
@@ -157,6 +169,7 @@ func (f *Forecast) Remaining(a *model.Attempt, now model.Time) Remaining {
 	}
 	var ps points
 	left := max(1-a.Progress, leastProgress)
-	ps.addBell(logOf(done.Times(left/a.Progress)), 0.1+0.2*left, 1)
+	// The spread narrows from 0.3 to 0.1 as the task goes on.
+	ps.addStudentT(logOf(done.Times(left/a.Progress)), 0.1+0.2*left, 1)
 	return ps.dist().After(0)
 }

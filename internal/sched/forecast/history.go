@@ -10,15 +10,15 @@ import (
 // History remembers how long jobs took, by kind, and how estimates turned out,
 // by user. It learns from the core's events.
 type History struct {
-	kinds   *model.Table[model.Kind, kindRecord]
-	users   *model.Table[string, ratios]
-	tallies *model.Table[string, tally] // of unfinished sweeps, by job id
-	habits  map[string]points           // the shapes of users' ratios, while they are current
-	latest  map[model.Kind]*Forecast    // for jobs of one task, since anything was last learned
-	scratch points
+	kinds       *model.Table[model.Kind, kindRecord]
+	users       *model.Table[string, ratios]
+	tallies     *model.Table[string, tally] // Each unfinished sweep has one, under its job's id.
+	ratioShapes map[string]points           // This caches each user's ratios as a distribution.
+	latest      map[model.Kind]*Forecast    // This caches forecasts of single tasks until anything is learned.
+	scratch     points
 }
 
-// How much is remembered.
+// Remembering more shows rare long runs better, and makes each forecast dearer.
 const (
 	runsKept   = 32
 	ratiosKept = 64
@@ -28,16 +28,16 @@ const (
 const everyone = ""
 
 type kindRecord struct {
-	Runs   []run   `json:"runs"`             // oldest first
-	Jobs   int     `json:"jobs"`             // ever learned from
-	Tasks  int     `json:"tasks"`            // likewise
-	Spread float64 `json:"spread,omitempty"` // among the tasks of its last sweep, as a deviation of logarithms
-	Swept  int     `json:"swept,omitempty"`  // how many tasks that was
+	Runs   []run   `json:"runs"`             // The oldest is first.
+	Jobs   int     `json:"jobs"`             // So many jobs were ever learned from.
+	Tasks  int     `json:"tasks"`            // So many tasks were.
+	Spread float64 `json:"spread,omitempty"` // This is the spread between the tasks of its last sweep.
+	Swept  int     `json:"swept,omitempty"`  // That sweep had so many tasks.
 }
 
 // A run is one earlier job.
 type run struct {
-	Work     model.Duration `json:"work"` // of its average task
+	Work     model.Duration `json:"work"` // This is the work of its average task.
 	Estimate model.Duration `json:"estimate,omitempty"`
 }
 
@@ -47,11 +47,11 @@ type ratios []float64
 // NewHistory opens the history in memory.
 func NewHistory(memory *model.Memory) *History {
 	return &History{
-		kinds:   model.OpenTable[model.Kind, kindRecord](memory, "kinds/1"),
-		users:   model.OpenTable[string, ratios](memory, "estimates/1"),
-		tallies: model.OpenTable[string, tally](memory, "sweeps/1"),
-		latest:  map[model.Kind]*Forecast{},
-		habits:  map[string]points{},
+		kinds:       model.OpenTable[model.Kind, kindRecord](memory, "kinds/1"),
+		users:       model.OpenTable[string, ratios](memory, "estimates/1"),
+		tallies:     model.OpenTable[string, tally](memory, "sweeps/1"),
+		latest:      map[model.Kind]*Forecast{},
+		ratioShapes: map[string]points{},
 	}
 }
 
@@ -80,7 +80,8 @@ func (h *History) learnSweep(job *model.Job) {
 	if t := h.tally(job); t.Count > 0 && 2*job.Done >= job.Drawn-job.Failed {
 		kind := h.learn(job, model.Millis(t.mean()), t.Count)
 		_, variance := t.shape()
-		kind.Spread, kind.Swept = math.Sqrt(variance), t.Count
+		kind.Spread = math.Sqrt(variance)
+		kind.Swept = t.Count
 	}
 	h.tallies.Delete(jobKey(job))
 }
@@ -88,22 +89,22 @@ func (h *History) learnSweep(job *model.Job) {
 func (h *History) learn(job *model.Job, work model.Duration, tasks int) *kindRecord {
 	clear(h.latest)
 	kind := h.kinds.Edit(job.Kind)
-	kind.Runs = keep(kind.Runs, run{work, job.Takes.High}, runsKept)
+	kind.Runs = appendCapped(kind.Runs, run{work, job.Takes.High}, runsKept)
 	kind.Jobs++
 	kind.Tasks += tasks
 	if job.Takes.Given() {
 		ratio := logOf(work) - logOf(job.Takes.High)
 		for _, key := range [...]string{userKey(job), everyone} {
 			seen := h.users.Edit(key)
-			*seen = keep(*seen, ratio, ratiosKept)
-			delete(h.habits, key)
+			*seen = appendCapped(*seen, ratio, ratiosKept)
+			delete(h.ratioShapes, key)
 		}
 	}
 	return kind
 }
 
-// keep appends item, and drops the oldest to keep at most so many.
-func keep[S ~[]T, T run | float64 | model.Duration](list S, item T, most int) S {
+// appendCapped appends item, and drops the oldest to keep at most so many.
+func appendCapped[S ~[]T, T run | float64 | model.Duration](list S, item T, most int) S {
 	if len(list) == most {
 		list = list[:copy(list, list[1:])]
 	}
@@ -114,12 +115,12 @@ func jobKey(job *model.Job) string { return strconv.FormatInt(int64(job.ID), 10)
 
 func userKey(job *model.Job) string { return "~" + job.User }
 
-// habit returns how a user's estimates have turned out.
-func (h *History) habit(user string) points {
-	if seen := h.users.Get(user); seen != nil && h.habits[user] == nil {
-		h.habits[user] = shapeOf(*seen, 1)
+// ratioShape returns how a user's estimates have turned out.
+func (h *History) ratioShape(user string) points {
+	if seen := h.users.Get(user); seen != nil && h.ratioShapes[user] == nil {
+		h.ratioShapes[user] = shapeOf(*seen, 1)
 	}
-	return h.habits[user]
+	return h.ratioShapes[user]
 }
 
 func (h *History) kind(job *model.Job) kindRecord {
@@ -149,7 +150,7 @@ func (h *History) Typical(job *model.Job) model.Duration {
 	}
 	runs := h.kind(job).Runs
 	if len(runs) == 0 {
-		return blindGuess
+		return defaultWork
 	}
 	var sum model.Duration
 	for _, r := range runs {

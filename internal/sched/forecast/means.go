@@ -8,13 +8,14 @@ import "github.com/duly-scheduler/duly/internal/sched/model"
 type Means struct {
 	kinds *model.Table[model.Kind, recentRuns]
 
-	// The last kind that was looked up, since a policy asks about each site in turn.
+	// These cache the last kind that was looked up, since a policy asks about each site in turn.
 	kind  model.Kind
 	runs  *recentRuns
 	known bool
 }
 
-const meanOf = 20 // runs
+// meanOf is how many runs a mean is taken over. More are steadier, and follow a change later.
+const meanOf = 20
 
 type recentRuns struct {
 	Anywhere []model.Duration                    `json:"anywhere"`
@@ -32,17 +33,21 @@ func (m *Means) Observe(e model.Event) {
 		return
 	}
 	runs, site, work := m.kinds.Edit(e.Job.Kind), e.Attempt.Site().Name, e.Attempt.Work(e.Attempt.End)
-	if m.known = false; runs.At == nil {
+	m.known = false
+	if runs.At == nil {
 		runs.At = map[model.SiteName][]model.Duration{}
 	}
-	runs.Anywhere, runs.At[site] = keep(runs.Anywhere, work, meanOf), keep(runs.At[site], work, meanOf)
+	runs.Anywhere = appendCapped(runs.Anywhere, work, meanOf)
+	runs.At[site] = appendCapped(runs.At[site], work, meanOf)
 }
 
 // Work returns the mean of the job's kind at a site; failing that, anywhere;
 // failing that, the user's estimate; and failing that, 0.
 func (m *Means) Work(job *model.Job, site model.SiteName) model.Duration {
 	if !m.known || m.kind != job.Kind {
-		m.kind, m.runs, m.known = job.Kind, m.kinds.Get(job.Kind), true
+		m.kind = job.Kind
+		m.runs = m.kinds.Get(job.Kind)
+		m.known = true
 	}
 	runs := m.runs
 	if runs == nil {

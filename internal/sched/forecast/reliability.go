@@ -9,24 +9,27 @@ import (
 // Reliability learns how often each site fails, from the core's events.
 type Reliability struct {
 	sites   *model.Table[model.SiteName, faultRecord]
-	failed  map[model.SiteName]bool // whether each site ever has
-	failing int                     // how many have
+	failed  map[model.SiteName]bool // This says of each site whether it has ever failed.
+	failing int                     // So many sites have.
 }
 
 // A faultRecord weighs each fault, and the time up before it, a little less than the next.
 type faultRecord struct {
 	Faults float64    `json:"faults"`
-	Uptime float64    `json:"uptime"` // in milliseconds, before Since
-	Since  model.Time `json:"since"`  // when it last came up or failed
+	Uptime float64    `json:"uptime"` // This is in milliseconds, and ends at Since.
+	Since  model.Time `json:"since"`  // The site last came up or failed then.
 	Up     bool       `json:"up"`
 }
 
-const faultFade = 0.95
-
 const (
-	longestUptime = float64(60 * model.Day) // the mean, at a site that is never seen to fail
-	headStart     = float64(model.Minute)   // of uptime, so that one early fault does not damn a site
-	suspicion     = 0.3                     // faults that a site is charged with if all others have failed
+	// This is the weight of a fault against the next. A lower one forgives a mended site sooner, and is noisier.
+	faultFade = 0.95
+	// No site's mean uptime is taken to be longer. A higher limit spends less on guarding sites that seldom fail.
+	longestUptime = float64(60 * model.Day)
+	// Each site starts with this uptime. More keeps an early fault from counting for too much, and hides a bad site for longer.
+	priorUptime = float64(model.Minute)
+	// A site is charged with this many faults if all others have failed. More trusts a new site's clean record less.
+	sharedFaults = 0.3
 )
 
 // NewReliability opens the sites' fault records in memory.
@@ -43,7 +46,8 @@ func (r *Reliability) Observe(e model.Event) {
 			record.fail(e.Site.Since)
 			record.Up = false
 		} else if e.Site.State == model.SiteUp && !record.Up {
-			record.Up, record.Since = true, e.Site.Since
+			record.Up = true
+			record.Since = e.Site.Since
 		}
 		r.failed[e.Site.Name] = record.Faults > 0
 	case e.Kind == model.AttemptEnded && e.Attempt.Blamed:
@@ -64,21 +68,24 @@ func (r *Reliability) Observe(e model.Event) {
 }
 
 func (f *faultRecord) fail(at model.Time) {
-	f.Faults, f.Uptime, f.Since = faultFade*f.Faults+1, faultFade*f.Uptime+float64(max(0, at.Sub(f.Since))), at
+	f.Faults = faultFade*f.Faults + 1
+	f.Uptime = faultFade*f.Uptime + float64(max(0, at.Sub(f.Since)))
+	f.Since = at
 }
 
 // Hazard returns how a site is expected to fail from now on. Where other sites
 // fail, a short clean record is not taken at face value.
 func (r *Reliability) Hazard(site *model.Site, now model.Time) Hazard {
-	record, age := r.sites.Get(site.Name), 0.0
+	record := r.sites.Get(site.Name)
 	if record == nil {
 		return Hazard{}
 	}
+	var age float64
 	if record.Up {
 		age = float64(max(0, now.Sub(record.Since)))
 	}
-	faults := record.Faults + suspicion*float64(r.failing)/float64(len(r.failed)+1)
-	return Hazard{1 / (min((headStart+record.Uptime+age)/faults, longestUptime) + age)}
+	faults := record.Faults + sharedFaults*float64(r.failing)/float64(len(r.failed)+1)
+	return Hazard{1 / (min((priorUptime+record.Uptime+age)/faults, longestUptime) + age)}
 }
 
 // Hazard is the distribution of the time to a site's next fault. Faults come in

@@ -12,11 +12,11 @@ import (
 func TestRestartsAgreeWithPlayingThemOut(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
 	var lengths points
-	lengths.addBell(logOf(model.Hour), 0.3, 1)
+	lengths.addStudentT(logOf(model.Hour), 0.3, 1)
 	work := lengths.dist().After(0).Sliced()
 	for _, survival := range []float64{0.95, 0.7, 0.4} {
 		site := Conditions{Pace: 1, Hazard: HazardOf(survival, model.Hour)}
-		run := Run{Work: &work, Here: site, Elsewhere: site, Setback: model.Minute}
+		run := Run{Work: &work, Here: site, Elsewhere: site, RestartDelay: model.Minute}
 		for _, time := range []model.Duration{model.Hour, 2 * model.Hour, 4 * model.Hour} {
 			const trials = 5000
 			onTime := 0.0
@@ -28,7 +28,7 @@ func TestRestartsAgreeWithPlayingThemOut(t *testing.T) {
 						onTime += 1.0 / trials
 						break
 					}
-					spent += uptime + run.Setback
+					spent += uptime + run.RestartDelay
 				}
 			}
 			if got := run.Within(time); math.Abs(got-onTime) > 0.07 {

@@ -26,6 +26,7 @@ func (t *tally) mean() float64 { return t.Sum / float64(t.Count) }
 // another shape, such as mostly trivial with a few long ones, a fit to their
 // logarithms gets the average wrong; then it matches mean and variance instead.
 func (t *tally) shape() (center, variance float64) {
+	// The fit's mean may be off by this logarithm. A lower limit falls back sooner on the noisier variance.
 	const tolerance = 0.2
 	n, logMean := float64(t.Count), math.Log(t.mean())
 	center = t.LogSum / n

@@ -2,215 +2,239 @@ package promise
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/sched/policy"
 )
 
-// A steward is the keeper's PipelineJudge. A layout books each job once, at one
-// length, which cannot say when the slowest of fifty branches ends. So the
-// steward rehearses the pipeline many times among the other work, and counts.
-type steward struct {
-	*keeper
-	prospects map[*model.Job]prospect // by pipeline
+// A pipelineJudge promises pipelines as wholes. A layout books each job once, at one length,
+// which cannot say when the slowest of fifty branches ends. So the judge simulates the pipeline
+// many times among the other work, and counts how often it is on time.
+type pipelineJudge struct {
+	*env
+	jobs     *jobTable
+	pool     *pool
+	queue    *queue
+	outlooks map[*model.Job]pipelineOutlook // This cache serves those who ask about each step in turn.
 }
 
-// A prospect is a rehearsal's result, kept for those who ask about each step in turn.
-type prospect struct {
+// A pipelineOutlook is what one simulation says of a pipeline and its steps.
+type pipelineOutlook struct {
 	model.Outlook
-	expect map[model.JobID]model.Time // of each step
-	stale  model.Time
+	stepEnds map[model.JobID]model.Time
+	expires  model.Time
 }
 
-func newSteward(k *keeper) *steward { return &steward{k, map[*model.Job]prospect{}} }
-
-// Observe forgets a prospect that the user or the end of the pipeline has overtaken.
-func (s *steward) Observe(e model.Event) {
-	if e.Job != nil && e.Job.PipelineJob != nil && (e.Kind == model.JobChanged || e.Kind == model.JobEnded && e.Job.PipelineJob.Steps < manySteps) {
-		delete(s.prospects, e.Job.PipelineJob)
+// Observe drops the cached outlook of a pipeline when one of its steps changes or ends.
+func (p *pipelineJudge) Observe(e model.Event) {
+	// From this many steps on, a slightly old outlook is better than a simulation whenever a step ends.
+	const manySteps = 100
+	if e.Job == nil || e.Job.PipelineJob == nil {
+		return
+	}
+	pipeline := e.Job.PipelineJob
+	if e.Kind == model.JobChanged || e.Kind == model.JobEnded && pipeline.Steps < manySteps {
+		delete(p.outlooks, pipeline)
 	}
 }
 
-// manySteps is the size from which a rehearsal is too dear to repeat whenever a step ends.
-const manySteps = 100
-
-func (s *steward) Rule(whole *model.Job) policy.Ruling {
-	s.review()
-	steps := s.stepsOf(whole)
-	ruling := policy.Ruling{Standing: model.Booked, Deadlines: s.carryBack(steps, whole.Deadline)}
-	r := s.rehearse(whole, steps, ruling.Deadlines, model.Booked)
-	harmed := s.harmedIn(r)
+// Rule judges a pipeline by the same two questions as admission asks of a job.
+func (p *pipelineJudge) Rule(pipeline *model.Job) policy.Ruling {
+	p.queue.review()
+	steps := p.openSteps(pipeline)
+	deadlines := p.stepDeadlines(steps, pipeline.Deadline)
+	standing := model.Booked
+	sim := p.simulate(pipeline, steps, deadlines, standing)
+	harmed := sim.harmedPromise()
 	if harmed != nil {
-		ruling.Standing, r = model.Standby, s.rehearse(whole, steps, ruling.Deadlines, model.Standby)
+		standing = model.Standby
+		sim = p.simulate(pipeline, steps, deadlines, standing)
 	}
-	verdict := &ruling.Verdict
-	switch verdict.Outlook = s.read(r); {
+
+	verdict := model.Verdict{Outlook: sim.outlook()}
+	switch {
 	case verdict.Chance == nil:
 	case harmed != nil:
-		verdict.Reason, verdict.SafeBy = model.Reason{Cause: model.BreaksPromise, Job: harmed.ID}, max(verdict.SafeBy, harmed.Deadline)
-	case *verdict.Chance >= whole.Confidence:
-		verdict.Promised, ruling.Standing = true, model.Promised
-	case len(r.cast) > len(steps): // a later deadline is also a later turn
-		verdict.SafeBy = max(verdict.SafeBy, s.rehearse(whole, steps, ruling.Deadlines, model.Standby).ends[whole].safeBy(whole.Confidence))
+		verdict.Reason = model.Reason{Cause: model.BreaksPromise, Job: harmed.ID}
+		verdict.SafeBy = max(verdict.SafeBy, harmed.Deadline)
+	case *verdict.Chance >= pipeline.Confidence:
+		verdict.Promised = true
+		standing = model.Promised
+	case len(sim.jobs) > len(steps):
+		// A later deadline is also a later turn, so it must be safe behind the other work.
+		behind := p.simulate(pipeline, steps, deadlines, model.Standby)
+		verdict.SafeBy = max(verdict.SafeBy, behind.ends[pipeline].quantile(pipeline.Confidence))
 	}
-	return ruling
+	return policy.Ruling{Verdict: verdict, Standing: standing, Deadlines: deadlines}
 }
 
-func (s *steward) Outlook(job *model.Job) model.Outlook {
-	whole := job.DeadlineOwner()
-	for other, p := range s.prospects {
-		if p.stale < s.Now {
-			delete(s.prospects, other)
-		}
+// Outlook forecasts an unfinished pipeline or step.
+func (p *pipelineJudge) Outlook(job *model.Job) model.Outlook {
+	maps.DeleteFunc(p.outlooks, func(_ *model.Job, o pipelineOutlook) bool { return o.expires < p.Now })
+	pipeline := job.DeadlineOwner()
+	o, cached := p.outlooks[pipeline]
+	if !cached {
+		o = p.newOutlook(pipeline)
+		p.outlooks[pipeline] = o
 	}
-	p, known := s.prospects[whole]
-	if !known {
-		p = s.foresee(whole)
-		s.prospects[whole] = p
+	if job != pipeline && o.Expect != model.Never {
+		o.Expect = cmp.Or(o.stepEnds[job.ID], o.Expect)
 	}
-	if job != whole && p.Expect != model.Never {
-		p.Expect = cmp.Or(p.expect[job.ID], p.Expect)
-	}
-	return p.Outlook
+	return o.Outlook
 }
 
-// foresee rehearses a pipeline as it stands. The result lasts for longer than it took to get.
-func (s *steward) foresee(whole *model.Job) prospect {
-	s.review()
-	steps := s.stepsOf(whole)
+// newOutlook simulates a pipeline as it stands.
+func (p *pipelineJudge) newOutlook(pipeline *model.Job) pipelineOutlook {
+	// An outlook is kept for this long for each simulated job, which is longer than it took to make.
+	const keptPerJob = model.Millisecond
+
+	p.queue.review()
+	steps := p.openSteps(pipeline)
 	deadlines := make([]model.Time, len(steps))
-	for i, e := range steps {
-		deadlines[i] = e.Deadline
+	for i, step := range steps {
+		deadlines[i] = step.Deadline
 	}
-	r := s.rehearse(whole, steps, deadlines, whole.Standing)
-	p := prospect{Outlook: s.read(r), expect: map[model.JobID]model.Time{}, stale: s.Now.Add(model.Duration(len(r.cast)) * model.Millisecond)}
-	for _, a := range r.cast {
-		p.expect[a.ID] = s.Now.Add(model.Millis(a.meanEnd))
+	sim := p.simulate(pipeline, steps, deadlines, pipeline.Standing)
+	stepEnds := map[model.JobID]model.Time{}
+	for _, j := range sim.jobs {
+		stepEnds[j.ID] = p.Now.Add(model.Millis(j.meanEnd))
 	}
-	return p
+	return pipelineOutlook{sim.outlook(), stepEnds, p.Now.Add(model.Duration(len(sim.jobs)) * keptPerJob)}
 }
 
-// advise says what would help a job at risk. For a pipeline that is a later deadline.
-func (s *steward) advise(job *model.Job) []model.Remedy {
-	switch {
-	case job.PipelineJob != nil:
-		return nil
-	case !job.IsPipeline():
-		return s.keeper.advise(job)
-	}
-	later := *job
-	if later.Deadline = s.Rule(job).Verdict.SafeBy; later.Deadline == model.Never || later.Deadline <= job.Deadline {
-		return nil
-	}
-	verdict := s.Rule(&later).Verdict
-	if verdict.Chance == nil {
-		return nil
-	}
-	return []model.Remedy{{Kind: model.Postpone, Deadline: later.Deadline, Chance: *verdict.Chance}}
-}
-
-// stepsOf returns entries for a pipeline's open steps, and keeps none for those that are only quoted.
-func (s *steward) stepsOf(whole *model.Job) []*entry {
-	var steps []*entry
-	for _, job := range whole.OpenSteps() {
-		e := s.entries[job.ID]
-		if e == nil {
-			e = &entry{Job: job}
+// openSteps returns the states of a pipeline's unfinished steps. Those that are only quoted stay out of the job table.
+func (p *pipelineJudge) openSteps(pipeline *model.Job) []*jobState {
+	var steps []*jobState
+	for _, job := range pipeline.OpenSteps() {
+		step := p.jobs.byID[job.ID]
+		if step == nil {
+			step = &jobState{Job: job}
 		}
-		s.refresh(e)
-		steps = append(steps, e)
+		p.jobs.refresh(step)
+		steps = append(steps, step)
 	}
 	return steps
 }
 
-// carryBack gives each step the deadline that leaves the steps after it their
-// cautious time, along the critical path. All those times shrink alike if the
-// window is shorter than that, and share in what it has to spare.
-func (s *steward) carryBack(steps []*entry, deadline model.Time) []model.Time {
-	const mostStretch = 2 // beyond that, an early step would be urgent for no reason
+// stepDeadlines gives each step the deadline that leaves the steps after it their cautious time,
+// along the critical path. All those times shrink alike if the window is shorter than that,
+// and share in what it has to spare.
+func (p *pipelineJudge) stepDeadlines(steps []*jobState, deadline model.Time) []model.Time {
+	// More stretch leaves later steps more slack, and makes early steps urgent for no reason.
+	const mostStretch = 2
 	if deadline == model.Never {
 		return slices.Repeat([]model.Time{model.Never}, len(steps))
 	}
-	// What must fit behind a step: its longest branch, and all its children's work ahead of the shortest.
-	type sequel struct{ longest, shortest, work float64 }
-	sequels, tails := make(map[*model.Job]sequel, len(steps)), make([]float64, len(steps))
-	scale := float64(mostStretch)
-	for i, e := range slices.Backward(steps) {
-		after := sequels[e.Job]
-		tails[i] = max(after.longest, after.shortest+after.work)
-		length, work := s.extent(e)
-		scale = min(scale, float64(deadline.Sub(max(s.Now, e.NotBefore)))/(length+tails[i]))
-		for _, parent := range e.Parents {
-			of, seen := sequels[parent]
+
+	// A step's tail is the time that must be left after it. That is its longest branch, or the time
+	// for which its children fill their sites followed by the shortest of their tails, if that is more.
+	type children struct{ longestBranch, shortestTail, fullTime float64 }
+	childrenOf := make(map[*model.Job]children, len(steps))
+	tails := make([]float64, len(steps))
+	stretch := float64(mostStretch)
+	for i, step := range slices.Backward(steps) {
+		own := childrenOf[step.Job]
+		tail := max(own.longestBranch, own.shortestTail+own.fullTime)
+		tails[i] = tail
+		length, fullTime := p.timeAlone(step)
+		stretch = min(stretch, float64(deadline.Sub(step.opens(p.Now)))/(length+tail))
+		for _, parent := range step.Parents {
+			c, seen := childrenOf[parent]
 			if !seen {
-				of.shortest = tails[i]
+				c.shortestTail = tail
 			}
-			sequels[parent] = sequel{max(of.longest, length+tails[i]), min(of.shortest, tails[i]), of.work + work}
+			childrenOf[parent] = children{max(c.longestBranch, length+tail), min(c.shortestTail, tail), c.fullTime + fullTime}
 		}
 	}
 	deadlines := make([]model.Time, len(steps))
 	for i, tail := range tails {
-		deadlines[i] = deadline.Add(-model.Millis(tail * max(0, scale)))
+		deadlines[i] = deadline.Add(-model.Millis(tail * max(0, stretch)))
 	}
 	return deadlines
 }
 
-// extent returns a cautious time for a step with its sites to itself, and how much of that they would be full.
-func (s *steward) extent(e *entry) (length, full float64) {
-	length = float64(e.cautious.Over(s.usual.Pace) + launch)
-	if rate := s.rate(e); rate > 0 {
-		full = float64(e.Tasks-e.Done-e.Failed) / rate * float64(e.cautious) / float64(e.likely)
+// timeAlone returns a cautious length for a step that has its sites to itself, and for how long its work would fill them.
+func (p *pipelineJudge) timeAlone(step *jobState) (length, fullTime float64) {
+	length = float64(step.cautious.Over(p.pool.average.Pace) + launchDelay)
+	if throughput := p.pool.throughput(step); throughput > 0 {
+		fullTime = float64(step.unfinishedTasks()) / throughput * float64(step.cautious) / float64(step.likely)
 	}
-	if e.Tasks > 1 {
-		length += full
+	if step.isSweep() {
+		length += fullTime
 	}
-	return length, full
+	return length, fullTime
 }
 
-// harmedIn returns a promised job or pipeline that is below its confidence in a
-// rehearsal, and would be better off without the pipeline.
-func (s *steward) harmedIn(with *rehearsal) *model.Job {
-	const noticeable = 0.01
-	var without *rehearsal
-	for _, a := range with.cast {
-		goal := a.DeadlineOwner()
-		if a.own || !goal.Standing.Promised() || with.ends[goal].by(goal.Deadline) >= goal.Confidence {
+func isOwnStep(j *simJob) bool { return j.ownStep }
+
+func isOtherWork(j *simJob) bool { return !j.ownStep }
+
+// harmedPromise returns a promised job or pipeline that is below its confidence in the
+// simulation, and that would be better off without the simulated pipeline.
+func (s *simulation) harmedPromise() *model.Job {
+	var without *simulation
+	for _, j := range s.jobs {
+		owner := j.DeadlineOwner()
+		if j.ownStep || !owner.Standing.Promised() {
+			continue
+		}
+		chance := s.ends[owner].chanceBy(owner.Deadline)
+		if chance >= owner.Confidence {
 			continue
 		}
 		if without == nil {
-			without = with.only(func(a *actor) bool { return !a.own })
+			without = s.rerunWith(isOtherWork)
 		}
-		if without.ends[goal].by(goal.Deadline) > with.ends[goal].by(goal.Deadline)+noticeable {
-			return goal
+		if without.ends[owner].chanceBy(owner.Deadline) > chance+leastHarm {
+			return owner
 		}
 	}
 	return nil
 }
 
-// read returns the outlook that a rehearsal gives its pipeline.
-func (s *steward) read(r *rehearsal) model.Outlook {
-	out, whole := model.NoOutlook(), r.whole
-	for _, a := range r.cast {
-		if basis := a.forecast.Basis; a.own && !basis.Known() {
-			return model.Outlook{Expect: model.Never, SafeBy: model.Never, Reason: model.Reason{Cause: model.NoBasis, Job: a.ID}}
-		} else if a.own {
-			out.Basis.Steps, out.Basis.Runs = out.Basis.Steps+1, out.Basis.Runs+basis.Runs
+// outlook returns what the simulation says of its pipeline.
+func (s *simulation) outlook() model.Outlook {
+	out := model.NoOutlook()
+	var basis model.Basis
+	for _, j := range s.jobs {
+		if !j.ownStep {
+			continue
 		}
+		if !j.forecast.Basis.Known() {
+			out.Reason = model.Reason{Cause: model.NoBasis, Job: j.ID}
+			return out
+		}
+		basis.Steps++
+		basis.Runs += j.forecast.Basis.Runs
 	}
-	ends := r.ends[whole]
-	if out.Expect, out.SafeBy = ends.safeBy(0.5), ends.safeBy(whole.Confidence); whole.Deadline == model.Never {
+	pipeline, ends := s.pipeline, s.ends[s.pipeline]
+	out.Basis = basis
+	out.Expect = ends.quantile(0.5)
+	out.SafeBy = ends.quantile(pipeline.Confidence)
+	if pipeline.Deadline == model.Never {
 		out.Reason.Cause = model.NoDeadline
 		return out
 	}
-	switch out.Chance = new(ends.by(whole.Deadline)); {
-	case *out.Chance >= whole.Confidence:
-	case slices.ContainsFunc(r.cast, func(a *actor) bool { return a.own && a.tasks > 0 && len(a.stages) == 0 }):
-		out.Reason.Cause = model.NoSite
-	case len(r.cast) > out.Basis.Steps && r.only(func(a *actor) bool { return a.own }).ends[whole].by(whole.Deadline) >= whole.Confidence:
-		out.Reason.Cause = model.Crowded
-	default:
-		out.Reason.Cause = model.TooLong
+	out.Chance = new(ends.chanceBy(pipeline.Deadline))
+	if *out.Chance < pipeline.Confidence {
+		out.Reason.Cause = s.obstacle()
 	}
 	return out
+}
+
+// obstacle says what keeps the pipeline's chance below its confidence.
+func (s *simulation) obstacle() model.Cause {
+	hasNoSite := func(j *simJob) bool { return j.ownStep && j.unstarted > 0 && len(j.sites) == 0 }
+	if slices.ContainsFunc(s.jobs, hasNoSite) {
+		return model.NoSite
+	}
+	if slices.ContainsFunc(s.jobs, isOtherWork) {
+		alone := s.rerunWith(isOwnStep)
+		if alone.ends[s.pipeline].chanceBy(s.pipeline.Deadline) >= s.pipeline.Confidence {
+			return model.Crowded
+		}
+	}
+	return model.TooLong
 }

@@ -1,0 +1,108 @@
+package promise
+
+import (
+	"slices"
+
+	"github.com/duly-scheduler/duly/internal/sched/model"
+)
+
+// A backlog places jobs that are too far back in the queue to get a booking. Single bookings
+// would say little there, so it treats the work ahead as one amount, which the pool works off
+// with whatever the running attempts leave free.
+type backlog struct {
+	*env
+	jobs    *jobTable
+	pool    *pool
+	queue   *queue
+	plan    *plan
+	rescuer *rescuer
+}
+
+// place gives a waiting job a placement in the plan, unless it has one.
+func (b *backlog) place(j *jobState) {
+	if b.plan.hasPlaced(j) || j.Waiting() == 0 {
+		return
+	}
+	earliest := b.startAfterParents(j)
+	j.tier = b.queue.tierOf(j)
+	b.plan.place(j, b.behind(b.demandAhead(j), j, earliest))
+}
+
+// startAfterParents returns a job's earliest start, and first places those of its parents that
+// need it. They are placed as if nothing were queued, since the work ahead of the job covers their wait.
+func (b *backlog) startAfterParents(j *jobState) model.Time {
+	for _, job := range j.Parents {
+		if parent := b.jobs.byID[job.ID]; job.Waiting() > 0 && !b.plan.hasPlaced(parent) {
+			start := b.startAfterParents(parent)
+			b.plan.place(parent, b.atAverageSite(parent, start))
+		}
+	}
+	start, _ := b.plan.earliestStart(j)
+	return start
+}
+
+// demandAhead returns the demand of the jobs that get room before a job, and may start before it is due.
+func (b *backlog) demandAhead(j *jobState) float64 {
+	var demand float64
+	position, _ := b.queue.position(j)
+	for i, other := range b.queue.waiting {
+		s := b.queue.summaryOf(other)
+		isAhead := s.tier < j.tier || s.tier == j.tier && i < position
+		if !isAhead || s.notBefore >= j.Deadline {
+			continue
+		}
+		if other.refreshDue <= b.Now {
+			b.jobs.refresh(other)
+		}
+		demand += b.queue.summaryOf(other).demand
+	}
+	return demand
+}
+
+func (b *backlog) atAverageSite(j *jobState, start model.Time) placement {
+	lanes := max(1, min(j.Waiting(), int(b.pool.size/sizeOf(j.Needs))))
+	return placement{start: start, slip: j.parentSlip, pace: b.pool.average.Pace, lanes: lanes}
+}
+
+// behind returns the placement of a job that starts once so much demand has been served.
+func (b *backlog) behind(demand float64, j *jobState, earliest model.Time) placement {
+	if b.pool.size == 0 || !slices.ContainsFunc(b.Sites, j.mayStartAt) {
+		return placement{start: model.Never, pace: 1, lanes: 1}
+	}
+	turnComes := b.servedBy(demand, model.Never)
+	at := b.atAverageSite(j, max(turnComes, earliest))
+	if !j.isSweep() && j.tier.racesDeadline() {
+		// It starts no sooner than it has room, and no later than a rescue would give it room.
+		at.start = max(at.start, b.plan.soonestEnd(j, earliest, model.Never).start)
+		if from := b.rescuer.expectedFrom(j, earliest); from < at.start && b.pool.yielders > 0 {
+			rescued := b.rescuer.rescue(j, from, option{})
+			if rescued.found() {
+				at.start = min(at.start, max(rescued.start, b.servedBy(demand, j.Deadline)))
+			}
+		}
+	}
+	// A wait for a rescue may be a quarter longer, and a wait for its turn half as long again.
+	// Larger allowances promise less to jobs far back in the queue.
+	if at.start < turnComes {
+		at.slip = max(at.slip, at.start.Sub(earliest)/4)
+	} else {
+		at.slip = max(at.slip, turnComes.Add(turnComes.Sub(b.Now)/2).Sub(at.start))
+	}
+	return at
+}
+
+// servedBy returns when the pool will have served so much demand, if running work that is
+// due after the given deadline yields.
+func (b *backlog) servedBy(demand float64, deadline model.Time) model.Time {
+	const (
+		// A full queue keeps this share of the pool busy. A lower one forecasts later starts, and promises less.
+		utilization = 0.9
+		// What is committed depends on the answer, which each round of iteration approaches from below.
+		rounds = 7
+	)
+	at := b.Now
+	for range rounds {
+		at = b.Now.Add(model.Millis((demand/utilization + b.pool.committed(at, deadline)) / b.pool.power))
+	}
+	return at
+}

@@ -1,0 +1,156 @@
+package promise
+
+import (
+	"github.com/duly-scheduler/duly/internal/sched/forecast"
+	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/sched/policy/predict"
+	"github.com/duly-scheduler/duly/internal/sched/timeline"
+)
+
+// A pool is all the sites with the attempts that run on them, before anything is booked.
+type pool struct {
+	*env
+	jobs        *jobTable
+	trend       *trend
+	reliability *forecast.Reliability
+
+	sites   []siteState // They are in the order of model.Site.Index.
+	version int         // It counts changes to the sites.
+	totals
+
+	// yieldNotice is long enough for any recently started attempt to give up its room.
+	yieldNotice model.Duration
+
+	// toReconsider lists attempts with a new forecast, which a move or a backup might help.
+	toReconsider []*running
+}
+
+// totals sum up the sites that are up, as of the last review.
+type totals struct {
+	size     float64
+	power    float64             // This is the sum of each site's size times its pace.
+	average  forecast.Conditions // The sites are weighted by their size.
+	fastest  float64             // This pace may also be that of a site that is down for now.
+	attempts int
+	yielders int // So many of the attempts can yield.
+}
+
+// A siteState is a site, its running attempts, and what is believed about its faults.
+type siteState struct {
+	*model.Site
+	running    []*running        // They are in order of attempt id.
+	busy       timeline.Timeline // This is what is free while every attempt runs to its likely end.
+	ifYielded  timeline.Timeline // This is what would be free if all that can yield did.
+	yielders   int               // So many of its attempts can yield.
+	backupable int               // So many of its attempts may have a backup.
+	nextReview model.Time        // No attempt's forecast expires before then.
+
+	pace          float64
+	hazard        forecast.Hazard
+	hazardExpires model.Time
+	survival      float64 // This is the chance that it stays up through a long task.
+}
+
+func (p *pool) site(site *model.Site) *siteState { return &p.sites[site.Index] }
+
+// siteChanged takes in a change to a site, and any sites that are new.
+func (p *pool) siteChanged(changed *model.Site) {
+	for _, site := range p.Sites[len(p.sites):] {
+		p.sites = append(p.sites, siteState{Site: site, busy: *timeline.New(site.Capacity), ifYielded: *timeline.New(site.Capacity)})
+	}
+	s := p.site(changed)
+	s.busy.Resize(s.Capacity)
+	s.ifYielded.Resize(s.Capacity)
+	s.hazardExpires = timeline.Always
+	p.version++
+}
+
+// review renews the forecasts and hazards that have expired, and sums the sites up again.
+func (p *pool) review() {
+	// A hazard changes slowly, so it is kept until the site's uptime has grown by a sixteenth.
+	const renewalsPerUptime = 16
+
+	p.totals = totals{average: forecast.Conditions{Pace: 1}}
+	longTask := 2 * p.trend.typicalLength()
+	var survivingSize float64
+	for i := range p.sites {
+		s := &p.sites[i]
+		p.renewForecasts(s)
+		s.pace = s.Pace()
+		if s.State != model.SiteRemoved {
+			p.fastest = max(p.fastest, s.pace)
+		}
+		if !s.Up() {
+			continue
+		}
+		if s.hazardExpires <= p.Now {
+			s.hazard = p.reliability.Hazard(s.Site, p.Now)
+			s.hazardExpires = p.Now.Add(p.Now.Sub(s.Since)/renewalsPerUptime + 1)
+		}
+		s.survival = s.hazard.Survives(longTask)
+
+		size := sizeOf(s.Capacity)
+		p.size += size
+		p.power += size * s.pace
+		p.attempts += len(s.running)
+		p.yielders += s.yielders
+		survivingSize += size * s.survival
+	}
+	if p.size > 0 {
+		p.average = forecast.Conditions{Pace: p.power / p.size, Hazard: forecast.HazardOf(survivingSize/p.size, longTask)}
+	}
+}
+
+// isWide reports whether a job needs so much of the pool that it would starve without a booking.
+func (p *pool) isWide(j *jobState) bool {
+	// A job is wide if fewer than this many fit side by side. More wide jobs hold more room idle.
+	const sideBySide = 10
+	return sideBySide*sizeOf(j.Needs) > p.size
+}
+
+// supply returns the demand that the pool could serve from now until a time.
+func (p *pool) supply(until model.Time) float64 { return max(1, p.power*float64(until.Sub(p.Now))) }
+
+// committed returns how much of the supply until a time goes to running work that would
+// not make way for a job with the given deadline.
+func (p *pool) committed(until, deadline model.Time) float64 {
+	var held float64
+	for r := range p.allRunning {
+		if r.Job.Deadline <= deadline || !p.canYield(r.Job) {
+			held += r.heldBetween(p.Now, until)
+		}
+	}
+	return held * p.average.Pace
+}
+
+// throughput returns how many of a job's tasks its sites could finish in a millisecond.
+func (p *pool) throughput(j *jobState) float64 {
+	var rate float64
+	for i := range p.sites {
+		if s := &p.sites[i]; j.mayStartAt(s.Site) {
+			rate += float64(s.Capacity.Holds(j.Needs)) / float64(j.lengthAt(s.Site, j.likely))
+		}
+	}
+	return rate
+}
+
+// runAtAverageSite describes a job's next task at an average site.
+func (p *pool) runAtAverageSite(j *jobState) forecast.Run {
+	return forecast.Run{
+		Work: &j.nextTask, Here: p.average, Elsewhere: p.average,
+		RestartDelay: p.trend.restartDelay(), Checkpoints: j.Checkpoints, SaveCost: j.CheckpointCost,
+	}
+}
+
+// runAt describes a job's next task at one site.
+func (p *pool) runAt(j *jobState, s *siteState) forecast.Run {
+	run := p.runAtAverageSite(j)
+	run.Here = forecast.Conditions{Pace: j.PaceAt(s.Site), Hazard: s.hazard}
+	return run
+}
+
+// chanceAt returns the chance that a job's next task is on time, if it gets room at a site at the given time.
+func (p *pool) chanceAt(j *jobState, s *siteState, start model.Time) float64 {
+	run := p.runAt(j, s)
+	return run.Within(j.Deadline.Sub(start) - predict.WorkerWait(j.Job, s.Site) - predict.Overhead(j.Job, s.Site, j.saved))
+}
