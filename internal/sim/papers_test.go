@@ -9,7 +9,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/input/workload"
 	"github.com/duly-scheduler/duly/internal/sched/model"
-	"github.com/duly-scheduler/duly/internal/sched/policy"
+	"github.com/duly-scheduler/duly/internal/sched/policy/papers"
 )
 
 // foreseeable returns an overloaded scenario in which every estimate is right and nothing fails.
@@ -67,17 +67,17 @@ func TestDHCTakesTheFewestSites(t *testing.T) {
 	for _, c := range []struct {
 		minutes  int
 		want     []int
-		searches policy.Searches
+		searches papers.Searches
 	}{
-		{14, []int{0, 14, 0, 0}, policy.Searches{Jobs: 1, Sites: 1}},
-		{10, []int{0, 9, 0, 5}, policy.Searches{Jobs: 1, Sites: 2, Widenings: 1}},
-		{8, []int{2, 8, 0, 4}, policy.Searches{Jobs: 1, Sites: 3, Widenings: 2}},
-		{5, []int{2, 7, 1, 4}, policy.Searches{Jobs: 1, Sites: 4, Widenings: 3}}, // even all four are too few
-		{3, []int{0, 9, 0, 5}, policy.Searches{Jobs: 1, Sites: 2, Widenings: 1}}, // c and d could not end one task in time
+		{14, []int{0, 14, 0, 0}, papers.Searches{Jobs: 1, Sites: 1}},
+		{10, []int{0, 9, 0, 5}, papers.Searches{Jobs: 1, Sites: 2, Widenings: 1}},
+		{8, []int{2, 8, 0, 4}, papers.Searches{Jobs: 1, Sites: 3, Widenings: 2}},
+		{5, []int{2, 7, 1, 4}, papers.Searches{Jobs: 1, Sites: 4, Widenings: 3}}, // even all four are too few
+		{3, []int{0, 9, 0, 5}, papers.Searches{Jobs: 1, Sites: 2, Widenings: 1}}, // c and d could not end one task in time
 	} {
 		task := due(row("t", 0, 240, &workload.More{Job: "bag"}), 60*c.minutes)
-		var searches policy.Searches
-		r, err := Run(scenario(sites, slices.Repeat([]workload.Row{task}, 14)...), "dhc", policy.Selection{Searches: &searches}.Make, nil)
+		var searches papers.Searches
+		r, err := Run(scenario(sites, slices.Repeat([]workload.Row{task}, 14)...), "dhc", papers.Selection{Searches: &searches}.Make, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -91,9 +91,9 @@ func TestDHCTakesTheFewestSites(t *testing.T) {
 func TestCheckpointsAreASwitchOfTheirOwn(t *testing.T) {
 	s := scenario(one(host("a", 1, 1)), row("j", 0, 100, &workload.More{Checkpoints: true}))
 	s.Outages = []workload.Outage{{Site: "a", Start: at(50), End: at(60)}}
-	for _, rule := range []policy.SelectionRule{policy.ByHitCount, policy.BySuccess, policy.ByFaults} {
+	for _, rule := range []papers.SelectionRule{papers.ByHitCount, papers.BySuccess, papers.ByFaults} {
 		for every, want := range map[model.Duration]model.Time{0: at(160), 20 * sec: at(120)} {
-			r, err := Run(s, "", policy.Selection{Rule: rule, CheckpointEvery: every}.Make, nil)
+			r, err := Run(s, "", papers.Selection{Rule: rule, CheckpointEvery: every}.Make, nil)
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -7,18 +7,19 @@ import (
 )
 
 // allocationFor packs a task into an allocation that will last long enough, or
-// asks for one that is as large as the job can fill and the site's share allows.
+// asks for one that is as large as the policy wants and the site's share allows.
 func (c *Core) allocationFor(job *model.Job, site *model.Site, length model.Duration) *model.Worker {
-	if w := c.runningFor(job, site, length); w != nil {
+	if w := site.ReadyAllocation(job, c.env.Now, length); w != nil {
 		return w
 	}
 	// One that is queued serves a single job, so that it can be cancelled with that job.
 	for _, w := range site.Workers {
-		if queued(w) && takes(w, job) && len(w.Attempts) > 0 && w.Attempts[0].Job == job && c.covers(w, job) && (!wantsFresh(job) || w.Limit >= leastLimit(job, site)) {
+		own := w.Queued() && len(w.Attempts) > 0 && w.Attempts[0].Job == job
+		if own && w.HasRoomFor(job) && c.covers(w, job) && (!job.NeedsNewAllocation() || w.Limit >= c.policy.Allocations.LeastTimeLimit(job, site)) {
 			return w
 		}
 	}
-	return c.newAllocation(job, site, length, max(job.Waiting(), 1))
+	return c.newAllocation(job, site, length, c.policy.Allocations.Tasks(job, site))
 }
 
 // newAllocation asks for one that holds up to so many of the job's tasks, or returns nil if the site can have no more yet.
@@ -37,58 +38,11 @@ func (c *Core) newAllocation(job *model.Job, site *model.Site, length model.Dura
 	tasks := min(share.Min(site.Batch.Node).Holds(job.Needs), mostTasks)
 	if tasks == 0 {
 		return nil
-	} else if site.Batch.Narrow {
-		tasks = 1
 	}
-	w := c.getWorker(site, job.Needs.Times(tasks), limitFor(job, site, length))
+	w := c.getWorker(site, job.Needs.Times(tasks), c.policy.Allocations.TimeLimit(job, site, length))
 	w.Exclude, w.Image = c.badNodes(job, site), job.Image
 	c.awaitStart(w)
 	return w
-}
-
-// runningFor returns an allocation that could start one of the job's tasks at once, or nil.
-func (c *Core) runningFor(job *model.Job, site *model.Site, length model.Duration) *model.Worker {
-	for _, w := range site.Workers {
-		if w.Up != model.Never && takes(w, job) && c.welcomes(w, job) && !wantsFresh(job) && c.env.Now.Add(length) <= w.Expires {
-			return w
-		}
-	}
-	return nil
-}
-
-// queued reports whether a worker is an allocation that is wanted and has not started.
-func queued(w *model.Worker) bool { return w.Site.Batch != nil && w.Up == model.Never && !w.Released }
-
-// takes reports whether an allocation has room for one of the job's tasks. One
-// that states no memory counts on the cluster's default, which an allocation
-// that was cut to other tasks' memory may lack.
-func takes(w *model.Worker, job *model.Job) bool {
-	return !w.Released && !w.Isolated && w.Image == job.Image && w.Free.Covers(job.Needs) && (job.Needs.Memory > 0 || w.Size.Memory == 0)
-}
-
-func wantsFresh(job *model.Job) bool { return len(job.Requeued) > 0 && job.Requeued[0].CutShort }
-
-// A short limit gets an allocation through the queue sooner, and a long one
-// loses less work and lasts for more tasks.
-const (
-	shortestLimit = 10 * model.Minute
-	limitMargin   = 2 // times a task's expected length
-	limitGrowth   = 4 // times the longest that has proved too short
-
-	// A sweep's allocation lasts for this much further work, or this many further tasks in turn.
-	sweepTime  = model.Hour
-	sweepWaves = 3
-)
-
-// limitFor returns how long to ask an allocation for, if the job's tasks take length.
-func limitFor(job *model.Job, site *model.Site, length model.Duration) model.Duration {
-	waves := (job.Waiting() - 1) / max(site.Capacity.Holds(job.Needs), 1)
-	further := min(length.Times(limitMargin*float64(max(waves, 0))), max(sweepTime, length.Times(sweepWaves)))
-	return max(min(length.Times(limitMargin)+further, site.TimeLimit()), leastLimit(job, site))
-}
-
-func leastLimit(job *model.Job, site *model.Site) model.Duration {
-	return min(max(shortestLimit, job.LongestCutRun.Times(limitGrowth)), site.TimeLimit())
 }
 
 // expire returns the outcome of an attempt that ran into its worker's time
@@ -129,5 +83,5 @@ func ranFromTheStart(a *model.Attempt) bool {
 // unwanted reports whether an allocation has nothing left to do. One that is
 // queued cannot answer a Stop, so its attempts end with it.
 func unwanted(w *model.Worker) bool {
-	return len(w.Attempts) == 0 || queued(w) && !slices.ContainsFunc(w.Attempts, func(a *model.Attempt) bool { return a.Intent != model.ToStop })
+	return len(w.Attempts) == 0 || w.Queued() && !slices.ContainsFunc(w.Attempts, func(a *model.Attempt) bool { return a.Intent != model.ToStop })
 }

@@ -50,7 +50,7 @@ func (c *Core) stop(a *model.Attempt) {
 		a.Intent = model.ToStop
 		c.emitAttempt(model.AttemptChanged, a)
 		c.order(Stop, a)
-		if queued(a.Worker) {
+		if a.Worker.Queued() {
 			c.touch(a.Worker)
 		}
 	}

@@ -40,27 +40,19 @@ func (c *Core) weighSuccess(a *model.Attempt) {
 func (c *Core) strike(site *model.Site, node model.NodeName, strike model.Strike, left bool) {
 	record := c.record(site)
 	if node != "" {
-		if healthOf(site, node) == nil {
+		if site.Record.NodeHealth(node) == nil {
 			record.Nodes = append(record.Nodes, model.Health{Node: node})
 		}
-		health := healthOf(site, node)
+		health := site.Record.NodeHealth(node)
 		health.Strikes, health.Latest = health.Strikes+1, strike
 		c.bench(site, health)
 	}
 	if health := &record.Health; left {
 		health.Strikes, health.Latest = health.Strikes+1, strike
-		if node == "" || healthOf(site, node).Strikes < health.Strikes {
+		if node == "" || site.Record.NodeHealth(node).Strikes < health.Strikes {
 			c.bench(site, health)
 		}
 	}
-}
-
-// healthOf returns the evidence against one of a site's nodes, or nil if there is none.
-func healthOf(site *model.Site, node model.NodeName) *model.Health {
-	if i := slices.IndexFunc(site.Record.Nodes, func(h model.Health) bool { return h.Node == node }); i >= 0 {
-		return &site.Record.Nodes[i]
-	}
-	return nil
 }
 
 // bench benches a place, if it has the strikes for that.
@@ -116,7 +108,7 @@ func (c *Core) awaitProbe(site *model.Site) {
 // before the attempt, the next probe comes after twice the pause.
 func (c *Core) failProbe(a *model.Attempt) (benched bool) {
 	site := a.Site()
-	for _, health := range []*model.Health{&site.Record.Health, healthOf(site, a.Worker.Node)} {
+	for _, health := range []*model.Health{&site.Record.Health, site.Record.NodeHealth(a.Worker.Node)} {
 		if health == nil || !health.Benched() {
 			continue
 		}
@@ -128,22 +120,11 @@ func (c *Core) failProbe(a *model.Attempt) (benched bool) {
 	return benched
 }
 
-// closed reports whether a node's benching keeps a job away. Once its probe is
-// due it is open, and the batch system may hand it out like any other.
-func (c *Core) closed(health *model.Health, job *model.Job) bool {
-	return health != nil && health.Benched() && (job.Once || c.env.Now < health.Bench.Probe)
-}
-
-// welcomes reports whether a running allocation's node is fit for one of the job's waiting tasks.
-func (c *Core) welcomes(w *model.Worker, job *model.Job) bool {
-	return !job.Avoids(w.Place()) && !c.closed(healthOf(w.Site, w.Node), job)
-}
-
 // badNodes returns the nodes that a new allocation for the job is to keep off.
 func (c *Core) badNodes(job *model.Job, site *model.Site) []model.NodeName {
 	bad := map[model.NodeName]bool{}
 	for _, health := range site.Record.Nodes {
-		if c.closed(&health, job) {
+		if health.Excludes(job, c.env.Now) {
 			bad[health.Node] = true
 		}
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/sched/policy"
+	"github.com/duly-scheduler/duly/internal/sched/policy/standard"
 )
 
 // Core holds the unfinished jobs and the sites, and forgets a job once it is over.
@@ -71,7 +72,7 @@ func New(makePolicy policy.Maker, memory *model.Memory, seed uint64) *Core {
 
 		wasUnreachable: map[*model.Site]bool{},
 	}
-	c.policy = makePolicy(&c.env)
+	c.policy = standard.Complete(&c.env, makePolicy(&c.env))
 	return c
 }
 
@@ -125,7 +126,7 @@ func (c *Core) Outlook(now model.Time, id model.JobID) model.Outlook {
 	}
 	c.env.Now = now
 	if job.DeadlineOwner().IsPipeline() {
-		return c.pipelineOutlook(job)
+		return c.explained(job.DeadlineOwner(), c.policy.Pipelines.Outlook(job))
 	}
 	return c.explained(job, c.policy.Planner.Outlook(job))
 }

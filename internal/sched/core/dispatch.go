@@ -11,7 +11,7 @@ import (
 type dispatcher struct{ *Core }
 
 func (c dispatcher) Start(job *model.Job, site *model.Site, length model.Duration) *model.Attempt {
-	if !job.Ready(c.env.Now) || !hasRoom(site, job) {
+	if !job.Ready(c.env.Now) || !site.HasRoomFor(job) {
 		return nil
 	}
 	a := orderedAhead(job, site)
@@ -39,7 +39,7 @@ func (c *Core) orderNext(job *model.Job, site *model.Site, length model.Duration
 }
 
 func (c dispatcher) Backup(of *model.Attempt, site *model.Site, length model.Duration) *model.Attempt {
-	if !of.Job.Backups || of.Outcome.Ended() || of.Intent != "" || isSuspect(of.Task) || !hasRoom(site, of.Job) {
+	if !of.Job.Backups || of.Outcome.Ended() || of.Intent != "" || isSuspect(of.Task) || !site.HasRoomFor(of.Job) {
 		return nil
 	}
 	worker := c.workerFor(of.Job, site, length)
@@ -52,10 +52,6 @@ func (c dispatcher) Backup(of *model.Attempt, site *model.Site, length model.Dur
 }
 
 func (c dispatcher) Suspend(a *model.Attempt) { c.suspend(a) }
-
-func hasRoom(site *model.Site, job *model.Job) bool {
-	return site.Up() && site.Free.Covers(job.Needs) && job.MayUse(site)
-}
 
 // newAttempt orders an attempt, which holds no capacity until it is seated.
 func (c *Core) newAttempt(job *model.Job, task *model.Task, worker *model.Worker, length model.Duration) *model.Attempt {

@@ -1,9 +1,6 @@
 package core
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
@@ -14,19 +11,8 @@ type Drill struct{ Attempt model.AttemptID }
 // SaveNow has a running attempt save without waiting for its interval.
 type SaveNow struct{ Attempt model.AttemptID }
 
-// DrillSite returns where a drill would resume an attempt: at the other site
-// that has room and would start it soonest, else at its own. A task that was moved keeps to its destination.
-func (c *Core) DrillSite(a *model.Attempt) *model.Site {
-	others := slices.DeleteFunc(c.Sites(), func(s *model.Site) bool {
-		return s == a.Site() || !s.Up() || !s.InService() || !a.Job.Fits(s) || !s.Free.Covers(a.Job.Needs)
-	})
-	if to := a.Job.Destination(a.Task); to != nil || len(others) == 0 {
-		return cmp.Or(to, a.Site())
-	}
-	return slices.MinFunc(others, func(x, y *model.Site) int {
-		return cmp.Or(cmp.Compare(x.QueueWait(), y.QueueWait()), cmp.Compare(y.Pace(), x.Pace()))
-	})
-}
+// DrillSite returns where a drill would resume an attempt.
+func (c *Core) DrillSite(a *model.Attempt) *model.Site { return c.policy.DrillSite(a) }
 
 func (in Drill) apply(c *Core) {
 	if a := c.attempts[in.Attempt]; a != nil && a.Job.Checkpoints && a.Started() && a.Intent == "" {

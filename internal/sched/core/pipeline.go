@@ -61,22 +61,12 @@ func (c *Core) judgePipeline(whole *model.Job) {
 		fellows[step.ID] = step
 		c.relentFor(step)
 	}
-	ruling := c.rule(whole)
+	ruling := c.policy.Pipelines.Rule(whole)
 	whole.Verdict, whole.Standing = ruling.Verdict, ruling.Standing
 	whole.Verdict.Rejected = whole.RequirePromise && !whole.Verdict.Promised
 	for i, step := range whole.StepJobs {
 		step.Deadline, step.Standing, step.Verdict = ruling.Deadlines[i], ruling.Standing, whole.Verdict
 	}
-}
-
-// rule asks the policy. One that knows nothing of pipelines promises none, and gives each step the whole's deadline.
-func (c *Core) rule(whole *model.Job) policy.Ruling {
-	if c.policy.Pipelines != nil {
-		return c.policy.Pipelines.Rule(whole)
-	}
-	verdict := model.Verdict{Outlook: model.NoOutlook()}
-	verdict.Reason.Cause = model.NoPromises
-	return policy.Ruling{Verdict: verdict, Standing: model.Booked, Deadlines: slices.Repeat([]model.Time{whole.Deadline}, len(whole.StepJobs))}
 }
 
 func (c *Core) admitPipeline(whole *model.Job) {
@@ -142,7 +132,7 @@ func (c *Core) amendPipeline(whole *model.Job, in Amend) {
 
 // rejudgePipeline carries the deadline back anew. The verdict stays.
 func (c *Core) rejudgePipeline(whole *model.Job) {
-	ruling := c.rule(whole)
+	ruling := c.policy.Pipelines.Rule(whole)
 	whole.Standing = ruling.Standing
 	for i, step := range whole.OpenSteps() {
 		step.Deadline, step.Standing = ruling.Deadlines[i], ruling.Standing
@@ -171,14 +161,6 @@ func (in RetryPipeline) apply(c *Core) {
 	c.rejudgePipeline(whole)
 	c.emit(model.Event{Kind: model.JobChanged, Job: whole})
 	c.settle(whole)
-}
-
-// pipelineOutlook forecasts a pipeline, or one of its steps.
-func (c *Core) pipelineOutlook(job *model.Job) model.Outlook {
-	if c.policy.Pipelines == nil {
-		return c.explained(job.DeadlineOwner(), model.NoOutlook())
-	}
-	return c.explained(job.DeadlineOwner(), c.policy.Pipelines.Outlook(job))
 }
 
 // nextStep returns the first of a pipeline's steps that has tasks to start and

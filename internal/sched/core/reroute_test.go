@@ -6,13 +6,13 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
-	"github.com/duly-scheduler/duly/internal/sched/policy"
+	"github.com/duly-scheduler/duly/internal/sched/policy/papers"
 )
 
 // Two tasks are routed at once, and the one that is left for site b avoids it.
 func TestATaskThatItsQueueTurnsAwayIsRoutedAgain(t *testing.T) {
 	one := model.Resources{CPUs: 1}
-	c := core.New(policy.SSI, &model.Memory{}, 1)
+	c := core.New(papers.SSI, &model.Memory{}, 1)
 	c.Step(0,
 		core.SetSites{Sites: []model.SiteSpec{{Name: "a", Capacity: one, Speed: 1}, {Name: "b", Capacity: one, Speed: 1}}},
 		core.Submit{ID: 1, Spec: model.JobSpec{Tasks: 2, Needs: one, Deadline: model.Never}})

@@ -51,9 +51,9 @@ func untriedImage(w *model.Worker) bool {
 // turnAway follows a worker that never started in an untried image. That may be
 // to blame, so only the job rests, and for as long as it has waited so far.
 func (c *Core) turnAway(job *model.Job, site *model.Site, why string) {
-	if site.Refusal = why; job.SlowQueue != site {
-		job.SlowQueue = site
-		c.setTimer(timer{at: c.env.Now.Add(min(max(c.env.Now.Sub(job.Submitted), shortestRest), longestRest)), kind: shunEnds, job: job})
+	site.Refusal = why
+	if job.SlowQueue != site {
+		c.avoidSite(job, site, min(max(c.env.Now.Sub(job.Submitted), shortestRest), longestRest))
 	}
 }
 

@@ -15,7 +15,7 @@ func (in Restore) apply(c *Core) {
 		}
 		c.adopt(w)
 		c.touch(w)
-		if queued(w) {
+		if w.Queued() {
 			c.awaitStart(w)
 		}
 		kind := GetWorker

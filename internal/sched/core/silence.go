@@ -10,6 +10,22 @@ import (
 // LostAfter, or when a promise cannot wait that long, and a task that is to run
 // once is not written off at all unless its user stops it.
 
+// shortestSilenceCheck keeps a site with a tiny LostAfter from waking the core all the time.
+const shortestSilenceCheck = 10 * model.Second
+
+// losePatience marks a silent site as down once its LostAfter has run out. It waits on
+// while this machine is offline. It also waits on if the site holds only places in its queue,
+// for tasks that can run nowhere else, since those places may have taken days to earn.
+func (c *Core) losePatience(site *model.Site) {
+	worthMoving := func(a *model.Attempt) bool { return !a.Worker.Queued() || c.canRunBeside(a.Job, site.Name) }
+	holdsOnlyPlaces := len(site.Holders) > 0 && !slices.ContainsFunc(site.Holders, worthMoving)
+	if holdsOnlyPlaces || slices.Contains(c.offline, site.Name) {
+		c.setTimer(timer{at: c.env.Now.Add(max(site.LostAfter, shortestSilenceCheck)), kind: patienceEnds, site: site})
+		return
+	}
+	c.setState(site, model.SiteDown)
+}
+
 // giveUp lets go of a worker at a site that is down. One that may be running a
 // task that is to run once is kept for that task, until it answers or is gone.
 func (c *Core) giveUp(w *model.Worker) {
@@ -36,37 +52,21 @@ func (c *Core) giveUpStopped(job *model.Job) {
 }
 
 // guardPromises sets a timer for each attempt at a site that has just fallen
-// silent, if its job's promise could not wait out the site's LostAfter.
+// silent, if the policy will not wait out the site's LostAfter.
 func (c *Core) guardPromises(site *model.Site) {
 	for _, a := range site.Holders {
-		if last := c.lastRerun(a); last < site.Since.Add(site.LostAfter) {
+		if a.Job.Once || !a.Started() {
+			continue
+		}
+		if last := c.policy.RerunAt(a); last < site.Since.Add(site.LostAfter) {
 			c.setTimer(timer{at: last, kind: rerunDue, attempt: a})
 		}
 	}
 }
 
-// lastRerun returns when a started attempt's task must begin again elsewhere to
-// keep its promise. It is Never if there is none, or no rerun would keep it.
-func (c *Core) lastRerun(a *model.Attempt) model.Time {
-	job, needs := a.Job, model.Forever
-	if !job.Standing.Promised() || job.Once || !a.Started() || len(a.Task.Attempts) > 1 {
-		return model.Never
-	}
-	for _, site := range c.env.Sites {
-		if site.Up() && job.MayUse(site) {
-			needs = min(needs, c.untilRoom(site, job)+site.QueueWait()+lengthAt(site, a))
-		}
-	}
-	if c.env.Now.Add(needs) > job.DeadlineOwner().Deadline {
-		return model.Never
-	}
-	// A wider margin would have a long task thrown away at the first missed heartbeats.
-	return job.Deadline.Add(-needs - min(needs.Times(chanceMargin-1), a.Site().LostAfter))
-}
-
 // rerun writes an unknown attempt off early. Its site may yet be well, so it is not blamed.
 func (c *Core) rerun(a *model.Attempt) {
-	if c.lastRerun(a) == model.Never {
+	if c.policy.RerunAt(a) == model.Never {
 		return
 	}
 	c.order(Stop, a)

@@ -68,10 +68,10 @@ func (c *Core) countDeadline(a *model.Attempt) {
 
 // PolicyStats returns what the policy has made of a site.
 func (c *Core) PolicyStats(site *model.Site) model.PolicyStats {
-	if c.policy.Opinion == nil {
+	if c.policy.SiteStats == nil {
 		return model.PolicyStats{}
 	}
-	return c.policy.Opinion(site)
+	return c.policy.SiteStats(site)
 }
 
 func (in Measured) apply(c *Core) {

@@ -49,7 +49,7 @@ func (t *timer) stands() bool {
 	case rerunDue:
 		return t.attempt.Outcome == model.Unknown && t.attempt.Site().State == model.SiteSilent
 	case startOverdue:
-		return queued(t.worker)
+		return t.worker.Queued()
 	case shunEnds:
 		return !t.job.State.Over()
 	case windowCloses:

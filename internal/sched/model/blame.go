@@ -65,6 +65,20 @@ type Health struct {
 // Benched reports whether the place gets only probes, and work that has nowhere else to go.
 func (h *Health) Benched() bool { return h.Bench.Pause > 0 }
 
+// Excludes reports whether a node is benched and so closed to a job. Once its probe is
+// due it is open, and the batch system may hand it out like any other. The health may be nil.
+func (h *Health) Excludes(job *Job, now Time) bool {
+	return h != nil && h.Benched() && (job.Once || now < h.Bench.Probe)
+}
+
+// NodeHealth returns the evidence against one of the site's nodes, or nil if there is none.
+func (r *SiteRecord) NodeHealth(node NodeName) *Health {
+	if i := slices.IndexFunc(r.Nodes, func(h Health) bool { return h.Node == node }); i >= 0 {
+		return &r.Nodes[i]
+	}
+	return nil
+}
+
 // Benched returns copies of the healths of the site and those of its nodes that are benched.
 func (r *SiteRecord) Benched() []Health {
 	return slices.DeleteFunc(slices.Concat([]Health{r.Health}, r.Nodes), func(h Health) bool { return !h.Benched() })

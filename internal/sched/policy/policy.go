@@ -1,8 +1,10 @@
-// Package policy decides where and when tasks run.
+// Package policy is the contract between the core, which runs the life cycle of
+// jobs, and the policies, which decide where and when tasks run.
 //
-// A Policy is put together from parts, and each named policy is a short file
-// that picks them. To add one, write its Maker and list it in package catalog; the
-// core never asks which policy it has.
+// A Policy is put together from parts. To add one, write its Maker and list it
+// in package catalog; the core never asks which policy it has. The default
+// policy is in package promise, the baselines are in queue, and the papers'
+// policies are in papers.
 package policy
 
 import (
@@ -37,21 +39,59 @@ type Policy struct {
 	// admitted before a job that it comes after. Without it they keep their order.
 	Intake Order
 
-	// Spread narrows the sites that a split job is divided among. Without it, all that suit are used.
-	Spread func(sites []*model.Site) []*model.Site
-
-	// Opinion tells what the policy has learned of a site, for people to read.
-	Opinion func(*model.Site) model.PolicyStats
+	// SiteStats tells what the policy has learned of a site, for people to read.
+	SiteStats func(*model.Site) model.PolicyStats
 
 	// Advise says what would help a job that is at risk.
 	Advise func(*model.Job) []model.Remedy
 
-	// Pipelines judges pipelines. Without it they run, but get no promise.
-	Pipelines PipelineJudge
-
 	// OrdersAhead lets the core queue a job's next short tasks at a worker,
 	// for as long as the planner keeps choosing that job there.
 	OrdersAhead bool
+
+	// A policy that leaves one of the following parts nil gets that of package standard.
+
+	Pipelines   PipelineJudge
+	Allocations AllocationRule
+	Overdue     OverdueRule
+
+	// RerunAt returns when a started attempt at a silent site is to be given up, so
+	// that its task can run elsewhere. It is Never if the site's LostAfter may run out.
+	RerunAt func(*model.Attempt) model.Time
+
+	// DrillSite chooses where a task resumes after a drill has suspended its attempt.
+	DrillSite func(*model.Attempt) *model.Site
+
+	// Split shares so many items of a job's work out among sites that suit it.
+	Split func(job *model.JobSpec, sites []*model.Site, items int64) []model.Share
+}
+
+// AllocationRule says how large an allocation to ask a batch site for.
+type AllocationRule interface {
+	// Tasks returns the most of the job's tasks that it should hold side by side.
+	Tasks(*model.Job, *model.Site) int
+
+	// TimeLimit returns how long it should last, if each task takes length.
+	TimeLimit(job *model.Job, site *model.Site, length model.Duration) model.Duration
+
+	// LeastTimeLimit returns the shortest limit that is of use to a task which an earlier limit cut short.
+	LeastTimeLimit(*model.Job, *model.Site) model.Duration
+}
+
+// OverdueRule decides about allocations that wait in a batch queue for longer than expected.
+type OverdueRule interface {
+	// OverdueAt returns when a queued allocation is first to be reviewed.
+	OverdueAt(*model.Worker) model.Time
+
+	// ExpectedWait returns the whole wait to expect of one that has waited so long.
+	ExpectedWait(waited model.Duration) model.Duration
+
+	// NextReview returns when to review it again.
+	NextReview(w *model.Worker, waited model.Duration) model.Time
+
+	// TakeBack calls cancel for each overdue allocation whose tasks are to be planned anew.
+	// Unless avoidFor is 0, their job is kept from that site for so long.
+	TakeBack(overdue []*model.Worker, cancel func(w *model.Worker, avoidFor model.Duration))
 }
 
 // Observer hears of each event as it happens, also of those that its own

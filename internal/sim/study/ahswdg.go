@@ -5,12 +5,13 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/duly-scheduler/duly/internal/sched/policy"
+	"github.com/duly-scheduler/duly/internal/sched/policy/papers"
+	"github.com/duly-scheduler/duly/internal/sched/policy/queue"
 )
 
 var (
-	random = enter("random", policy.Random)
-	ahswdg = enter("ahswdg", policy.AHSWDG)
+	random = enter("random", queue.Random)
+	ahswdg = enter("ahswdg", papers.AHSWDG)
 )
 
 var burstJobs = []int{10, 15, 20, 25, 30, 35, 40, 45, 50, 55, 60}

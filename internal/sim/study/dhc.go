@@ -4,17 +4,18 @@ import (
 	"fmt"
 
 	"github.com/duly-scheduler/duly/internal/sched/policy"
+	"github.com/duly-scheduler/duly/internal/sched/policy/papers"
 )
 
 var (
-	ssi      = enter("ssi", policy.SSI)
-	fi       = enter("fi", policy.FI)
-	dhc      = hitCount("dhc", policy.Selection{Rule: policy.ByHitCount, CheckpointEvery: gridInterval})
-	dhcAlone = hitCount("dhc-no-checkpoints", policy.Selection{Rule: policy.ByHitCount})
-	ssiSaves = enter("ssi-checkpoints", policy.Selection{Rule: policy.BySuccess, CheckpointEvery: gridInterval}.Make)
+	ssi      = enter("ssi", papers.SSI)
+	fi       = enter("fi", papers.FI)
+	dhc      = hitCount("dhc", papers.Selection{Rule: papers.ByHitCount, CheckpointEvery: gridInterval})
+	dhcAlone = hitCount("dhc-no-checkpoints", papers.Selection{Rule: papers.ByHitCount})
+	ssiSaves = enter("ssi-checkpoints", papers.Selection{Rule: papers.BySuccess, CheckpointEvery: gridInterval}.Make)
 )
 
-func hitCount(name string, parts policy.Selection) entrant {
+func hitCount(name string, parts papers.Selection) entrant {
 	return entrant{name, func(t *trial) policy.Maker {
 		counting := parts
 		counting.Searches = &t.searches

@@ -5,21 +5,21 @@ import (
 	"strconv"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
-	"github.com/duly-scheduler/duly/internal/sched/policy"
+	"github.com/duly-scheduler/duly/internal/sched/policy/papers"
 	"github.com/duly-scheduler/duly/internal/sim"
 )
 
 var (
-	castillo  = enter("castillo", policy.Castillo)
-	botR      = enter("bot-r", policy.BoTR)
-	holeBoTR  = enter("biggest-hole", policy.BiggestHole)
-	egEDF     = enter("eg-edf", policy.EGEDF)
-	holeAlone = enter("biggest-hole-alone", policy.Advance{BiggestHole: true}.Make)
+	castillo  = enter("castillo", papers.Castillo)
+	botR      = enter("bot-r", papers.BoTR)
+	holeBoTR  = enter("biggest-hole", papers.BiggestHole)
+	egEDF     = enter("eg-edf", papers.EGEDF)
+	holeAlone = enter("biggest-hole-alone", papers.Advance{BiggestHole: true}.Make)
 
 	// The variants that tell what each part adds.
 	holeParts = []entrant{
-		castillo, enter("bot-r-periodic", policy.Advance{Repack: policy.Periodically}.Make), botR,
-		holeAlone, enter("biggest-hole-periodic", policy.Advance{BiggestHole: true, Repack: policy.Periodically}.Make), holeBoTR,
+		castillo, enter("bot-r-periodic", papers.Advance{Repack: papers.Periodically}.Make), botR,
+		holeAlone, enter("biggest-hole-periodic", papers.Advance{BiggestHole: true, Repack: papers.Periodically}.Make), holeBoTR,
 	}
 )
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/sched/policy"
 	"github.com/duly-scheduler/duly/internal/sched/policy/promise"
+	"github.com/duly-scheduler/duly/internal/sched/policy/queue"
 	"github.com/duly-scheduler/duly/internal/sim"
 )
 
@@ -35,7 +36,7 @@ func enter(name string, maker policy.Maker) entrant {
 
 // The policies that every study shows beside its paper's.
 var (
-	easy = enter("easy", policy.EASY)
+	easy = enter("easy", queue.EASY)
 	duly = enter("duly", promise.Duly)
 )
 

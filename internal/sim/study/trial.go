@@ -6,7 +6,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
-	"github.com/duly-scheduler/duly/internal/sched/policy"
+	"github.com/duly-scheduler/duly/internal/sched/policy/papers"
 	"github.com/duly-scheduler/duly/internal/sim"
 )
 
@@ -18,7 +18,7 @@ type trial struct {
 	refusals map[model.Cause]int
 	bags     int // jobs of several tasks
 	bagSites int // the sites that each of those ran on, added up
-	searches policy.Searches
+	searches papers.Searches
 }
 
 func (t *trial) read(r *sim.Result) {

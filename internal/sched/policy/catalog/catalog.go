@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/duly-scheduler/duly/internal/sched/policy"
+	"github.com/duly-scheduler/duly/internal/sched/policy/papers"
 	"github.com/duly-scheduler/duly/internal/sched/policy/promise"
+	"github.com/duly-scheduler/duly/internal/sched/policy/queue"
 )
 
 // Default is the policy that is used unless another is named.
@@ -24,22 +26,22 @@ type Entry struct {
 func All() []Entry {
 	return []Entry{
 		{Default, "books by deadline, and promises what it is likely to keep", promise.Duly},
-		{"fcfs", "first come, first served", policy.FCFS},
-		{"easy", "fcfs, with backfilling that does not delay the head", policy.EASY},
-		{"conservative", "fcfs, with backfilling that delays nobody", policy.Conservative},
-		{"edf", "easy, with the earliest deadline first", policy.EDF},
-		{"sjf", "easy, with the smallest job first", policy.SJF},
-		{"random", "queues each task at a site drawn by lot", policy.Random},
-		{"eg-edf", "books the earliest gap, else by deadline", policy.EGEDF},
-		{"castillo", "books where the least idle time is left in front", policy.Castillo},
-		{"bot-r", "castillo, repacking before it rejects", policy.BoTR},
-		{"biggest-hole", "books the biggest hole, repacking before it rejects", policy.BiggestHole},
-		{"ssi", "queues at the site with the best success indicator", policy.SSI},
-		{"fi", "queues at the site with the least fault-weighted response time", policy.FI},
-		{"dhc", "queues at the fewest sites that hit deadlines, and adapts checkpoints", policy.DHC},
-		{"ahswdg", "starts at the idle site with the most pheromone, and migrates", policy.AHSWDG},
-		{"bot-r-periodic", "castillo, repacking every minute instead", policy.Advance{Repack: policy.Periodically}.Make},
-		{"biggest-hole-periodic", "biggest-hole, repacking every minute instead", policy.Advance{BiggestHole: true, Repack: policy.Periodically}.Make},
+		{"fcfs", "first come, first served", queue.FCFS},
+		{"easy", "fcfs, with backfilling that does not delay the head", queue.EASY},
+		{"conservative", "fcfs, with backfilling that delays nobody", queue.Conservative},
+		{"edf", "easy, with the earliest deadline first", queue.EDF},
+		{"sjf", "easy, with the smallest job first", queue.SJF},
+		{"random", "queues each task at a site drawn by lot", queue.Random},
+		{"eg-edf", "books the earliest gap, else by deadline", papers.EGEDF},
+		{"castillo", "books where the least idle time is left in front", papers.Castillo},
+		{"bot-r", "castillo, repacking before it rejects", papers.BoTR},
+		{"biggest-hole", "books the biggest hole, repacking before it rejects", papers.BiggestHole},
+		{"ssi", "queues at the site with the best success indicator", papers.SSI},
+		{"fi", "queues at the site with the least fault-weighted response time", papers.FI},
+		{"dhc", "queues at the fewest sites that hit deadlines, and adapts checkpoints", papers.DHC},
+		{"ahswdg", "starts at the idle site with the most pheromone, and migrates", papers.AHSWDG},
+		{"bot-r-periodic", "castillo, repacking every minute instead", papers.Advance{Repack: papers.Periodically}.Make},
+		{"biggest-hole-periodic", "biggest-hole, repacking every minute instead", papers.Advance{BiggestHole: true, Repack: papers.Periodically}.Make},
 	}
 }
 

@@ -1,4 +1,5 @@
-// Package predict says how long an attempt will take, for planners that work with single figures.
+// Package predict holds what the planners share: how long an attempt will take, as
+// a single figure, and until when the running attempts will hold their capacity.
 package predict
 
 import (
@@ -63,7 +64,9 @@ func ByPastRuns(means *forecast.Means) Predictor {
 	}
 }
 
+// CeilDiv returns a divided by b, rounded up.
 func CeilDiv(a, b int) int { return (a + b - 1) / b }
 
 // TimeSlot is the grain of bookings in advance, and the least that an overrun is extended by.
+// A shorter slot wastes less capacity, and makes the planners wake more often.
 const TimeSlot = 10 * model.Second

@@ -1,9 +1,11 @@
-package policy
+package papers
 
 import (
 	"slices"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/sched/policy"
+	"github.com/duly-scheduler/duly/internal/sched/policy/calendar"
 	"github.com/duly-scheduler/duly/internal/sched/policy/predict"
 	"github.com/duly-scheduler/duly/internal/sched/timeline"
 )
@@ -13,13 +15,15 @@ import (
 // whole slots within its window, or rejected. Started jobs are never moved.
 
 // Castillo books the hole that leaves the least idle time in front of the job.
-func Castillo(env *Env) Policy { return Advance{}.Make(env) }
+func Castillo(env *policy.Env) policy.Policy { return Advance{}.Make(env) }
 
 // BoTR is Castillo with bag-of-tasks rescheduling.
-func BoTR(env *Env) Policy { return Advance{Repack: OnRejection}.Make(env) }
+func BoTR(env *policy.Env) policy.Policy { return Advance{Repack: OnRejection}.Make(env) }
 
 // BiggestHole books the biggest hole that takes the job, with bag-of-tasks rescheduling.
-func BiggestHole(env *Env) Policy { return Advance{BiggestHole: true, Repack: OnRejection}.Make(env) }
+func BiggestHole(env *policy.Env) policy.Policy {
+	return Advance{BiggestHole: true, Repack: OnRejection}.Make(env)
+}
 
 // Advance picks the parts of a policy that schedules in advance.
 type Advance struct {
@@ -37,38 +41,43 @@ const (
 	Periodically
 )
 
-// Make is a Maker.
-func (a Advance) Make(env *Env) Policy {
+// Make puts the policy together. It is a policy.Maker.
+func (a Advance) Make(env *policy.Env) policy.Policy {
 	if a.BiggestHole {
 		return inAdvance(env, bestHole(biggest), a.Repack)
 	}
 	return inAdvance(env, bestHole(leastLeadingIdle), a.Repack)
 }
 
-func inAdvance(env *Env, place placement, repack Repack) Policy {
+func inAdvance(env *policy.Env, place calendar.Placement, repack Repack) policy.Policy {
 	means, observers := withMeans(env)
-	c := newCalendar(env, predict.ByPastRuns(means), place)
-	c.grain, c.repair = predict.TimeSlot, pullForward
+	c := calendar.New(env, predict.ByPastRuns(means), place)
+	c.Grain = predict.TimeSlot
+	c.Repair = pullForward
 	if repack == Periodically {
-		c.repair = (&periodic{}).repair
+		c.Repair = (&periodic{}).repair
 	}
-	c.admit = func(c *calendar, job *model.Job) model.Verdict {
-		fits := c.attempt(func() bool { return c.book(job, place, c.due(job)) }) ||
-			repack == OnRejection && c.attempt(func() bool { return repackAround(c, job) })
+	c.Admit = func(c *calendar.Calendar, job *model.Job) model.Verdict {
+		fits := c.Try(func() bool { return c.Book(job, place, c.LatestEnd(job)) })
+		if !fits && repack == OnRejection {
+			fits = c.Try(func() bool { return repackAround(c, job) })
+		}
 		return verdictInAdvance(c, job, fits, means.Basis(job))
 	}
-	return Policy{Planner: c, Observers: observers, Intake: ByDeadline}
+	return policy.Policy{Planner: c, Observers: observers, Intake: policy.ByDeadline}
 }
 
-func verdictInAdvance(c *calendar, job *model.Job, fits bool, basis model.Basis) model.Verdict {
+func verdictInAdvance(c *calendar.Calendar, job *model.Job, fits bool, basis model.Basis) model.Verdict {
 	v := model.Verdict{Outlook: c.Outlook(job)}
-	switch v.Basis = basis; {
+	v.Basis = basis
+	switch {
 	case job.Deadline == model.Never:
 		v.Reason.Cause = model.NoDeadline
 	case !fits:
-		v.Rejected, v.Reason.Cause = true, rejectionCause(c, job)
-		if c.book(job, earliestFinish, model.Never) {
-			v.SafeBy = model.Time(c.roundUp(model.Duration(c.end(job))))
+		v.Rejected = true
+		v.Reason.Cause = rejectionCause(c, job)
+		if c.Book(job, calendar.EarliestFinish, model.Never) {
+			v.SafeBy = model.Time(c.RoundUp(model.Duration(c.EndOf(job))))
 		}
 	case !basis.Known():
 		v.Reason.Cause = model.NoBasis
@@ -82,8 +91,8 @@ func verdictInAdvance(c *calendar, job *model.Job, fits bool, basis model.Basis)
 }
 
 // rejectionCause says why a job fits nowhere. The first cause that applies is the one.
-func rejectionCause(c *calendar, job *model.Job) model.Cause {
-	window := timeline.Span{Start: c.release(job), End: c.due(job)}
+func rejectionCause(c *calendar.Calendar, job *model.Job) model.Cause {
+	window := timeline.Span{Start: c.EarliestStart(job), End: c.LatestEnd(job)}
 	var anyUp, inPieces bool
 	var feasible int  // tasks that the sites could run if they were idle
 	var lanes float64 // free time, in lengths of one task on one CPU
@@ -92,15 +101,15 @@ func rejectionCause(c *calendar, job *model.Job) model.Cause {
 			continue
 		}
 		anyUp = true
-		length := c.length(job, site, 1)
+		length := c.Length(job, site, 1)
 		feasible += int(max(0, window.Length())/length) * site.Capacity.Holds(job.Needs)
 
 		var reading timeline.Reading
-		reading.Measure(c.line(site), window)
+		reading.Measure(c.Timeline(site), window)
 		lanes += reading.Free / float64(length)
 
 		var free model.Duration
-		for hole := range c.line(site).Holes(c.Now, window, job.Needs) {
+		for hole := range c.Timeline(site).Holes(c.Now, window, job.Needs) {
 			free += min(hole.End, window.End).Sub(max(hole.Start, window.Start))
 		}
 		inPieces = inPieces || free >= length
@@ -121,16 +130,16 @@ func rejectionCause(c *calendar, job *model.Job) model.Cause {
 
 // pullForward lets booked jobs use the time that an early finish has freed, if
 // they can start at once. Otherwise a site would idle after every wrong guess.
-func pullForward(c *calendar) model.Time {
-	for _, site := range c.spare {
-		for _, b := range slices.Clone(c.byStart) {
-			if b.site != site || b.start <= c.Now || c.release(b.job) > c.Now || !c.line(site).FreeAt(c.Now).Covers(b.job.Needs) {
+func pullForward(c *calendar.Calendar) model.Time {
+	for _, site := range c.EndedEarly {
+		for _, b := range slices.Clone(c.ByStart) {
+			if b.Site != site || b.Start <= c.Now || c.EarliestStart(b.Job) > c.Now || !c.Timeline(site).FreeAt(c.Now).Covers(b.Job.Needs) {
 				continue
 			}
-			c.attempt(func() bool {
-				c.lift(b)
-				sooner := c.firstFit(b.job, b.tasks, site, timeline.Span{Start: c.Now, End: b.end})
-				return sooner.start == c.Now && c.put(sooner)
+			c.Try(func() bool {
+				c.Remove(b)
+				sooner := c.FirstFit(b.Job, b.Tasks, site, timeline.Span{Start: c.Now, End: b.End})
+				return sooner.Start == c.Now && c.Put(sooner)
 			})
 		}
 	}

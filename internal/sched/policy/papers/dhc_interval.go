@@ -1,15 +1,16 @@
-package policy
+package papers
 
 import (
 	"slices"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/sched/policy"
 )
 
 // A faultIndex is DHC's checkpoint rule. Each fault at a site halves the
 // interval there, up to four times, and each success doubles it again.
 type faultIndex struct {
-	*Env
+	*policy.Env
 	base  model.Duration
 	sites *model.Table[model.SiteName, siteFaults]
 }
@@ -20,11 +21,11 @@ type siteFaults struct {
 }
 
 const (
-	highestIndex = 4
-	changesKept  = 8
+	highestIndex = 4 // more halvings would lose less work to a fault, and spend more time saving
+	changesKept  = 8 // how many changes of a site's interval are stored for people to read
 )
 
-func newFaultIndex(env *Env, base model.Duration) *faultIndex {
+func newFaultIndex(env *policy.Env, base model.Duration) *faultIndex {
 	return &faultIndex{env, base, model.OpenTable[model.SiteName, siteFaults](env.Memory, "fault-index/1")}
 }
 
@@ -63,7 +64,7 @@ func (f *faultIndex) interval(a *model.Attempt) model.Duration {
 	return max(f.base>>f.faults(a.Site().Name).Index, 2*a.Job.CheckpointCost)
 }
 
-func (f *faultIndex) opinion(site *model.Site) model.PolicyStats {
+func (f *faultIndex) stats(site *model.Site) model.PolicyStats {
 	s := f.faults(site.Name)
 	return model.PolicyStats{CheckpointEvery: f.base >> s.Index, IntervalChanges: slices.Clone(s.Changes)}
 }

@@ -1,10 +1,12 @@
-package policy
+package papers
 
 import (
 	"slices"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/sched/policy"
 	"github.com/duly-scheduler/duly/internal/sched/policy/predict"
+	"github.com/duly-scheduler/duly/internal/sched/policy/standard"
 )
 
 // AHSWDG is the ant heuristic of Saxena, Kumar, Kumar and Saxena, "An Ant Based
@@ -12,30 +14,35 @@ import (
 // Grids". The job at the head of one queue goes to the idle site with the most
 // pheromone. Failed jobs go first, and elsewhere. When nothing waits, running
 // jobs move to better sites that have become idle.
-func AHSWDG(env *Env) Policy {
+func AHSWDG(env *policy.Env) policy.Policy {
 	means, observers := withMeans(env)
-	trails := newPheromone(env, means)
-	return Policy{
-		Planner:   &colony{Env: env, trails: trails, predict: predict.ByPastRuns(means), queued: map[*model.Job]bool{}, moved: map[*model.Task]int{}},
-		Observers: append([]Observer{trails}, observers...), // it goes by the prediction from before the run
-		Spread:    trails.bestGroup,
-		Opinion:   trails.opinion,
+	pheromones := newPheromone(env, means)
+	return policy.Policy{
+		Planner:   &antPlanner{Env: env, pheromone: pheromones, runTime: predict.ByPastRuns(means), queued: map[*model.Job]bool{}, moved: map[*model.Task]int{}},
+		Observers: append([]policy.Observer{pheromones}, observers...), // it goes by the prediction from before the run
+		SiteStats: pheromones.stats,
+		Split: func(job *model.JobSpec, sites []*model.Site, items int64) []model.Share {
+			return standard.Split(job, pheromones.bestGroup(sites), items)
+		},
 	}
 }
 
 const (
-	mostMoves = 3   // of one task
-	moveIf    = 0.9 // of the time that staying would take
+	// mostMoves bounds the moves of one task, each of which costs a save and a resumption.
+	mostMoves = 3
+	// A task moves if that takes under this share of the time that staying would. The rest allows for errors of prediction.
+	moveIf = 0.9
 )
 
-type colony struct {
-	unpromising
-	*Env
-	trails  *pheromone
-	predict predict.Predictor
+// antPlanner is AHSWDG's planner.
+type antPlanner struct {
+	policy.NoPromises
+	*policy.Env
+	pheromone *pheromone
+	runTime   predict.Predictor
 
-	main   []*model.Job
-	queued map[*model.Job]bool // those in main
+	queue  []*model.Job
+	queued map[*model.Job]bool // those in the queue
 	failed []*model.Attempt
 	moves  []move // under way
 	moved  map[*model.Task]int
@@ -47,10 +54,11 @@ type move struct {
 	target *model.Site
 }
 
-func (c *colony) Observe(e model.Event) {
+func (c *antPlanner) Observe(e model.Event) {
 	switch {
 	case e.Kind == model.JobReady && !c.queued[e.Job]:
-		c.main, c.queued[e.Job] = append(c.main, e.Job), true
+		c.queue = append(c.queue, e.Job)
+		c.queued[e.Job] = true
 	case e.Kind != model.AttemptEnded:
 	case e.Task.State != model.TaskWaiting:
 		delete(c.moved, e.Task)
@@ -59,7 +67,7 @@ func (c *colony) Observe(e model.Event) {
 	}
 }
 
-func (c *colony) Plan(d Dispatcher) model.Time {
+func (c *antPlanner) Plan(d policy.Dispatcher) model.Time {
 	c.completeMoves(d)
 
 	var front []*model.Job
@@ -68,17 +76,18 @@ func (c *colony) Plan(d Dispatcher) model.Time {
 			front = append(front, a.Job)
 		}
 	}
-	if c.failed = nil; len(front) > 0 {
-		c.main = slices.Concat(front, slices.DeleteFunc(c.main, func(job *model.Job) bool { return slices.Contains(front, job) }))
+	c.failed = nil
+	if len(front) > 0 {
+		c.queue = slices.Concat(front, slices.DeleteFunc(c.queue, func(job *model.Job) bool { return slices.Contains(front, job) }))
 	}
 
-	for i := 0; i < len(c.main); {
-		switch job := c.main[i]; {
+	for i := 0; i < len(c.queue); {
+		switch job := c.queue[i]; {
 		case !job.Ready(c.Now):
 			delete(c.queued, job)
-			copy(c.main[1:], c.main[:i])
-			c.main = c.main[1:]
-		case c.start(d, job, nil):
+			copy(c.queue[1:], c.queue[:i])
+			c.queue = c.queue[1:]
+		case c.start(d, job, nil): // its next task is tried in the next round
 		case slices.ContainsFunc(c.Sites, func(site *model.Site) bool { return predict.Usable(site, job) }):
 			return model.Never
 		default:
@@ -90,13 +99,13 @@ func (c *colony) Plan(d Dispatcher) model.Time {
 }
 
 // idle returns the sites that have room for a task of the job, the best first.
-func (c *colony) idle(job *model.Job) []*model.Site {
+func (c *antPlanner) idle(job *model.Job) []*model.Site {
 	sites := slices.DeleteFunc(slices.Clone(c.Sites), func(site *model.Site) bool { return !c.hasRoom(site, job) })
-	slices.SortStableFunc(sites, c.trails.mostAppealing)
+	slices.SortStableFunc(sites, c.pheromone.mostAppealing)
 	return sites
 }
 
-func (c *colony) hasRoom(site *model.Site, job *model.Job) bool {
+func (c *antPlanner) hasRoom(site *model.Site, job *model.Job) bool {
 	free := site.Free
 	for _, m := range c.moves {
 		if m.target == site {
@@ -106,15 +115,15 @@ func (c *colony) hasRoom(site *model.Site, job *model.Job) bool {
 	return free.Covers(job.Needs) && predict.Usable(site, job)
 }
 
-// start starts one of a job's tasks at the best idle site but one.
-func (c *colony) start(d Dispatcher, job *model.Job, avoid *model.Site) bool {
+// start starts one of a job's tasks at the best idle site other than avoid, and reports whether it could.
+func (c *antPlanner) start(d policy.Dispatcher, job *model.Job, avoid *model.Site) bool {
 	return slices.ContainsFunc(c.idle(job), func(site *model.Site) bool {
-		return site != avoid && c.welcome(job, site) && d.Start(job, site, c.predict(job, site)) != nil
+		return site != avoid && c.keepsSplit(job, site) && d.Start(job, site, c.runTime(job, site)) != nil
 	})
 }
 
-// welcome keeps the parts of a split job at the sites they were cut for, as long as those can take them.
-func (c *colony) welcome(job *model.Job, site *model.Site) bool {
+// keepsSplit keeps the parts of a split job at the sites they were cut for, as long as those can take them.
+func (c *antPlanner) keepsSplit(job *model.Job, site *model.Site) bool {
 	return job.Split == nil || slices.ContainsFunc(job.Requeued, func(task *model.Task) bool {
 		home := job.SplitSite(task.Number)
 		return home == site.Name || task.Tries > 0 ||
@@ -123,10 +132,10 @@ func (c *colony) welcome(job *model.Job, site *model.Site) bool {
 }
 
 // completeMoves resumes the attempts that have saved and stopped. One that did not save runs on, and gives up its room.
-func (c *colony) completeMoves(d Dispatcher) {
+func (c *antPlanner) completeMoves(d policy.Dispatcher) {
 	c.moves = slices.DeleteFunc(c.moves, func(m move) bool {
 		if m.Outcome == model.Moved {
-			d.Start(m.Job, m.target, c.predict(m.Job, m.target))
+			d.Start(m.Job, m.target, c.runTime(m.Job, m.target))
 		}
 		return m.Outcome.Ended() || m.Intent != model.ToSuspend
 	})
@@ -134,8 +143,8 @@ func (c *colony) completeMoves(d Dispatcher) {
 
 // migrate offers each idle site, the best first, to the running attempt that
 // would end last of those that gain enough by moving.
-func (c *colony) migrate(d Dispatcher) {
-	for _, target := range slices.SortedStableFunc(slices.Values(c.Sites), c.trails.mostAppealing) {
+func (c *antPlanner) migrate(d policy.Dispatcher) {
+	for _, target := range slices.SortedStableFunc(slices.Values(c.Sites), c.pheromone.mostAppealing) {
 		for target.Free.CPUs > 0 {
 			a := c.bestMover(target)
 			if a == nil {
@@ -148,10 +157,10 @@ func (c *colony) migrate(d Dispatcher) {
 	}
 }
 
-func (c *colony) bestMover(target *model.Site) (best *model.Attempt) {
+func (c *antPlanner) bestMover(target *model.Site) (best *model.Attempt) {
 	var longest model.Duration
 	for _, source := range c.Sites {
-		if !source.Up() || source.Pace() >= target.Pace() || c.trails.appeal(source) >= c.trails.appeal(target) {
+		if !source.Up() || source.Pace() >= target.Pace() || c.pheromone.appeal(source) >= c.pheromone.appeal(target) {
 			continue
 		}
 		for _, a := range source.Holders {
@@ -159,7 +168,7 @@ func (c *colony) bestMover(target *model.Site) (best *model.Attempt) {
 			if !a.Suspendable() || c.moved[a.Task] >= mostMoves || !c.hasRoom(target, job) {
 				continue
 			}
-			left := c.trails.work(job) - a.Work(c.Now)
+			left := c.pheromone.work(job) - a.Work(c.Now)
 			stay := left.Over(job.PaceAt(source))
 			leave := 2*job.CheckpointCost + predict.WorkerWait(job, target) + target.Transfer(job.InputBytes) + left.Over(job.PaceAt(target))
 			if float64(leave) < moveIf*float64(stay) && stay > longest {
@@ -171,4 +180,4 @@ func (c *colony) bestMover(target *model.Site) (best *model.Attempt) {
 }
 
 // Bookings is empty: a job has no site until it starts.
-func (c *colony) Bookings() []model.Booking { return nil }
+func (c *antPlanner) Bookings() []model.Booking { return nil }

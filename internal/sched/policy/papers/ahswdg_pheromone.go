@@ -1,4 +1,4 @@
-package policy
+package papers
 
 import (
 	"cmp"
@@ -7,17 +7,18 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/sched/forecast"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/sched/policy"
 	"github.com/duly-scheduler/duly/internal/sched/policy/predict"
 )
 
 // The constants of the pheromone update, in units of a site's capacity.
 const (
-	persistence    = 0.8  // ρ
-	successGain    = 0.05 // θs
-	failureLoss    = 0.4  // θf
-	mostComplexity = 3
-	leastLevel     = 0.05
-	mostLevel      = 2
+	persistence    = 0.8  // ρ; a higher one remembers longer, and adapts more slowly
+	successGain    = 0.05 // θs, the deposit for a task of average size that is done
+	failureLoss    = 0.4  // θf, the loss for one that is lost; it is the larger, so that a flaky site is left quickly
+	mostComplexity = 3    // keeps one huge task from deciding a site's level
+	leastLevel     = 0.05 // leaves a site a way back
+	mostLevel      = 2    // keeps a small site's successes from outweighing a much larger site
 )
 
 // pheromone is AHSWDG's memory of sites. A site's pheromone starts at its
@@ -28,7 +29,7 @@ type pheromone struct {
 	sizes  *model.Table[string, model.Mean]      // one row: the work of all tasks submitted
 }
 
-func newPheromone(env *Env, means *forecast.Means) *pheromone {
+func newPheromone(env *policy.Env, means *forecast.Means) *pheromone {
 	return &pheromone{
 		means,
 		model.OpenTable[model.SiteName, float64](env.Memory, "pheromone/1"),
@@ -36,7 +37,7 @@ func newPheromone(env *Env, means *forecast.Means) *pheromone {
 	}
 }
 
-// capacity is τ0.
+// capacity is the paper's τ0: the CPUs of some sites, weighted by their speed.
 func capacity(sites ...*model.Site) (sum float64) {
 	for _, site := range sites {
 		sum += float64(site.Capacity.CPUs) * site.Speed
@@ -106,6 +107,6 @@ func (p *pheromone) update(site *model.Site, deposit float64) {
 	*p.levels.Edit(site.Name) = min(max(level, leastLevel), mostLevel)
 }
 
-func (p *pheromone) opinion(site *model.Site) model.PolicyStats {
+func (p *pheromone) stats(site *model.Site) model.PolicyStats {
 	return model.PolicyStats{Pheromone: p.level(site) * capacity(site)}
 }

@@ -1,4 +1,4 @@
-package policy
+package papers
 
 import (
 	"math/rand/v2"
@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/sched/policy"
+	"github.com/duly-scheduler/duly/internal/sched/policy/calendar"
 	"github.com/duly-scheduler/duly/internal/sched/policy/predict"
 )
 
@@ -59,15 +61,15 @@ func TestHoleRulesAgreeWithBruteForce(t *testing.T) {
 
 func compareWithBruteForce(t *testing.T, seed uint64, rule holeRule, cost func(choice) int) {
 	t.Helper()
-	rng, env := rand.New(rand.NewPCG(seed, 0)), &Env{}
+	rng, env := rand.New(rand.NewPCG(seed, 0)), &policy.Env{}
 	free := make([]slots, 3)
 	for i := range free {
 		spec := model.SiteSpec{Capacity: model.Resources{CPUs: 1 + i}, Speed: float64(3 - i)}
 		env.Sites = append(env.Sites, &model.Site{SiteSpec: spec, Index: i, State: model.SiteUp, Record: &model.SiteRecord{}})
 		free[i] = slots(slices.Repeat([]int{spec.Capacity.CPUs}, len(slots{})))
 	}
-	c := newCalendar(env, func(job *model.Job, site *model.Site) model.Duration { return job.Takes.High.Over(site.Speed) }, bestHole(rule))
-	c.grain = predict.TimeSlot
+	c := calendar.New(env, func(job *model.Job, site *model.Site) model.Duration { return job.Takes.High.Over(site.Speed) }, bestHole(rule))
+	c.Grain = predict.TimeSlot
 	c.Observe(model.Event{Kind: model.SiteChanged})
 
 	for id := range 80 {
@@ -80,19 +82,19 @@ func compareWithBruteForce(t *testing.T, seed uint64, rule holeRule, cost func(c
 		for i := range free {
 			all = append(all, free[i].choices(i, cpus, release, predict.CeilDiv(work, 3-i), due)...)
 		}
-		var want booking
+		var want calendar.Booking
 		if len(all) > 0 {
 			best := slices.MinFunc(all, func(a, b choice) int {
 				return slices.Compare([]int{cost(a), a.start + a.length, a.site}, []int{cost(b), b.start + b.length, b.site})
 			})
-			want = booking{job, env.Sites[best.site], slotTime(best.start), slotTime(best.start + best.length), 1}
+			want = calendar.Booking{Job: job, Site: env.Sites[best.site], Start: slotTime(best.start), End: slotTime(best.start + best.length), Tasks: 1}
 			for i := range best.length {
 				free[best.site][best.start+i] -= cpus
 			}
 		}
-		if got := c.place(c, job, 1, slotTime(due)); got != want {
+		if got := c.Place(c, job, 1, slotTime(due)); got != want {
 			t.Fatalf("seed %d, job %d: got %+v, want %+v", seed, id, got, want)
 		}
-		c.put(want)
+		c.Put(want)
 	}
 }

@@ -1,4 +1,4 @@
-package policy
+package queue
 
 import (
 	"slices"
@@ -7,35 +7,37 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
-// ends lists the seated attempts of one site by their estimated end, the latest
+// runningByEnd lists the attempts that hold capacity at one site by their estimated end, the latest
 // first. A queue books nothing, so its free capacity only grows with time, and
 // this list does the work of a timeline at a fraction of the cost.
-type ends []ending
+type runningByEnd []expectedEnd
 
-type ending struct {
+type expectedEnd struct {
 	at      model.Time
 	attempt *model.Attempt
 }
 
-// place returns where an attempt belongs, by its estimated end as of now.
-func (e ends) place(a *model.Attempt) int {
+// index returns where an attempt belongs, by its estimated end as of now.
+func (e runningByEnd) index(a *model.Attempt) int {
 	due := a.Due()
 	return sort.Search(len(e), func(i int) bool { return e[i].at < due || e[i].at == due && e[i].attempt.ID <= a.ID })
 }
 
-func (e *ends) add(a *model.Attempt) { *e = slices.Insert(*e, e.place(a), ending{a.Due(), a}) }
+func (e *runningByEnd) add(a *model.Attempt) {
+	*e = slices.Insert(*e, e.index(a), expectedEnd{a.Due(), a})
+}
 
-func (e *ends) remove(a *model.Attempt) {
-	i := e.place(a)
+func (e *runningByEnd) remove(a *model.Attempt) {
+	i := e.index(a)
 	if i == len(*e) || (*e)[i].attempt != a { // it started later than was expected
-		i = slices.IndexFunc(*e, func(other ending) bool { return other.attempt == a })
+		i = slices.IndexFunc(*e, func(other expectedEnd) bool { return other.attempt == a })
 	}
 	*e = slices.Delete(*e, i, i+1)
 }
 
 // firstRoom returns the first instant from a time on at which free has grown to
 // need, and what is free then, counting all that end at that instant.
-func (e ends) firstRoom(from model.Time, free, need model.Resources) (model.Time, model.Resources) {
+func (e runningByEnd) firstRoom(from model.Time, free, need model.Resources) (model.Time, model.Resources) {
 	for _, next := range slices.Backward(e) {
 		if next.at > from && free.Covers(need) {
 			break

@@ -1,17 +1,18 @@
-package policy
+package papers
 
 import (
 	"cmp"
 	"iter"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/sched/policy/calendar"
 	"github.com/duly-scheduler/duly/internal/sched/policy/predict"
 	"github.com/duly-scheduler/duly/internal/sched/timeline"
 )
 
 // A fit is a booking as early as possible in one hole.
 type fit struct {
-	booking
+	calendar.Booking
 	hole timeline.Span
 }
 
@@ -31,35 +32,35 @@ func (f fit) boundedLength() model.Duration {
 
 // leastLeadingIdle is min-LIP: it prefers the hole with the least idle time before the job.
 func leastLeadingIdle(a, b fit) int {
-	return cmp.Compare(a.start.Sub(a.hole.Start), b.start.Sub(b.hole.Start))
+	return cmp.Compare(a.Start.Sub(a.hole.Start), b.Start.Sub(b.hole.Start))
 }
 
 // bestHole is the placement that goes by a rule, and then by the earliest finish.
-func bestHole(rule holeRule) placement {
-	return func(c *calendar, job *model.Job, tasks int, by model.Time) booking {
+func bestHole(rule holeRule) calendar.Placement {
+	return func(c *calendar.Calendar, job *model.Job, tasks int, by model.Time) calendar.Booking {
 		var best fit
 		for _, site := range c.Sites {
-			for f := range c.fits(job, tasks, site, by) {
-				if best.site == nil || cmp.Or(rule(f, best), cmp.Compare(f.end, best.end)) < 0 {
+			for f := range fitsAt(c, job, tasks, site, by) {
+				if best.Site == nil || cmp.Or(rule(f, best), cmp.Compare(f.End, best.End)) < 0 {
 					best = f
 				}
 			}
 		}
-		return best.booking
+		return best.Booking
 	}
 }
 
 // fits yields a fit for each of a site's holes that takes the tasks by a time.
 // Holes outside the job's window are never visited.
-func (c *calendar) fits(job *model.Job, tasks int, site *model.Site, by model.Time) iter.Seq[fit] {
+func fitsAt(c *calendar.Calendar, job *model.Job, tasks int, site *model.Site, by model.Time) iter.Seq[fit] {
 	return func(yield func(fit) bool) {
 		if !predict.Usable(site, job) {
 			return
 		}
-		release, length := c.release(job), c.length(job, site, tasks)
-		for hole := range c.line(site).Holes(c.Now, timeline.Span{Start: release, End: by}, job.Needs) {
+		release, length := c.EarliestStart(job), c.Length(job, site, tasks)
+		for hole := range c.Timeline(site).Holes(c.Now, timeline.Span{Start: release, End: by}, job.Needs) {
 			start := max(hole.Start, release)
-			if end := start.Add(length); end <= min(hole.End, by) && !yield(fit{booking{job, site, start, end, tasks}, hole}) {
+			if end := start.Add(length); end <= min(hole.End, by) && !yield(fit{calendar.Booking{Job: job, Site: site, Start: start, End: end, Tasks: tasks}, hole}) {
 				return
 			}
 		}

@@ -1,32 +1,33 @@
-package policy
+package queue
 
 import (
 	"github.com/duly-scheduler/duly/internal/sched/forecast"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/sched/policy"
 	"github.com/duly-scheduler/duly/internal/sched/policy/predict"
 )
 
-// A queue is the planner of classic batch systems. It starts jobs from the
-// head of one line while they fit. If it backfills, it then reserves room for
+// A planner works as classic batch systems do. It starts jobs from the head
+// of one list while they fit. If it backfills, it then reserves room for
 // the blocked head, and starts later jobs that do not delay it.
-type queue struct {
-	unpromising
-	*Env
+type planner struct {
+	policy.NoPromises
+	*policy.Env
 	history   *forecast.History
 	rank      rank
 	backfills bool
-	waiting   line
-	running   []ends // by site
+	waiting   waitList
+	running   []runningByEnd // by site
 }
 
 // A rank orders a queue: the lowest first, and ties in order of submission.
 // It is given the work that one of the job's tasks is expected to have left.
 type rank func(job *model.Job, work model.Duration) float64
 
-func (q *queue) Observe(e model.Event) {
+func (q *planner) Observe(e model.Event) {
 	switch e.Kind {
 	case model.SiteChanged:
-		q.running = append(q.running, make([]ends, len(q.Sites)-len(q.running))...)
+		q.running = append(q.running, make([]runningByEnd, len(q.Sites)-len(q.running))...)
 	case model.AttemptGotCapacity:
 		q.running[e.Attempt.Site().Index].add(e.Attempt)
 	case model.AttemptEnded:
@@ -46,12 +47,12 @@ func (q *queue) Observe(e model.Event) {
 // A reservation is where and when the blocked head is to start, and what it leaves over then.
 type reservation struct {
 	site   *model.Site
-	shadow model.Time
+	shadow model.Time // when the head is to start, which backfilling calls the shadow time
 	length model.Duration
 	extra  model.Resources
 }
 
-func (q *queue) Plan(d Dispatcher) model.Time {
+func (q *planner) Plan(d policy.Dispatcher) model.Time {
 	if !q.waiting.anyFits(q.Sites) {
 		return model.Never
 	}
@@ -78,7 +79,7 @@ func (q *queue) Plan(d Dispatcher) model.Time {
 	return model.Never
 }
 
-func (q *queue) backfill(d Dispatcher, scan *scan, reserved *reservation) {
+func (q *planner) backfill(d policy.Dispatcher, scan *scan, reserved *reservation) {
 	// A split job's pace does not depend on the site's speed.
 	beforeShadow := reserved.shadow.Sub(q.Now).Times(max(reserved.site.Pace(), reserved.site.FreeCPU()))
 	mostWork := func(needs model.Resources) (most model.Duration) {
@@ -94,17 +95,18 @@ func (q *queue) backfill(d Dispatcher, scan *scan, reserved *reservation) {
 		return most
 	}
 	scan.narrow(q.Sites)
-	for t := scan.nextWithin(mostWork); t != nil; t = scan.nextWithin(mostWork) {
-		if q.start(d, t, reserved); !t.job.Ready(q.Now) {
-			q.waiting.drop(t)
+	for e := scan.nextWithin(mostWork); e != nil; e = scan.nextWithin(mostWork) {
+		q.start(d, e, reserved)
+		if !e.job.Ready(q.Now) {
+			q.waiting.drop(e)
 		}
 	}
 }
 
 // start starts as many of a job's tasks as fit now without delaying the
 // reservation, each at the site where it would end first.
-func (q *queue) start(d Dispatcher, t *ticket, reserved *reservation) {
-	job := t.job
+func (q *planner) start(d policy.Dispatcher, e *entry, reserved *reservation) {
+	job := e.job
 	var full map[*model.Site]bool // where there is room, but not on one worker
 	for job.Ready(q.Now) {
 		var best *model.Site
@@ -113,7 +115,7 @@ func (q *queue) start(d Dispatcher, t *ticket, reserved *reservation) {
 			if !site.Free.Covers(job.Needs) || !predict.Usable(site, job) || full[site] {
 				continue
 			}
-			end := q.Now.Add(predict.WorkerWait(job, site) + predict.LengthAt(site, job, t.work))
+			end := q.Now.Add(predict.WorkerWait(job, site) + predict.LengthAt(site, job, e.work))
 			if end < bestEnd && (site != reserved.site || end <= reserved.shadow || reserved.extra.Covers(job.Needs)) {
 				best, bestEnd = site, end
 			}
@@ -121,7 +123,7 @@ func (q *queue) start(d Dispatcher, t *ticket, reserved *reservation) {
 		switch {
 		case best == nil:
 			return
-		case d.Start(job, best, predict.LengthAt(best, job, t.work)) == nil:
+		case d.Start(job, best, predict.LengthAt(best, job, e.work)) == nil:
 			if full == nil {
 				full = map[*model.Site]bool{}
 			}
@@ -134,23 +136,23 @@ func (q *queue) start(d Dispatcher, t *ticket, reserved *reservation) {
 
 // reserve finds the site where a blocked job would end first. Attempts that
 // have outrun their estimate are taken to end at any moment.
-func (q *queue) reserve(t *ticket) (best reservation) {
+func (q *planner) reserve(e *entry) (best reservation) {
 	for _, site := range q.Sites {
-		if !predict.Usable(site, t.job) {
+		if !predict.Usable(site, e.job) {
 			continue
 		}
-		r := reservation{site: site, length: predict.WorkerWait(t.job, site) + predict.LengthAt(site, t.job, t.work)}
-		r.shadow, r.extra = q.running[site.Index].firstRoom(q.Now+1, site.Free, t.job.Needs)
+		r := reservation{site: site, length: predict.WorkerWait(e.job, site) + predict.LengthAt(site, e.job, e.work)}
+		r.shadow, r.extra = q.running[site.Index].firstRoom(q.Now+1, site.Free, e.job.Needs)
 		if best.site == nil || r.shadow.Add(r.length) < best.shadow.Add(best.length) {
 			best = r
 		}
 	}
-	best.extra = best.extra.Minus(t.job.Needs)
+	best.extra = best.extra.Minus(e.job.Needs)
 	return best
 }
 
 // Bookings returns the head's reservation, the only one that a queue makes.
-func (q *queue) Bookings() []model.Booking {
+func (q *planner) Bookings() []model.Booking {
 	scan := q.waiting.scan()
 	for head := scan.next(); head != nil; head = scan.next() {
 		if r := q.reserve(head); r.site != nil {

@@ -1,0 +1,28 @@
+package model
+
+// Queued reports whether the worker is an allocation that is wanted and has not started.
+func (w *Worker) Queued() bool { return w.Site.Batch != nil && w.Up == Never && !w.Released }
+
+// HasRoomFor reports whether an allocation has room for one of the job's tasks.
+// A task that states no memory counts on the cluster's default, which an
+// allocation that was sized for other tasks' memory may lack.
+func (w *Worker) HasRoomFor(job *Job) bool {
+	return !w.Released && !w.Isolated && w.Image == job.Image && w.Free.Covers(job.Needs) && (job.Needs.Memory > 0 || w.Size.Memory == 0)
+}
+
+// HasRoomFor reports whether the job's next task may use the site now, and fits what is free there in all.
+func (s *Site) HasRoomFor(job *Job) bool { return s.Up() && s.Free.Covers(job.Needs) && job.MayUse(s) }
+
+// NeedsNewAllocation reports whether a time limit cut the job's next task short, so that it needs a whole allocation's time.
+func (j *Job) NeedsNewAllocation() bool { return len(j.Requeued) > 0 && j.Requeued[0].CutShort }
+
+// ReadyAllocation returns an allocation that could start the job's next task at once and would last for length, or nil.
+func (s *Site) ReadyAllocation(job *Job, now Time, length Duration) *Worker {
+	for _, w := range s.Workers {
+		ready := w.Up != Never && w.HasRoomFor(job) && !job.NeedsNewAllocation() && now.Add(length) <= w.Expires
+		if ready && !job.Avoids(w.Place()) && !s.Record.NodeHealth(w.Node).Excludes(job, now) {
+			return w
+		}
+	}
+	return nil
+}
