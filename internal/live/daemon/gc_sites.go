@@ -88,20 +88,20 @@ func (c *collector) sweepSite(ctx context.Context, at driver.Driver, sweeping fi
 		gone := statuses[stray.Worker].State == driver.Gone
 		if gone && !sweeping.DryRun {
 			if trouble = at.Release(ctx, stray.Worker); trouble == nil {
-				_, trouble = askDepot(ctx, at, files.Request{Op: files.Drop, Worker: stray.Worker})
+				_, trouble = askDepot(ctx, at, files.Request{Op: files.Remove, Worker: stray.Worker})
 			}
 		}
 		if err = errors.Join(err, trouble); gone && trouble == nil {
-			answer.Haul.Items, answer.Haul.Bytes = answer.Haul.Items+1, answer.Haul.Bytes+stray.Bytes
+			answer.Freed.Items, answer.Freed.Bytes = answer.Freed.Items+1, answer.Freed.Bytes+stray.Bytes
 		}
 	}
-	return answer.Haul, err
+	return answer.Freed, err
 }
 
 func askDepot(ctx context.Context, at driver.Driver, request files.Request) (files.Answer, error) {
 	answer, err := at.Files(ctx, request)
-	if err == nil && answer.Trouble != "" {
-		err = errors.New(answer.Trouble)
+	if err == nil && answer.Error != "" {
+		err = errors.New(answer.Error)
 	}
 	return answer, err
 }

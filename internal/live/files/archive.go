@@ -12,18 +12,18 @@ import (
 
 // Archive is what an attempt has left at its site, listed and ready to be read.
 type Archive struct {
-	courier *Transfer
-	trip    *Trip
-	listed  Answer
+	transfer *Transfer
+	attempt  *AttemptFiles
+	listed   Answer
 }
 
 // OpenArchive lists what a trip's attempt has left. The error is ErrLost if the site no longer has it.
-func (c *Transfer) OpenArchive(ctx context.Context, t *Trip) (*Archive, error) {
+func (c *Transfer) OpenArchive(ctx context.Context, t *AttemptFiles) (*Archive, error) {
 	listed, err := t.ask(ctx, Request{Op: ListKept})
 	if err != nil {
 		return nil, err
 	}
-	return &Archive{courier: c, trip: t, listed: listed}, nil
+	return &Archive{transfer: c, attempt: t, listed: listed}, nil
 }
 
 // WriteTar copies the files from the site into a tar archive. Links stay links.
@@ -37,15 +37,15 @@ func (a *Archive) WriteTar(ctx context.Context, to io.Writer) error {
 			return err
 		}
 	}
-	err := a.courier.haul(ctx, left, func(load []Piece) error { return a.copyLoad(ctx, load, archive) })
+	err := a.transfer.inBatches(ctx, left, func(load []Piece) error { return a.copyBatch(ctx, load, archive) })
 	if err != nil {
 		return err
 	}
 	return archive.Close()
 }
 
-func (a *Archive) copyLoad(ctx context.Context, load []Piece, archive *tar.Writer) error {
-	got, err := a.trip.ask(ctx, Request{Op: GetKept, Pieces: load})
+func (a *Archive) copyBatch(ctx context.Context, load []Piece, archive *tar.Writer) error {
+	got, err := a.attempt.ask(ctx, Request{Op: GetKept, Pieces: load})
 	if err != nil {
 		return err
 	}

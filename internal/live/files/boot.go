@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-func (b berth) bootFile() string { return filepath.Join(string(b), "boot") }
+func (b attemptDir) bootFile() string { return filepath.Join(string(b), "boot") }
 
 // thisBoot names this machine, and tells one run of it from the next where the system says so.
 func thisBoot() (host, run string) {
@@ -19,12 +19,12 @@ func thisBoot() (host, run string) {
 // made. That need not be the machine which serves the depot.
 func Occupy(dir string) error {
 	host, run := thisBoot()
-	return os.WriteFile(berth(filepath.Dir(dir)).bootFile(), []byte(host+"\n"+run), 0o600)
+	return os.WriteFile(attemptDir(filepath.Dir(dir)).bootFile(), []byte(host+"\n"+run), 0o600)
 }
 
 // survived reports whether the berth holds what its task wrote. A task's writes
 // are not synced, so after a restart of its machine they cannot be trusted.
-func (b berth) survived() bool {
+func (b attemptDir) survived() bool {
 	noted, _ := os.ReadFile(b.bootFile())
 	hostThen, runThen, whole := strings.Cut(string(noted), "\n")
 	host, run := thisBoot()

@@ -20,13 +20,13 @@ type inputCopy struct {
 	Version Version `json:"version"`
 }
 
-func (b berth) site() SiteDir { return SiteDir(filepath.Dir(filepath.Dir(string(b)))) }
+func (b attemptDir) site() SiteDir { return SiteDir(filepath.Dir(filepath.Dir(string(b)))) }
 
-func (b berth) copiesFile() string { return filepath.Join(string(b), "copies") }
+func (b attemptDir) copiesFile() string { return filepath.Join(string(b), "copies") }
 
 // recordCopies notes the versions of an attempt's inputs. It returns once the file system's
 // clock has moved on, so that any change to them must make a new version.
-func (b berth) recordCopies(ctx context.Context, given manifest) error {
+func (b attemptDir) recordCopies(ctx context.Context, given manifest) error {
 	var copies []inputCopy
 	var newest time.Time
 	for _, entry := range given {
@@ -69,7 +69,7 @@ func fileSystemTime(path string) (time.Time, error) {
 }
 
 // copies returns, by path, the versions that the attempt's inputs have for as long as they are unchanged.
-func (b berth) copies() map[string]Version {
+func (b attemptDir) copies() map[string]Version {
 	var copies []inputCopy
 	if text, err := os.ReadFile(b.copiesFile()); err != nil || json.Unmarshal(text, &copies) != nil {
 		return b.compareCopies()
@@ -83,7 +83,7 @@ func (b berth) copies() map[string]Version {
 
 // compareCopies stands in where there is no record. It vouches only for the
 // inputs that still have their mode and time, and the bytes of the site's original.
-func (b berth) compareCopies() map[string]Version {
+func (b attemptDir) compareCopies() map[string]Version {
 	given, _ := b.manifest() // without it, all counts as changed
 	versions := map[string]Version{}
 	for _, entry := range given {
@@ -102,7 +102,7 @@ func (b berth) compareCopies() map[string]Version {
 
 // list returns what the task made or changed under some paths, and the inputs there that it removed.
 // With no paths it lists the whole folder, and passes over the links that cannot be followed.
-func (b berth) list(paths []string) (Answer, error) {
+func (b attemptDir) list(paths []string) (Answer, error) {
 	given, err := b.manifest()
 	if err != nil || !b.survived() {
 		return Answer{Lost: true}, nil

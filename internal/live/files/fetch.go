@@ -17,22 +17,22 @@ import (
 // draftPrefix begins the name of a folder whose contents are still arriving.
 const draftPrefix = ".duly-part-"
 
-// Delivery is an attempt's outputs, whole and on disk, each in a draft beside its place.
-type Delivery struct {
+// Staged is an attempt's outputs, whole and on disk, each in a draft beside its place.
+type Staged struct {
 	Guard   Guard
 	Removed []string // the inputs among the outputs that the task removed; they stay at home
 	Skipped []string // the links that did not come home
 	Links   []string // the changed inputs that are links at home, whose targets stay as they are
 
-	parcels []*parcel
+	outputs []*output
 }
 
 // Empty reports whether there is nothing to land.
-func (d Delivery) Empty() bool { return len(d.parcels) == 0 }
+func (d Staged) Empty() bool { return len(d.outputs) == 0 }
 
 // Size returns how much was copied.
-func (d Delivery) Size() (size model.Bytes) {
-	for _, p := range d.parcels {
+func (d Staged) Size() (size model.Bytes) {
+	for _, p := range d.outputs {
 		for _, entry := range p.entries {
 			size += model.Bytes(entry.Size)
 		}
@@ -40,8 +40,8 @@ func (d Delivery) Size() (size model.Bytes) {
 	return size
 }
 
-// parcel is one declared output.
-type parcel struct {
+// output is one declared output.
+type output struct {
 	path    string // as declared, and clean
 	place   string // absolute
 	draft   string // holds it under the name content
@@ -53,8 +53,8 @@ type parcel struct {
 	clockAhead time.Duration           // how far its file system's clock leads this machine's
 }
 
-// blame says which output an error is about.
-func (p *parcel) blame(err error) error {
+// wrap says which output an error is about.
+func (p *output) wrap(err error) error {
 	if p.undeclared {
 		return err
 	}
@@ -63,12 +63,12 @@ func (p *parcel) blame(err error) error {
 
 const content = "content"
 
-// parcels returns the trip's outputs, without those that lie within another.
+// outputs returns the trip's outputs, without those that lie within another.
 // With none declared they are the job's folder, and each folder that is linked into it for an input.
-func (t *Trip) parcels() (all []*parcel) {
+func (t *AttemptFiles) outputs() (all []*output) {
 	if len(t.Out) == 0 {
 		for i, path := range append([]string{"."}, t.linkedFolders()...) {
-			p := t.parcel(i, path)
+			p := t.output(i, path)
 			p.undeclared = true
 			all = append(all, p)
 		}
@@ -76,16 +76,16 @@ func (t *Trip) parcels() (all []*parcel) {
 	}
 	for i, out := range t.Out {
 		path := filepath.Clean(out)
-		if slices.ContainsFunc(all, func(p *parcel) bool { return within(p.path, path) }) {
+		if slices.ContainsFunc(all, func(p *output) bool { return within(p.path, path) }) {
 			continue
 		}
-		all = append(slices.DeleteFunc(all, func(p *parcel) bool { return within(path, p.path) }), t.parcel(i, path))
+		all = append(slices.DeleteFunc(all, func(p *output) bool { return within(path, p.path) }), t.output(i, path))
 	}
 	return all
 }
 
-func (t *Trip) parcel(number int, path string) *parcel {
-	p := &parcel{path: path, place: filepath.Join(t.Dir, path)}
+func (t *AttemptFiles) output(number int, path string) *output {
+	p := &output{path: path, place: filepath.Join(t.Dir, path)}
 	// A folder may be a file system of its own, and a rename does not cross those.
 	beside := filepath.Dir(p.place)
 	if info, err := os.Stat(p.place); err == nil && info.IsDir() {
@@ -115,17 +115,17 @@ func within(folder, path string) bool {
 }
 
 // inDraft returns the name that one of the parcel's paths has in its draft.
-func (p *parcel) inDraft(path string) string {
+func (p *output) inDraft(path string) string {
 	below, _ := filepath.Rel(p.path, path) // it lies within
 	return filepath.Join(content, below)
 }
 
-// Discard removes the trip's drafts, also those of an earlier daemon.
-func (t *Trip) Discard() (err error) {
+// RemoveDrafts removes the trip's drafts, also those of an earlier daemon.
+func (t *AttemptFiles) RemoveDrafts() (err error) {
 	if t.Check() != nil {
 		return nil // nothing was fetched
 	}
-	for _, p := range t.parcels() {
+	for _, p := range t.outputs() {
 		err = errors.Join(err, removeTree(p.draft))
 		if p.path != "." { // the folder may have appeared since
 			err = errors.Join(err, removeTree(filepath.Join(filepath.Dir(p.place), filepath.Base(p.draft))))
@@ -134,31 +134,31 @@ func (t *Trip) Discard() (err error) {
 	return err
 }
 
-// Fetch brings an attempt's outputs into drafts, which the caller discards in
+// FetchOutputs brings an attempt's outputs into drafts, which the caller discards in
 // the end. Its error is worded for the user.
-func (c *Transfer) Fetch(ctx context.Context, t *Trip) (Delivery, error) {
-	if err := errors.Join(t.Check(), t.Discard()); err != nil {
-		return Delivery{}, err
+func (c *Transfer) FetchOutputs(ctx context.Context, t *AttemptFiles) (Staged, error) {
+	if err := errors.Join(t.Check(), t.RemoveDrafts()); err != nil {
+		return Staged{}, err
 	}
 	listed, err := t.ask(ctx, Request{Op: List, Paths: t.Out})
 	if err != nil {
-		return Delivery{}, err
+		return Staged{}, err
 	}
-	all := t.parcels()
+	all := t.outputs()
 	if err := sortInto(all, withoutRefreshedGitIndexes(listed.Entries)); err != nil {
-		return Delivery{}, err
+		return Staged{}, err
 	}
-	all = slices.DeleteFunc(all, func(p *parcel) bool { return len(p.entries) == 0 })
+	all = slices.DeleteFunc(all, func(p *output) bool { return len(p.entries) == 0 })
 	for _, p := range all {
 		if err := c.fetch(ctx, t, p); err != nil {
-			return Delivery{}, p.blame(err)
+			return Staged{}, p.wrap(err)
 		}
 		// The folders above the draft may be new too.
 		for path := p.draft; path != t.Dir && within(t.Dir, path); path = filepath.Dir(path) {
 			SyncFolder(filepath.Dir(path))
 		}
 	}
-	delivery := Delivery{Guard: t.Guard, Removed: listed.Removed, Skipped: listed.Skipped, parcels: all}
+	delivery := Staged{Guard: t.Guard, Removed: listed.Removed, Skipped: listed.Skipped, outputs: all}
 	for _, p := range all {
 		for _, entry := range p.entries {
 			if _, err := os.Readlink(filepath.Join(t.Dir, entry.Path)); err == nil && entry.Given != "" {
@@ -185,9 +185,9 @@ func withoutRefreshedGitIndexes(changes []Entry) []Entry {
 }
 
 // sortInto gives each entry that a site has listed to the last parcel that holds it.
-func sortInto(parcels []*parcel, entries []Entry) error {
+func sortInto(parcels []*output, entries []Entry) error {
 	for _, entry := range entries {
-		var holder *parcel
+		var holder *output
 		for _, p := range parcels {
 			if within(p.path, entry.Path) {
 				holder = p
@@ -206,14 +206,14 @@ func sortInto(parcels []*parcel, entries []Entry) error {
 }
 
 // hasFolder reports whether one of the parcel's paths is a folder at home.
-func (p *parcel) hasFolder(path string) bool {
+func (p *output) hasFolder(path string) bool {
 	below, _ := filepath.Rel(p.path, path) // it lies within
 	info, err := os.Stat(filepath.Join(p.place, below))
 	return err == nil && info.IsDir()
 }
 
 // fetch fills a parcel's draft, and makes it durable.
-func (c *Transfer) fetch(ctx context.Context, t *Trip, p *parcel) error {
+func (c *Transfer) fetch(ctx context.Context, t *AttemptFiles, p *output) error {
 	before := time.Now()
 	if err := errors.Join(makeFolders(filepath.Dir(p.draft), t.Umask), os.Mkdir(p.draft, 0o700)); err != nil {
 		return err
@@ -246,7 +246,7 @@ func (c *Transfer) fetch(ctx context.Context, t *Trip, p *parcel) error {
 	})
 }
 
-func (c *Transfer) fillDraft(ctx context.Context, t *Trip, p *parcel) error {
+func (c *Transfer) fillDraft(ctx context.Context, t *AttemptFiles, p *output) error {
 	draft, err := os.OpenRoot(p.draft)
 	if err != nil {
 		return err
@@ -265,7 +265,7 @@ func (c *Transfer) fillDraft(ctx context.Context, t *Trip, p *parcel) error {
 		}
 		folders = append(folders, entry)
 	}
-	return errors.Join(setFolderModes(draft, folders), c.haul(ctx, left, func(load []Piece) error {
+	return errors.Join(setFolderModes(draft, folders), c.inBatches(ctx, left, func(load []Piece) error {
 		got, err := t.ask(ctx, Request{Op: Get, Pieces: load})
 		if err != nil {
 			return err
@@ -290,7 +290,7 @@ func (p *Piece) write(draft *os.Root) error {
 		return err
 	}
 	if _, err = file.WriteAt(p.Data, p.Offset); err == nil && p.last() {
-		err = errors.Join(finish(draft, p.Entry), file.Sync())
+		err = errors.Join(setModeAndTime(draft, p.Entry), file.Sync())
 	}
 	return errors.Join(err, file.Close())
 }

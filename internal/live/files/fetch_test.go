@@ -21,31 +21,31 @@ func TestOnlyDeclaredOutputsComeHome(t *testing.T) {
 
 func TestUnchangedInputsStayAsTheyAre(t *testing.T) {
 	r := newRig(t, "mkdir ../store; echo big >../store/data; ln -s ../store linked; echo old >edited; echo old >changed")
-	trip := r.trip(".", ".")
+	trip := r.attempt(".", ".")
 	r.run(trip, "echo new >changed; cp linked/data result")
 	r.shell(r.dir, "echo meanwhile >edited")
 	r.must(r.bring(trip))
 	r.holds(r.around(), contents{"store/data": "big", "job/linked": "link", "job/edited": "meanwhile", "job/changed": "new", "job/result": "big"})
 }
 
-func TestOutputsLandWholeOrNotAtAll(t *testing.T) {
+func TestOutputsArePublishedWholeOrNotAtAll(t *testing.T) {
 	r := newRig(t, "echo old >big; echo old >small")
-	trip := r.trip("", "small big new/")
+	trip := r.attempt("", "small big new/")
 	site := r.run(trip, makeBig+"; echo new >small; mkdir new; echo new >new/file")
 	reader, err := os.Open(r.dir + "/big")
 	r.must(err)
 	defer reader.Close()
 	untouched := func() { r.shell(r.dir, `test "$(cat big small)" = "$(echo old; echo old)"; test ! -e new`) }
-	r.meddle = func(Request, *Answer) { untouched() }
+	r.intercept = func(Request, *Answer) { untouched() }
 
 	// A daemon that dies leaves its drafts to the next.
-	_, err = r.courier.Fetch(t.Context(), trip)
+	_, err = r.transfer.FetchOutputs(t.Context(), trip)
 	r.must(err)
-	delivery, err := r.courier.Fetch(t.Context(), trip)
+	delivery, err := r.transfer.FetchOutputs(t.Context(), trip)
 	r.must(err)
 	untouched()
-	_, err = delivery.Land()
-	r.must(errors.Join(err, trip.Discard()))
+	_, err = delivery.Publish()
+	r.must(errors.Join(err, trip.RemoveDrafts()))
 	r.holds(r.dir, r.read(site))
 	if info, err := reader.Stat(); err != nil || info.Size() != 4 || delivery.Size() != bigSize+8 {
 		t.Errorf("%d bytes came, and a reader of the old file has %+v, %v", delivery.Size(), info, err)
@@ -54,9 +54,9 @@ func TestOutputsLandWholeOrNotAtAll(t *testing.T) {
 
 func TestTasksShareANewFolder(t *testing.T) {
 	r := newRig(t, "")
-	want, trips := contents{}, []*Trip{}
+	want, trips := contents{}, []*AttemptFiles{}
 	for i := range 16 {
-		trips = append(trips, r.trip("", "out/"))
+		trips = append(trips, r.attempt("", "out/"))
 		r.run(trips[i], fmt.Sprintf("mkdir -p out/deep; echo %d >out/deep/%d", i, i))
 		want[fmt.Sprint("out/deep/", i)] = fmt.Sprint(i)
 	}
@@ -108,7 +108,7 @@ func TestSiteCannotNameOtherPaths(t *testing.T) {
 			if filepath.Dir(path) == "AROUND" {
 				path = r.around() + "/x"
 			}
-			r.meddle = func(request Request, answer *Answer) {
+			r.intercept = func(request Request, answer *Answer) {
 				if request.Op == List {
 					answer.Entries = append(answer.Entries, Entry{Path: path, Mode: 0o600})
 				}
@@ -126,21 +126,21 @@ func TestOutputsThatDidNotSurviveAreLost(t *testing.T) {
 		script string
 		want   error
 	}{
-		"removed":                     {Lay, `rm -r "$PWD"`, ErrLost},
-		"restarted":                   {Lay, "printf '" + host + "\nearlier' >boot", ErrLost},
+		"removed":                     {Prepare, `rm -r "$PWD"`, ErrLost},
+		"restarted":                   {Prepare, "printf '" + host + "\nearlier' >boot", ErrLost},
 		"restarted during the copy":   {List, "printf '" + host + "\nearlier' >boot", ErrLost},
-		"run by a node that is apart": {Lay, "printf 'not-" + host + "\nother' >boot", nil},
+		"run by a node that is apart": {Prepare, "printf 'not-" + host + "\nother' >boot", nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, "")
-			trip := r.trip("", "out")
+			trip := r.attempt("", "out")
 			berth := filepath.Dir(r.run(trip, "echo x >out"))
-			r.meddle = func(request Request, _ *Answer) {
+			r.intercept = func(request Request, _ *Answer) {
 				if request.Op == test.after {
 					r.shell(berth, test.script)
 				}
 			}
-			r.meddle(Request{Op: Lay}, nil)
+			r.intercept(Request{Op: Prepare}, nil)
 			if err, came := r.bring(trip), len(r.read(r.dir)) > 0; !errors.Is(err, test.want) || came != (err == nil) {
 				t.Errorf("the error is %v, and home holds %q", err, r.read(r.dir))
 			}
@@ -148,19 +148,19 @@ func TestOutputsThatDidNotSurviveAreLost(t *testing.T) {
 	}
 }
 
-func TestManySmallFilesShareLoads(t *testing.T) {
+func TestManySmallFilesShareBatches(t *testing.T) {
 	r := newRig(t, "")
 	var ops []Op
-	r.meddle = func(request Request, _ *Answer) { ops = append(ops, request.Op) }
+	r.intercept = func(request Request, _ *Answer) { ops = append(ops, request.Op) }
 	r.must(r.task("out", "mkdir out; for i in $(seq 300); do echo $i >out/$i; done"))
-	if files := len(r.read(r.dir)); files != 300 || !slices.Equal(ops, []Op{Lay, List, Get, Get}) {
+	if files := len(r.read(r.dir)); files != 300 || !slices.Equal(ops, []Op{Prepare, List, Get, Get}) {
 		t.Errorf("%d files came by %v", files, ops)
 	}
 }
 
 func TestGitIndexComesHomeOnlyWithOtherChanges(t *testing.T) {
 	r := newRig(t, "mkdir -p .git sub/.git; echo old >.git/index; echo old >sub/.git/index")
-	trip := r.trip(".", "")
+	trip := r.attempt(".", "")
 	r.run(trip, "echo new >.git/index; echo new >sub/.git/index; echo new >sub/.git/HEAD")
 	r.must(r.bring(trip))
 	r.holds(r.dir, contents{".git/index": "old", "sub/.git/index": "new", "sub/.git/HEAD": "new"})

@@ -89,15 +89,15 @@ type Stray struct {
 	Bytes  model.Bytes    `cbor:"bytes"`
 }
 
-func (d SiteDir) sweep(s Cleanup) (Answer, error) {
+func (d SiteDir) clean(s Cleanup) (Answer, error) {
 	inputs := Cleaner{Age: s.Age, DryRun: s.DryRun}
 	if !s.Idle {
-		inputs.Age = max(s.Age, KeepFor) // they may be on their way to a task
+		inputs.Age = max(s.Age, InputRetention) // they may be on their way to a task
 	}
 	used := d.inputsInUse()
 	err := inputs.RemoveFrom(d.inputs(), func(name string) bool { return !used[Version(name)] })
-	answer := Answer{Haul: inputs.Freed, Strays: d.strays(s)}
-	removed, keptErr := d.sweepKept(s, &answer.Haul)
+	answer := Answer{Freed: inputs.Freed, Strays: d.strays(s)}
+	removed, keptErr := d.cleanKept(s, &answer.Freed)
 	answer.Attempts = removed
 	return answer, errors.Join(err, keptErr)
 }
@@ -105,9 +105,9 @@ func (d SiteDir) sweep(s Cleanup) (Answer, error) {
 func (d SiteDir) inputsInUse() map[Version]bool {
 	used := map[Version]bool{}
 	for _, worker := range workersIn(string(d)) {
-		berths, _ := os.ReadDir(d.berths(worker))
+		berths, _ := os.ReadDir(d.workerDir(worker))
 		for _, b := range berths {
-			given, _ := berth(filepath.Join(d.berths(worker), b.Name())).manifest()
+			given, _ := attemptDir(filepath.Join(d.workerDir(worker), b.Name())).manifest()
 			for _, entry := range given {
 				used[entry.Version] = true
 			}
@@ -124,8 +124,8 @@ func (d SiteDir) strays(s Cleanup) (strays []Stray) {
 		if id > s.Last || slices.Contains(s.Live, id) {
 			continue
 		}
-		spool, spooled := measure(filepath.Join(spools, filepath.Base(d.berths(id))))
-		berths, worked := measure(d.berths(id))
+		spool, spooled := measure(filepath.Join(spools, filepath.Base(d.workerDir(id))))
+		berths, worked := measure(d.workerDir(id))
 		if min(time.Since(spooled), time.Since(worked)) >= s.Age {
 			strays = append(strays, Stray{id, spool + berths})
 		}

@@ -22,8 +22,8 @@ func TestSweepSparesWhatIsYoungOrMayBeNeeded(t *testing.T) {
 			}
 		}
 	}
-	put(depot.input("aa"), 2*KeepFor)
-	put(depot.input("bb"), KeepFor/2)
+	put(depot.input("aa"), 2*InputRetention)
+	put(depot.input("bb"), InputRetention/2)
 	put(depot.input("cc"), 0)
 	put(spools+"/1/journal", time.Hour) // live
 	put(spools+"/2/journal", time.Hour)
@@ -37,10 +37,10 @@ func TestSweepSparesWhatIsYoungOrMayBeNeeded(t *testing.T) {
 		taken, left  int
 	}{{true, true, 2, 3}, {false, false, 1, 2}, {false, true, 1, 1}} {
 		sweeping.DryRun, sweeping.Idle = step.dryRun, step.idle
-		answer, err := depot.sweep(sweeping)
+		answer, err := depot.clean(sweeping)
 		left, _ := os.ReadDir(depot.inputs())
-		if err != nil || answer.Haul.Items != step.taken || len(left) != step.left || !slices.Equal(answer.Strays, []Stray{{2, 5}}) {
-			t.Errorf("%+v: took %+v, left %v, found %v, and failed with %v", step, answer.Haul, left, answer.Strays, err)
+		if err != nil || answer.Freed.Items != step.taken || len(left) != step.left || !slices.Equal(answer.Strays, []Stray{{2, 5}}) {
+			t.Errorf("%+v: took %+v, left %v, found %v, and failed with %v", step, answer.Freed, left, answer.Strays, err)
 		}
 	}
 }

@@ -70,7 +70,7 @@ func inCache(path string) bool {
 }
 
 // decide judges the output at one of the parcel's paths. Draft and place are absolute.
-func (p *parcel) decide(g Guard, path, draft, place string) (action, error) {
+func (p *output) decide(g Guard, path, draft, place string) (action, error) {
 	if g.Task == "" || inCache(path) {
 		return replaceIt, nil
 	}

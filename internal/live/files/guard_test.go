@@ -20,19 +20,19 @@ func moment() model.Time {
 	return guard.SweepBegan
 }
 
-// landGuarded brings a trip's outputs home as a daemon does that takes over from its receipt.
-func (r *rig) landGuarded(t *Trip) error {
-	defer func() { r.must(t.Discard()) }()
-	delivery, err := r.courier.Fetch(r.Context(), t)
+// publishGuarded brings a trip's outputs home as a daemon does that takes over from its receipt.
+func (r *rig) publishGuarded(t *AttemptFiles) error {
+	defer func() { r.must(t.RemoveDrafts()) }()
+	delivery, err := r.transfer.FetchOutputs(r.Context(), t)
 	if err != nil {
 		return err
 	}
-	text, err := json.Marshal(delivery.Receipt())
+	text, err := json.Marshal(delivery.Record())
 	r.must(err)
-	var receipt Receipt
+	var receipt StagedRecord
 	r.must(json.Unmarshal(text, &receipt))
-	rest, _ := receipt.Rest()
-	conflicts, err := rest.Land()
+	rest, _ := receipt.Unpublished()
+	conflicts, err := rest.Publish()
 	for _, conflict := range conflicts {
 		r.must(conflict.Resolve())
 	}
@@ -64,7 +64,7 @@ func TestWhatASweepsOutputMayReplace(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, "mkdir res; echo old >res/f")
-			trip := r.trip(test.in, "res/")
+			trip := r.attempt(test.in, "res/")
 			trip.Guard = Guard{Task: "7.3", SweepBegan: moment()}
 			r.shell(r.dir, test.earlier)
 			trip.Guard.Ordered = moment()
@@ -73,7 +73,7 @@ func TestWhatASweepsOutputMayReplace(t *testing.T) {
 			}
 			r.run(trip, test.task)
 			r.shell(r.dir, test.meanwhile)
-			r.must(r.landGuarded(trip))
+			r.must(r.publishGuarded(trip))
 			r.holds(r.dir, test.want)
 		})
 	}
@@ -81,28 +81,28 @@ func TestWhatASweepsOutputMayReplace(t *testing.T) {
 
 func TestRerunReplacesItsDeclaredFile(t *testing.T) {
 	r := newRig(t, "")
-	trip := r.trip("", "3.txt")
+	trip := r.attempt("", "3.txt")
 	trip.Guard = Guard{Task: "7.3", SweepBegan: moment()}
 	r.shell(r.dir, "echo half >3.txt")
 	trip.Guard.Ordered = moment()
 	r.run(trip, "echo whole >3.txt")
-	r.must(r.landGuarded(trip))
+	r.must(r.publishGuarded(trip))
 	r.holds(r.dir, contents{"3.txt": "whole"})
 }
 
-func TestTasksThatLandAtOnceLoseNothing(t *testing.T) {
+func TestTasksThatPublishAtOnceLoseNothing(t *testing.T) {
 	r := newRig(t, "")
-	began, name := moment(), strings.Repeat("n", longestName)
-	var trips []*Trip
+	began, name := moment(), strings.Repeat("n", maxNameBytes)
+	var trips []*AttemptFiles
 	for i := range 16 {
-		trips = append(trips, r.trip("", "res/"))
+		trips = append(trips, r.attempt("", "res/"))
 		trips[i].Guard = Guard{Task: fmt.Sprint("7.", i), SweepBegan: began, Ordered: began}
 		r.run(trips[i], fmt.Sprintf("mkdir -p res/deep; echo %d >res/deep/%s", i, name))
 	}
 	var all sync.WaitGroup
 	for _, trip := range trips {
 		all.Go(func() {
-			if err := r.landGuarded(trip); err != nil {
+			if err := r.publishGuarded(trip); err != nil {
 				t.Error(err)
 			}
 		})
@@ -145,13 +145,13 @@ func TestFileThatTheTaskNeverSaw(t *testing.T) {
 			r := newRig(t, "mkdir d")
 			began := moment()
 			r.shell(r.dir, "echo old >d/f")
-			trip := r.trip("", test.out)
+			trip := r.attempt("", test.out)
 			trip.Guard = Guard{Task: "7.1", Ordered: moment(), Incremental: test.incremental}
 			if test.earlierJob {
 				trip.Guard.EarlierJobs = []Period{{began, trip.Guard.Ordered}}
 			}
 			r.run(trip, "mkdir -p d; "+test.task)
-			r.must(r.landGuarded(trip))
+			r.must(r.publishGuarded(trip))
 			r.holds(r.dir, test.want)
 		})
 	}
@@ -162,10 +162,10 @@ func TestAppendedRowsJoinThoseOfATaskInPlace(t *testing.T) {
 	inPlace, err := os.OpenFile(r.dir+"/all", os.O_WRONLY|os.O_APPEND, 0)
 	r.must(err)
 	defer inPlace.Close()
-	trip := r.trip(".", "")
+	trip := r.attempt(".", "")
 	trip.Guard = Guard{Task: "7.2", SweepBegan: moment(), Ordered: moment()}
 	r.run(trip, "echo far >>all")
-	r.must(r.landGuarded(trip))
+	r.must(r.publishGuarded(trip))
 	_, err = inPlace.WriteString("near\n")
 	r.must(err)
 	r.holds(r.dir, contents{"all": "header\nfar\nnear"})

@@ -12,9 +12,9 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
-// KeptFor is how long a site keeps the files of an attempt that did not come home.
+// KeptRetention is how long a site keeps the files of an attempt that did not come home.
 // A week covers a failure on the eve of a long weekend.
-const KeptFor = 7 * 24 * time.Hour
+const KeptRetention = 7 * 24 * time.Hour
 
 // Usage is how much an attempt has left in its folder.
 type Usage struct {
@@ -25,21 +25,21 @@ type Usage struct {
 
 func (d SiteDir) keptFolders() string { return filepath.Join(string(d), "kept") }
 
-func (d SiteDir) keptFolder(attempt model.AttemptID) berth {
-	return berth(filepath.Join(d.keptFolders(), fmt.Sprint(attempt)))
+func (d SiteDir) keptFolder(attempt model.AttemptID) attemptDir {
+	return attemptDir(filepath.Join(d.keptFolders(), fmt.Sprint(attempt)))
 }
 
 // prune removes from the folder of an attempt that has ended all that exists at
 // home too. If no file is left, the whole folder goes.
 func (d SiteDir) prune(r Request) (Answer, error) {
-	b := d.berth(r)
+	b := d.attemptDir(r)
 	p := pruner{work: b.work(), inputs: b.copies()}
 	for _, path := range r.Paths {
 		p.delivered = append(p.delivered, filepath.Clean(path))
 	}
 	p.visit(".")
 	if p.left.Files == 0 {
-		return d.drop(r)
+		return d.remove(r)
 	}
 	return Answer{Usage: p.left}, nil
 }
@@ -117,7 +117,7 @@ func entryOf(path string, info fs.FileInfo) Entry {
 
 // keep moves an attempt's folder out of its worker's, so that it outlasts the worker.
 func (d SiteDir) keep(r Request) (Answer, error) {
-	b, now := d.berth(r), time.Now()
+	b, now := d.attemptDir(r), time.Now()
 	if b.exists() {
 		d.touchInputs(string(b))
 		err := errors.Join(os.MkdirAll(d.keptFolders(), 0o700), os.RemoveAll(b.manifestFile()), os.RemoveAll(b.copiesFile()), os.Chtimes(string(b), now, now))
@@ -128,12 +128,12 @@ func (d SiteDir) keep(r Request) (Answer, error) {
 			return Answer{}, err
 		}
 	}
-	return d.drop(r)
+	return d.remove(r)
 }
 
 // readKept lists or reads what an attempt has left, whether or not keep has moved that yet.
 func (d SiteDir) readKept(r Request) (Answer, error) {
-	work, err := os.OpenRoot(d.berth(r).work())
+	work, err := os.OpenRoot(d.attemptDir(r).work())
 	if errors.Is(err, fs.ErrNotExist) {
 		work, err = os.OpenRoot(d.keptFolder(r.Attempt).work())
 	}
@@ -180,7 +180,7 @@ func getKept(work *os.Root, pieces []Piece) (Answer, error) {
 	return Answer{Pieces: pieces}, nil
 }
 
-func (d SiteDir) dropKept(attempts []model.AttemptID) (err error) {
+func (d SiteDir) removeKept(attempts []model.AttemptID) (err error) {
 	for _, attempt := range attempts {
 		err = errors.Join(err, removeTree(string(d.keptFolder(attempt))))
 	}
@@ -189,7 +189,7 @@ func (d SiteDir) dropKept(attempts []model.AttemptID) (err error) {
 
 // keptSince divides the attempts that have a kept folder by whether that has been kept for some time.
 func (d SiteDir) keptSince(age time.Duration) (older, younger []model.AttemptID) {
-	for _, attempt := range roll(d.keptFolders()) {
+	for _, attempt := range attemptsIn(d.keptFolders()) {
 		if info, err := os.Stat(string(d.keptFolder(attempt))); err == nil && (age == 0 || time.Since(info.ModTime()) >= age) {
 			older = append(older, attempt)
 		} else {
@@ -199,8 +199,8 @@ func (d SiteDir) keptSince(age time.Duration) (older, younger []model.AttemptID)
 	return older, younger
 }
 
-// sweepKept adds the kept folders that are old enough to a haul, and returns whose they were.
-func (d SiteDir) sweepKept(s Cleanup, haul *Freed) ([]model.AttemptID, error) {
+// cleanKept adds the kept folders that are old enough to a haul, and returns whose they were.
+func (d SiteDir) cleanKept(s Cleanup, haul *Freed) ([]model.AttemptID, error) {
 	old, _ := d.keptSince(s.Age)
 	for _, attempt := range old {
 		size, _ := measure(d.keptFolder(attempt).work())
@@ -210,5 +210,5 @@ func (d SiteDir) sweepKept(s Cleanup, haul *Freed) ([]model.AttemptID, error) {
 	if s.DryRun {
 		return nil, nil
 	}
-	return old, d.dropKept(old)
+	return old, d.removeKept(old)
 }

@@ -8,19 +8,19 @@ import (
 )
 
 // keep has the depot keep what a trip's attempt left, and then releases its worker.
-func (r *rig) keep(t *Trip) {
+func (r *rig) keep(t *AttemptFiles) {
 	r.Helper()
 	for _, op := range []Op{Prune, Keep, Keep} {
 		_, err := t.ask(r.Context(), Request{Op: op})
 		r.must(err)
 	}
-	_, err := r.line(r.Context(), Request{Op: Drop, Worker: t.Worker})
+	_, err := r.call(r.Context(), Request{Op: Remove, Worker: t.Worker})
 	r.must(err)
 }
 
-func (r *rig) tar(t *Trip) []byte {
+func (r *rig) tar(t *AttemptFiles) []byte {
 	r.Helper()
-	archive, err := r.courier.OpenArchive(r.Context(), t)
+	archive, err := r.transfer.OpenArchive(r.Context(), t)
 	r.must(err)
 	var packed bytes.Buffer
 	r.must(archive.WriteTar(r.Context(), &packed))
@@ -39,7 +39,7 @@ func (r *rig) unpack(archive []byte, dir string) error {
 
 func TestKeptFilesComeBackWhole(t *testing.T) {
 	r := newRig(t, "echo input >in")
-	trip := r.trip("in", "")
+	trip := r.attempt("in", "")
 	r.run(trip, `seq 100000 >long; : >empty; echo odd >"$(printf 'caf\351')"; mkfifo pipe; ln -s /nowhere link
 		mkdir closed; echo secret >closed/file; chmod 0 closed/file closed; echo run >program; chmod 750 program`)
 	r.keep(trip)
@@ -51,7 +51,7 @@ func TestKeptFilesComeBackWhole(t *testing.T) {
 
 func TestCutArchiveLeavesNothing(t *testing.T) {
 	r := newRig(t, "")
-	trip := r.trip("", "")
+	trip := r.attempt("", "")
 	r.run(trip, "echo a >a; seq 100000 >b")
 	r.keep(trip)
 	archive := r.tar(trip)
@@ -61,20 +61,20 @@ func TestCutArchiveLeavesNothing(t *testing.T) {
 
 func TestSiteRemovesKeptFilesInTime(t *testing.T) {
 	r := newRig(t, "")
-	trip := r.trip("", "")
+	trip := r.attempt("", "")
 	r.run(trip, "echo a >a; touch -t 200001010000 a . ..")
 	r.keep(trip)
 	for _, c := range []struct {
 		age   time.Duration
 		stays bool
-	}{{0, true}, {KeptFor - time.Hour, true}, {KeptFor + time.Hour, false}} {
+	}{{0, true}, {KeptRetention - time.Hour, true}, {KeptRetention + time.Hour, false}} {
 		if then := time.Now().Add(-c.age); c.age > 0 {
-			r.must(os.Chtimes(string(r.depot.keptFolder(trip.Attempt)), then, then))
+			r.must(os.Chtimes(string(r.site.keptFolder(trip.Attempt)), then, then))
 		}
-		tidied, err := r.line(r.Context(), Request{Op: Tidy})
+		tidied, err := r.call(r.Context(), Request{Op: Expire})
 		r.must(err)
-		if _, err := r.courier.OpenArchive(r.Context(), trip); (err == nil) != c.stays || tidied.Stocked != c.stays {
-			t.Errorf("after %v the error is %v, and the depot says that it holds something: %t", c.age, err, tidied.Stocked)
+		if _, err := r.transfer.OpenArchive(r.Context(), trip); (err == nil) != c.stays || tidied.HoldsFiles != c.stays {
+			t.Errorf("after %v the error is %v, and the depot says that it holds something: %t", c.age, err, tidied.HoldsFiles)
 		}
 	}
 }

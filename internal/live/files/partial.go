@@ -27,7 +27,7 @@ const (
 
 // copyPartial copies the berth's partial files to a new folder, which appears whole.
 // The task works on meanwhile, so a copy that is read from there could never be sure to end.
-func (b berth) copyPartial(ctx context.Context, to string) error {
+func (b attemptDir) copyPartial(ctx context.Context, to string) error {
 	if exists(to) {
 		return nil
 	}
@@ -85,12 +85,12 @@ func copyEntry(from, to *os.Root, entry Entry) error {
 		return err
 	}
 	_, err = io.Copy(duplicate, original)
-	return errors.Join(err, duplicate.Close(), finish(to, entry))
+	return errors.Join(err, duplicate.Close(), setModeAndTime(to, entry))
 }
 
 // takePartial moves the partial files on an attempt's shelf into its folder, over
 // its inputs. They count as its own changes there, so they come home in the end.
-func (b berth) takePartial(shelf SavedCheckpoints) error {
+func (b attemptDir) takePartial(shelf SavedCheckpoints) error {
 	if !shelf.has(partialName) {
 		return nil
 	}
@@ -171,7 +171,7 @@ const SetAsideSuffix = ".from-checkpoint"
 
 // SetAsideOutdated renames the partial files of the task's newest checkpoint that would override a
 // change which was made at home since. It returns the former paths of all that are so renamed.
-func (t *Trip) SetAsideOutdated() (paths []string, err error) {
+func (t *AttemptFiles) SetAsideOutdated() (paths []string, err error) {
 	checkpoint := t.Checkpoints.newest()
 	partial := filepath.Join(checkpoint, partialName)
 	if checkpoint == "" || !exists(partial) {
@@ -191,7 +191,7 @@ func (t *Trip) SetAsideOutdated() (paths []string, err error) {
 		saved, home := filepath.Join(partial, path), filepath.Join(t.Dir, path)
 		state, _ := statFile(home) // a missing file is not regular
 		changed := model.Time(state.changed.UnixMilli())
-		seen := !t.Held || declares(t.In, path)
+		seen := !t.Copied || declares(t.In, path)
 		if !seen || !state.regular || changed <= model.Time(ordered) || during(t.Guard.InPlace, changed) {
 			return nil
 		}
@@ -206,20 +206,20 @@ func (t *Trip) SetAsideOutdated() (paths []string, err error) {
 
 // Restore puts the partial files of a task's newest checkpoint in the job's folder, once,
 // for an attempt that is to run there. Its error is worded for the user.
-func (t *Trip) Restore(ctx context.Context) error {
+func (t *AttemptFiles) Restore(ctx context.Context) error {
 	checkpoint := t.Checkpoints.newest()
 	if checkpoint == "" || !exists(filepath.Join(checkpoint, partialName)) || exists(filepath.Join(checkpoint, restoredName)) {
 		return nil
 	}
 	// They land as the outputs of a task that declares none, under the same guard.
 	plan := Plan{Dir: t.Dir, In: slices.Concat(t.In, t.Out), Guard: t.Guard, Umask: t.Umask}
-	local := &Trip{Plan: plan, Attempt: t.Attempt, Line: plan.lineToFolder(filepath.Join(checkpoint, partialName))}
-	defer func() { _ = local.Discard() }() // what is left is hidden, and harms nothing
-	delivery, err := NewTransfer(func(float64) {}).Fetch(ctx, local)
+	local := &AttemptFiles{Plan: plan, Attempt: t.Attempt, Call: plan.folderCaller(filepath.Join(checkpoint, partialName))}
+	defer func() { _ = local.RemoveDrafts() }() // what is left is hidden, and harms nothing
+	delivery, err := NewTransfer(func(float64) {}).FetchOutputs(ctx, local)
 	if err != nil {
 		return err
 	}
-	conflicts, err := delivery.Land()
+	conflicts, err := delivery.Publish()
 	for _, conflict := range conflicts {
 		err = errors.Join(err, conflict.Resolve())
 		if !conflict.Displaces {
@@ -236,9 +236,9 @@ func (t *Trip) Restore(ctx context.Context) error {
 	return nil
 }
 
-// lineToFolder answers List and Get from a folder on this machine. It lists a file that
+// folderCaller answers List and Get from a folder on this machine. It lists a file that
 // the task declares, or may have written in place, as a change to the one at home.
-func (p Plan) lineToFolder(folder string) Line {
+func (p Plan) folderCaller(folder string) Caller {
 	return func(_ context.Context, r Request) (Answer, error) {
 		if r.Op == Get {
 			pieces := slices.Clone(r.Pieces)

@@ -19,25 +19,25 @@ func TestAuditRefuses(t *testing.T) {
 		{"", "file/x", "is a file, not a folder"},
 		{"", "file/", "is a file, not a folder"},
 	} {
-		r.refused(new(Audit).Add(r.trip(test.in, test.out).Plan), test.says)
+		r.refused(new(Audit).Add(r.attempt(test.in, test.out).Plan), test.says)
 	}
 }
 
 func TestPathsAreCheckedAgainBeforeACopy(t *testing.T) {
 	r := newRig(t, "echo x >../x")
-	_, err := r.courier.Send(t.Context(), r.trip("../x", ""))
+	_, err := r.transfer.SendInputs(t.Context(), r.attempt("../x", ""))
 	r.refused(err, "lies outside")
-	r.refused(r.bring(r.trip("", "../x")), "lies outside")
+	r.refused(r.bring(r.attempt("", "../x")), "lies outside")
 }
 
 func TestAuditOfASweep(t *testing.T) {
 	r := newRig(t, "mkdir old; printf 12345678 >common; printf 1 >1; printf 123 >2")
 	var audit Audit
-	r.must(audit.Add(r.trip("common 1", "out/1 out/1 old new/").Plan))
-	r.must(audit.Add(r.trip("common 2", "out/2 old new/").Plan))
+	r.must(audit.Add(r.attempt("common 1", "out/1 out/1 old new/").Plan))
+	r.must(audit.Add(r.attempt("common 2", "out/2 old new/").Plan))
 	if share := audit.InputBytes(); share != 6 {
 		t.Errorf("each task's share is %d bytes", share)
 	}
-	r.refused(audit.Add(r.trip("", "./out/2").Plan), "would be written by tasks 2 and 3")
-	r.must((&Audit{Later: true}).Add(r.trip("missing", "").Plan))
+	r.refused(audit.Add(r.attempt("", "./out/2").Plan), "would be written by tasks 2 and 3")
+	r.must((&Audit{Later: true}).Add(r.attempt("missing", "").Plan))
 }

@@ -17,11 +17,11 @@ import (
 // rig is a job's folder, a depot, and the line between them.
 type rig struct {
 	*testing.T
-	dir     string // has a folder of its own around it, which nothing may touch
-	depot   SiteDir
-	courier *Transfer
-	// meddle sees each request, and may change its answer.
-	meddle func(Request, *Answer)
+	dir      string // has a folder of its own around it, which nothing may touch
+	site     SiteDir
+	transfer *Transfer
+	// intercept sees each request, and may change its answer.
+	intercept func(Request, *Answer)
 
 	mu     sync.Mutex
 	last   model.AttemptID
@@ -32,8 +32,8 @@ type rig struct {
 // newRig has a script fill the job's folder.
 func newRig(t *testing.T, script string) *rig {
 	t.Parallel()
-	r := &rig{T: t, dir: t.TempDir() + "/job", depot: SiteDirAmong(t.TempDir(), "lab"), meddle: func(Request, *Answer) {}}
-	r.courier = NewTransfer(func(speed float64) {
+	r := &rig{T: t, dir: t.TempDir() + "/job", site: SiteDirAmong(t.TempDir(), "lab"), intercept: func(Request, *Answer) {}}
+	r.transfer = NewTransfer(func(speed float64) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.speeds = append(r.speeds, speed)
@@ -66,27 +66,27 @@ func (r *rig) shell(dir, script string) {
 	}
 }
 
-func (r *rig) line(ctx context.Context, request Request) (Answer, error) {
-	answer, err := r.depot.Serve(ctx, request)
+func (r *rig) call(ctx context.Context, request Request) (Answer, error) {
+	answer, err := r.site.Serve(ctx, request)
 	if request.Op == Put {
 		r.mu.Lock()
-		r.sent += weigh(request.Pieces)
+		r.sent += totalLength(request.Pieces)
 		r.mu.Unlock()
 	}
-	r.meddle(request, &answer)
+	r.intercept(request, &answer)
 	return answer, err
 }
 
-// trip returns that of the next attempt. Spaces divide the paths.
-func (r *rig) trip(in, out string) *Trip {
+// attempt returns that of the next attempt. Spaces divide the paths.
+func (r *rig) attempt(in, out string) *AttemptFiles {
 	r.last++
-	return &Trip{Plan: Plan{Dir: r.dir, In: strings.Fields(in), Out: strings.Fields(out)}, Worker: 1, Attempt: r.last, Line: r.line}
+	return &AttemptFiles{Plan: Plan{Dir: r.dir, In: strings.Fields(in), Out: strings.Fields(out)}, Worker: 1, Attempt: r.last, Call: r.call}
 }
 
 // run sends a trip's inputs, runs a script among them, and returns where.
-func (r *rig) run(t *Trip, script string) string {
+func (r *rig) run(t *AttemptFiles, script string) string {
 	r.Helper()
-	dir, err := r.courier.Send(r.Context(), t)
+	dir, err := r.transfer.SendInputs(r.Context(), t)
 	r.must(err)
 	r.must(Occupy(dir))
 	r.shell(dir, script)
@@ -94,20 +94,20 @@ func (r *rig) run(t *Trip, script string) string {
 }
 
 // bring fetches and lands a trip's outputs.
-func (r *rig) bring(t *Trip) error {
-	defer func() { r.must(t.Discard()) }()
-	delivery, err := r.courier.Fetch(r.Context(), t)
+func (r *rig) bring(t *AttemptFiles) error {
+	defer func() { r.must(t.RemoveDrafts()) }()
+	delivery, err := r.transfer.FetchOutputs(r.Context(), t)
 	if err != nil {
 		return err
 	}
-	_, err = delivery.Land()
+	_, err = delivery.Publish()
 	return err
 }
 
 // task does all that for an attempt without inputs.
 func (r *rig) task(out, script string) error {
 	r.Helper()
-	t := r.trip("", out)
+	t := r.attempt("", out)
 	r.run(t, script)
 	return r.bring(t)
 }

@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// mostTries is how often a copy begins again because an input changed under it.
-	mostTries = 8
+	// maxTries is how often a copy begins again because an input changed under it.
+	maxTries = 8
 	// exactTries is how many of those insist that no file within a folder changes while it is read.
 	exactTries = 2
 	// busyFor is how long after a change a file is taken to be still being written.
@@ -34,13 +34,13 @@ type InputError struct {
 func (e InputError) Error() string { return fmt.Sprintf("--in %q: %v", e.Path, e.Err) }
 func (e InputError) Unwrap() error { return e.Err }
 
-// Send makes the attempt's folder at the site, with the inputs as they are now,
+// SendInputs makes the attempt's folder at the site, with the inputs as they are now,
 // and returns its path there. Its error is worded for the user.
-func (c *Transfer) Send(ctx context.Context, t *Trip) (dir string, err error) {
+func (c *Transfer) SendInputs(ctx context.Context, t *AttemptFiles) (dir string, err error) {
 	if err := t.Check(); err != nil {
 		return "", err
 	}
-	for try := range mostTries {
+	for try := range maxTries {
 		dir, err = c.send(ctx, t, try >= exactTries)
 		if !errors.Is(err, errChanged) {
 			break
@@ -55,7 +55,7 @@ func (c *Transfer) Send(ctx context.Context, t *Trip) (dir string, err error) {
 // markBusy finds the files within input folders that are still being written, such as
 // the outputs of a task that runs in place. They are to be sent as a reader at home would
 // find them. Each gets a version of its own, so that no other attempt is given that copy.
-func (t *Trip) markBusy(entries []Entry) map[Version]bool {
+func (t *AttemptFiles) markBusy(entries []Entry) map[Version]bool {
 	busy := map[Version]bool{}
 	for i, entry := range entries {
 		state, err := statFile(filepath.Join(t.Dir, entry.Path))
@@ -70,7 +70,7 @@ func (t *Trip) markBusy(entries []Entry) map[Version]bool {
 	return busy
 }
 
-func (c *Transfer) send(ctx context.Context, t *Trip, takesBusyFiles bool) (string, error) {
+func (c *Transfer) send(ctx context.Context, t *AttemptFiles, takesBusyFiles bool) (string, error) {
 	entries, err := scanInputs(Plan{Dir: t.Dir, In: slices.Concat(t.In, t.partialAtHome())})
 	if err != nil {
 		return "", err
@@ -86,12 +86,12 @@ func (c *Transfer) send(ctx context.Context, t *Trip, takesBusyFiles bool) (stri
 		}
 	}
 	for {
-		answer, err := t.ask(ctx, Request{Op: Lay, Entries: entries})
+		answer, err := t.ask(ctx, Request{Op: Prepare, Entries: entries})
 		if err != nil || answer.Dir != "" {
 			return answer.Dir, err
 		}
 		own, others := c.claim(entries)
-		if err := c.stock(ctx, t, own, busy); err != nil {
+		if err := c.upload(ctx, t, own, busy); err != nil {
 			return "", err
 		}
 		for _, arrived := range others {
@@ -125,13 +125,13 @@ func (c *Transfer) release(version Version) {
 	delete(c.sending, version)
 }
 
-// stock sends what the depot lacks of the claimed files. Small ones go first,
+// upload sends what the depot lacks of the claimed files. Small ones go first,
 // and each is released on arrival, since another task may need only that.
-func (c *Transfer) stock(ctx context.Context, t *Trip, own []Entry, busy map[Version]bool) error {
+func (c *Transfer) upload(ctx context.Context, t *AttemptFiles, own []Entry, busy map[Version]bool) error {
 	if len(own) == 0 {
 		return nil
 	}
-	answer, err := t.ask(ctx, Request{Op: Lacks, Entries: own})
+	answer, err := t.ask(ctx, Request{Op: ListMissing, Entries: own})
 	lacking := map[Version]int64{}
 	for _, piece := range answer.Pieces {
 		lacking[piece.Version] = piece.Offset
@@ -151,7 +151,7 @@ func (c *Transfer) stock(ctx context.Context, t *Trip, own []Entry, busy map[Ver
 		}
 	}()
 	slices.SortStableFunc(left, func(a, b Piece) int { return cmp.Compare(a.Size, b.Size) })
-	return cmp.Or(err, c.haul(ctx, left, func(load []Piece) error {
+	return cmp.Or(err, c.inBatches(ctx, left, func(load []Piece) error {
 		if err := t.put(ctx, load, busy); err != nil {
 			return err
 		}
@@ -165,7 +165,7 @@ func (c *Transfer) stock(ctx context.Context, t *Trip, own []Entry, busy map[Ver
 	}))
 }
 
-func (t *Trip) put(ctx context.Context, load []Piece, busy map[Version]bool) error {
+func (t *AttemptFiles) put(ctx context.Context, load []Piece, busy map[Version]bool) error {
 	for i := range load {
 		piece := &load[i]
 		version, err := piece.read(plainTree(t.Dir))

@@ -8,9 +8,9 @@ import (
 	"slices"
 )
 
-// mostInSnapshot is how many files and folders a Snapshot looks at. Each task takes two of each
+// maxInSnapshot is how many files and folders a Snapshot looks at. Each task takes two of each
 // output, so without a bound a sweep that shares a folder would cost the square of its size.
-const mostInSnapshot = 1000
+const maxInSnapshot = 1000
 
 // Snapshot sums up a file, or a folder from the top down, to tell later whether anything was written there.
 // Two of one path are equal unless a file was made, changed or removed in between.
@@ -34,7 +34,7 @@ func TakeSnapshot(root string) Snapshot {
 		case state.regular:
 			fmt.Fprintln(hash, state.version)
 		case state.folder && snapshot.Whole:
-			names, all := namesIn(paths[i], mostInSnapshot-len(paths))
+			names, all := namesIn(paths[i], maxInSnapshot-len(paths))
 			for _, name := range names {
 				paths = append(paths, filepath.Join(paths[i], name))
 			}

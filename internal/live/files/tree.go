@@ -34,9 +34,9 @@ type Entry struct {
 // Version names one state of one file.
 type Version string
 
-// stamp returns a file's version, and when it came about. Unlike the time of
+// versionOf returns a file's version, and when it came about. Unlike the time of
 // modification, that cannot be set back.
-func stamp(file *os.File) (Version, time.Time, error) {
+func versionOf(file *os.File) (Version, time.Time, error) {
 	var s unix.Stat_t
 	if err := unix.Fstat(int(file.Fd()), &s); err != nil {
 		return "", time.Time{}, err
@@ -188,7 +188,7 @@ func (w *walker) badLink(path string, why error) error {
 
 // addFile takes the version first, so that a change in between shows when it is checked again.
 func (w *walker) addFile(entry Entry, file *os.File) error {
-	version, since, err := stamp(file)
+	version, since, err := versionOf(file)
 	if err != nil {
 		return err
 	}

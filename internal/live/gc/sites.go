@@ -84,7 +84,7 @@ func (c *collection) cleanSite(ctx context.Context, site driver.Driver, cleanup 
 	}
 	answer, err := requestFiles(ctx, site, files.Request{Op: files.Clean, Cleanup: cleanup})
 	err = errors.Join(err, c.deps.Kept().Remove(answer.Attempts))
-	freed := answer.Haul
+	freed := answer.Freed
 	for _, stray := range answer.Strays {
 		removed, strayErr := c.removeStrayWorker(ctx, site, stray.Worker)
 		err = errors.Join(err, strayErr)
@@ -106,14 +106,14 @@ func (c *collection) removeStrayWorker(ctx context.Context, site driver.Driver, 
 	if err := site.Release(ctx, worker); err != nil {
 		return false, err
 	}
-	_, err = requestFiles(ctx, site, files.Request{Op: files.Drop, Worker: worker})
+	_, err = requestFiles(ctx, site, files.Request{Op: files.Remove, Worker: worker})
 	return true, err
 }
 
 func requestFiles(ctx context.Context, site driver.Driver, request files.Request) (files.Answer, error) {
 	answer, err := site.Files(ctx, request)
-	if err == nil && answer.Trouble != "" {
-		err = errors.New(answer.Trouble)
+	if err == nil && answer.Error != "" {
+		err = errors.New(answer.Error)
 	}
 	return answer, err
 }

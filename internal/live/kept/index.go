@@ -43,7 +43,7 @@ type Folder struct {
 }
 
 // Until returns when the folder is removed at the latest.
-func (f Folder) Until() time.Time { return f.Since.Add(files.KeptFor) }
+func (f Folder) Until() time.Time { return f.Since.Add(files.KeptRetention) }
 
 // Index keeps ATTEMPT.json for each Folder, and ATTEMPT.tar for one that is archived.
 // It is safe for concurrent use.

@@ -50,7 +50,7 @@ func TestExcess(t *testing.T) {
 }
 
 func TestFoldersExpire(t *testing.T) {
-	index := indexOf(t, Folder{Since: time.Now().Add(-files.KeptFor - time.Minute)}, Folder{Since: time.Now().Add(-files.KeptFor + time.Hour)})
+	index := indexOf(t, Folder{Since: time.Now().Add(-files.KeptRetention - time.Minute)}, Folder{Since: time.Now().Add(-files.KeptRetention + time.Hour)})
 	if err := index.Expire(); err != nil {
 		t.Fatal(err)
 	}

@@ -19,9 +19,9 @@ const (
 	// The last is well within the time for which an idle runner stays.
 	firstCopyPause = 250 * time.Millisecond
 	lastCopyPause  = time.Minute
-	// copyPatience is how long a copy is tried again. It gives the user a night
+	// copyTimeout is how long a copy is tried again. It gives the user a night
 	// and a day to act, and bounds how long the attempt holds its place at the site.
-	copyPatience = 24 * time.Hour
+	copyTimeout = 24 * time.Hour
 )
 
 // BlockedCopy is an attempt that has succeeded, and whose outputs wait for something at home.
@@ -42,9 +42,9 @@ func (l *Link) BlockedCopies() []BlockedCopy {
 
 // retryCopy calls bringHome until that no longer fails for a cause at home.
 // The attempt's end waits in its spool meanwhile, so the next daemon tries again too.
-func (w *worker) retryCopy(ctx context.Context, e *errand, bringHome func() error) error {
+func (w *worker) retryCopy(ctx context.Context, e *tracked, bringHome func() error) error {
 	defer w.noteBlocked(e, nil)
-	giveUp := time.Now().Add(copyPatience)
+	giveUp := time.Now().Add(copyTimeout)
 	for pause := firstCopyPause; ; pause = min(2*pause, lastCopyPause) {
 		err := bringHome()
 		if !files.FailedAtHome(err) || time.Now().After(giveUp) {
@@ -70,8 +70,8 @@ func (w *worker) holdsUpOrders() bool {
 
 // noteBlocked records what a copy waits for, which is nil once it waits no more.
 // It also tells the runner to stay, since the core may give that further tasks.
-func (w *worker) noteBlocked(e *errand, cause error) {
-	l, id := w.link, e.trip.Attempt
+func (w *worker) noteBlocked(e *tracked, cause error) {
+	l, id := w.link, e.files.Attempt
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if cause == nil {

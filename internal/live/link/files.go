@@ -13,25 +13,25 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
-// reassureEvery is how often a runner hears that inputs are still on their way, so that it stays.
-const reassureEvery = 10 * time.Second
+// keepAliveEvery is how often a runner hears that inputs are still on their way, so that it stays.
+const keepAliveEvery = 10 * time.Second
 
 // goneWithin is how long an engine may take to report the end of a worker whose files are lost.
 const goneWithin = 10 * time.Second
 
-// errand is the files of an attempt, until its end is durable or its worker is gone.
-type errand struct {
-	trip files.Trip
-	task task
+// tracked is the files of an attempt, until its end is durable or its worker is gone.
+type tracked struct {
+	files files.AttemptFiles
+	task  task
 
 	// The rest is under Link.mu.
-	copying  context.CancelFunc // ends the copy that is under way, or the last one
-	sending  bool
-	fetching bool          // its end has been seen, and waits for its outputs or has been delivered
-	unwanted bool          // it was told to stop
-	settled  chan struct{} // closed when the errand is over
-	landed   *core.Ended   // its end, if an earlier daemon brought its outputs home
-	homing   homing
+	cancelCopy context.CancelFunc // ends the copy that is under way, or the last one
+	sending    bool
+	fetching   bool          // its end has been seen, and waits for its outputs or has been delivered
+	stopping   bool          // it was told to stop
+	untracked  chan struct{} // closed when the errand is over
+	published  *core.Ended   // its end, if an earlier daemon brought its outputs home
+	saves      saveCopies
 
 	badInput bool     // it cannot start for a cause at home
 	setAside []string // the files of its checkpoint that gave way to newer ones at home
@@ -48,24 +48,24 @@ type task struct {
 func (l *Link) TrackFiles(a *model.Attempt, plan files.Plan) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.errands[a.ID] == nil {
-		l.errands[a.ID] = &errand{
-			trip: files.Trip{Plan: plan, Worker: a.Worker.ID, Attempt: a.ID}, task: task{a.Job.ID, a.Task.Number},
-			copying: func() {}, unwanted: a.Intent == model.ToStop, settled: make(chan struct{}),
+	if l.tracked[a.ID] == nil {
+		l.tracked[a.ID] = &tracked{
+			files: files.AttemptFiles{Plan: plan, Worker: a.Worker.ID, Attempt: a.ID}, task: task{a.Job.ID, a.Task.Number},
+			cancelCopy: func() {}, stopping: a.Intent == model.ToStop, untracked: make(chan struct{}),
 		}
-		l.finishLanding(l.errands[a.ID])
+		l.resumePublish(l.tracked[a.ID])
 	}
 }
 
-// trip returns an errand's trip, on a line that insists.
-func (w *worker) trip(e *errand) *files.Trip {
-	trip := e.trip
-	trip.Line = w.askDepot
+// filesOf returns an errand's trip, on a line that insists.
+func (w *worker) filesOf(e *tracked) *files.AttemptFiles {
+	trip := e.files
+	trip.Call = w.callSite
 	return &trip
 }
 
-func (w *worker) askDepot(ctx context.Context, r files.Request) (answer files.Answer, _ error) {
-	if w.persist(ctx, "copy files", func() (err error) {
+func (w *worker) callSite(ctx context.Context, r files.Request) (answer files.Answer, _ error) {
+	if w.retry(ctx, "copy files", func() (err error) {
 		answer, err = w.site.driver.Files(ctx, r)
 		return err
 	}) {
@@ -74,15 +74,15 @@ func (w *worker) askDepot(ctx context.Context, r files.Request) (answer files.An
 	return files.Answer{}, ctx.Err()
 }
 
-// send brings an order's checkpoint to the site, and its inputs if it is held,
+// beginSend brings an order's checkpoint to the site, and its inputs if it is held,
 // and then lets it start. The caller holds Link.mu.
-func (w *worker) send(id model.AttemptID, held bool) {
-	l, e := w.link, w.link.errands[id]
-	if e == nil || e.sending || e.fetching || e.landed != nil || w.alive.Err() != nil {
+func (w *worker) beginSend(id model.AttemptID, held bool) {
+	l, e := w.link, w.link.tracked[id]
+	if e == nil || e.sending || e.fetching || e.published != nil || w.alive.Err() != nil {
 		return
 	}
 	ctx, cancel := context.WithCancel(w.alive)
-	e.sending, e.copying, w.site.bare = true, cancel, false
+	e.sending, e.cancelCopy, w.site.holdsNoFiles = true, cancel, false
 	tell := func(news spool.Stocking) {
 		l.mu.Lock()
 		defer l.mu.Unlock()
@@ -92,20 +92,20 @@ func (w *worker) send(id model.AttemptID, held bool) {
 		}
 	}
 	w.copies.Go(func() {
-		for driver.Pause(ctx, reassureEvery) {
+		for driver.Pause(ctx, keepAliveEvery) {
 			tell(spool.Stocking{Attempt: id})
 		}
 	})
 	w.copies.Go(func() {
 		defer cancel()
-		tell(w.stock(ctx, e, held))
+		tell(w.prepareFiles(ctx, e, held))
 	})
 }
 
-// stock copies what an attempt needs before it starts, and returns what to tell its runner.
-func (w *worker) stock(ctx context.Context, e *errand, held bool) spool.Stocking {
-	trip := w.trip(e)
-	trip.Held = held
+// prepareFiles copies what an attempt needs before it starts, and returns what to tell its runner.
+func (w *worker) prepareFiles(ctx context.Context, e *tracked, held bool) spool.Stocking {
+	trip := w.filesOf(e)
+	trip.Copied = held
 	news := spool.Stocking{Attempt: trip.Attempt}
 	setAside, err := trip.SetAsideOutdated()
 	if err == nil && !held {
@@ -127,16 +127,16 @@ func (w *worker) stock(ctx context.Context, e *errand, held bool) spool.Stocking
 	return news
 }
 
-func (w *worker) sendFiles(ctx context.Context, trip *files.Trip, news *spool.Stocking) (err error) {
+func (w *worker) sendFiles(ctx context.Context, trip *files.AttemptFiles, news *spool.Stocking) (err error) {
 	if trip.Checkpoints != "" {
-		shelf, err := w.site.courier.Shelve(ctx, trip)
+		shelf, err := w.site.transfer.SendCheckpoint(ctx, trip)
 		if err != nil {
 			return fmt.Errorf("its checkpoint did not reach site %s: %w", w.site.name, err)
 		}
 		news.Shelf = string(shelf)
 	}
-	if trip.Held {
-		news.Dir, err = w.site.courier.Send(ctx, trip)
+	if trip.Copied {
+		news.Dir, err = w.site.transfer.SendInputs(ctx, trip)
 		if err != nil {
 			return fmt.Errorf("its inputs did not reach site %s: %w", w.site.name, err)
 		}
@@ -144,62 +144,62 @@ func (w *worker) sendFiles(ctx context.Context, trip *files.Trip, news *spool.St
 	return nil
 }
 
-// abandonFiles is for an attempt that is told to stop. The caller holds Link.mu.
-func (l *Link) abandonFiles(id model.AttemptID) {
-	if e := l.errands[id]; e != nil {
-		e.unwanted = true
-		e.homing.abandon()
-		e.copying()
+// cancelCopies is for an attempt that is told to stop. The caller holds Link.mu.
+func (l *Link) cancelCopies(id model.AttemptID) {
+	if e := l.tracked[id]; e != nil {
+		e.stopping = true
+		e.saves.abandon()
+		e.cancelCopy()
 	}
 }
 
-// conclude delivers the end of an attempt, once its saves and outputs are home. The caller holds Link.mu.
-func (w *worker) conclude(ended core.Ended) {
-	l, e := w.link, w.link.errands[ended.Attempt]
+// handleEnd delivers the end of an attempt, once its saves and outputs are home. The caller holds Link.mu.
+func (w *worker) handleEnd(ended core.Ended) {
+	l, e := w.link, w.link.tracked[ended.Attempt]
 	if code := ended.Exit.Code; ended.Outcome == model.Failed && code != nil && *code == 0 {
 		ended.Final = true // it may have finished, and is under --once
 	}
 	if e != nil {
 		ended.Final = ended.Final || e.badInput && ended.Start == model.Never
-		tellSetAside(&ended, e.setAside)
+		remarkOnSetAside(&ended, e.setAside)
 		e.setAside = nil // an end that waits for a save comes here again
 	}
 	switch {
-	case e != nil && e.landed != nil:
-		ended = *e.landed // once more, so that the site gets to forget it
-	case e != nil && e.holdsBack(&ended):
+	case e != nil && e.published != nil:
+		ended = *e.published // once more, so that the site gets to forget it
+	case e != nil && e.waitsForSave(&ended):
 		return
 	case !ended.Stocked:
 		// It wrote in place, and no twin's outputs are to land on that.
-		if e != nil && ended.Outcome == model.Done && l.landing[e.task] == nil {
-			l.landing[e.task] = e
+		if e != nil && ended.Outcome == model.Done && l.publishing[e.task] == nil {
+			l.publishing[e.task] = e
 		}
 	case e == nil:
 		ended.Outcome = model.Lost // it was collected or written off, so this is stale
 	case e.fetching:
 		return
 	case ended.Outcome != model.Done:
-	case e.unwanted:
+	case e.stopping:
 		ended.Outcome, ended.Exit = model.Stopped, model.Exit{}
 	default:
-		e.copying()
+		e.cancelCopy()
 		ctx, cancel := context.WithCancel(w.held)
-		e.fetching, e.copying = true, cancel
+		e.fetching, e.cancelCopy = true, cancel
 		w.copies.Go(func() {
 			defer cancel()
-			w.fetch(ctx, e, ended)
+			w.fetchOutputs(ctx, e, ended)
 		})
 		return
 	}
 	if e != nil && ended.Stocked {
-		w.noteRemains(e, e.landed != nil)
+		w.noteLeftover(e, e.published != nil)
 	}
 	l.deliver(ended)
 }
 
-func (w *worker) fetch(ctx context.Context, e *errand, ended core.Ended) {
+func (w *worker) fetchOutputs(ctx context.Context, e *tracked, ended core.Ended) {
 	l := w.link
-	err := w.retryCopy(ctx, e, func() error { return w.bringHome(ctx, e, &ended) })
+	err := w.retryCopy(ctx, e, func() error { return w.fetchAndPublish(ctx, e, &ended) })
 	switch {
 	case w.held.Err() != nil:
 		return
@@ -216,7 +216,7 @@ func (w *worker) fetch(ctx context.Context, e *errand, ended core.Ended) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	w.noteRemains(e, err == nil)
+	w.noteLeftover(e, err == nil)
 	l.deliver(ended)
 }
 
@@ -232,11 +232,11 @@ func (w *worker) awaitCrash() model.Crash {
 	return w.end.Crash
 }
 
-// bringHome tries once to copy a success's outputs and put them in their places. If it can, it completes the attempt's end.
-func (w *worker) bringHome(ctx context.Context, e *errand, ended *core.Ended) error {
-	trip := w.trip(e)
-	defer w.discard(trip)
-	outputs, err := w.site.courier.Fetch(ctx, trip)
+// fetchAndPublish tries once to copy a success's outputs and put them in their places. If it can, it completes the attempt's end.
+func (w *worker) fetchAndPublish(ctx context.Context, e *tracked, ended *core.Ended) error {
+	trip := w.filesOf(e)
+	defer w.removeDrafts(trip)
+	outputs, err := w.site.transfer.FetchOutputs(ctx, trip)
 	if err != nil {
 		return err
 	}
@@ -246,82 +246,82 @@ func (w *worker) bringHome(ctx context.Context, e *errand, ended *core.Ended) er
 	landed := *ended
 	home := max(ended.End, model.Time(time.Now().UnixMilli()))
 	landed.End, landed.Copied, landed.Brought = home, home.Sub(ended.End), outputs.Size()
-	if err := w.link.land(e, &landed, outputs); err != nil {
+	if err := w.link.publish(e, &landed, outputs); err != nil {
 		return err
 	}
 	*ended = landed
 	return nil
 }
 
-func (w *worker) discard(trip *files.Trip) {
-	if err := trip.Discard(); err != nil {
+func (w *worker) removeDrafts(trip *files.AttemptFiles) {
+	if err := trip.RemoveDrafts(); err != nil {
 		w.log.Warn("cannot remove unfinished outputs", "error", err)
 	}
 }
 
-// settle ends an attempt's errand, if it has one. The caller holds Link.mu.
-func (l *Link) settle(id model.AttemptID) *errand {
-	e := l.errands[id]
+// untrack ends an attempt's errand, if it has one. The caller holds Link.mu.
+func (l *Link) untrack(id model.AttemptID) *tracked {
+	e := l.tracked[id]
 	if e != nil {
-		e.copying()
-		e.homing.abandon()
-		close(e.settled)
-		delete(l.errands, id)
-		if l.landing[e.task] == e {
-			delete(l.landing, e.task)
+		e.cancelCopy()
+		e.saves.abandon()
+		close(e.untracked)
+		delete(l.tracked, id)
+		if l.publishing[e.task] == e {
+			delete(l.publishing, e.task)
 		}
 	}
 	return e
 }
 
-// clear keeps or removes the folder of an attempt whose end is durable.
+// cleanUpAttempt keeps or removes the folder of an attempt whose end is durable.
 // Once the worker is released, its last steps do that. The caller holds Link.mu.
-func (w *worker) clear(id model.AttemptID) {
-	e, left := w.link.settle(id), w.unkept[id]
+func (w *worker) cleanUpAttempt(id model.AttemptID) {
+	e, left := w.link.untrack(id), w.leftovers[id]
 	if e == nil || w.held.Err() != nil {
 		return
 	}
 	if left != nil || e.sending || w.inherited {
 		w.copies.Go(func() {
-			w.discard(&e.trip)
+			w.removeDrafts(&e.files)
 			if left != nil {
-				w.keep(left, w.askBriefly)
+				w.keep(left, w.callSiteBriefly)
 			} else {
-				w.drop(w.held, id)
+				w.removeFolder(w.held, id)
 			}
 		})
 	}
 }
 
-// drop reports whether the site answered before ctx ended.
-func (w *worker) drop(ctx context.Context, id model.AttemptID) bool {
-	answer, err := w.askDepot(ctx, files.Request{Op: files.Drop, Worker: w.id, Attempt: id})
-	if answer.Trouble != "" {
-		w.log.Warn("cannot remove a task's folder", "error", answer.Trouble)
+// removeFolder reports whether the site answered before ctx ended.
+func (w *worker) removeFolder(ctx context.Context, id model.AttemptID) bool {
+	answer, err := w.callSite(ctx, files.Request{Op: files.Remove, Worker: w.id, Attempt: id})
+	if answer.Error != "" {
+		w.log.Warn("cannot remove a task's folder", "error", answer.Error)
 	}
 	return err == nil
 }
 
-// endErrands ends the copies of a worker that is done with, and removes what an earlier daemon left of them.
-func (w *worker) endErrands() {
+// stopCopies ends the copies of a worker that is done with, and removes what an earlier daemon left of them.
+func (w *worker) stopCopies() {
 	l := w.link
 	l.mu.Lock()
 	w.release() // under the lock, so that no copy begins after it
 	l.mu.Unlock()
 	w.copies.Wait()
 	l.mu.Lock()
-	open := w.settleAll()
+	open := w.untrackAll()
 	l.mu.Unlock()
 	for _, e := range open {
-		w.discard(&e.trip)
+		w.removeDrafts(&e.files)
 	}
 }
 
-// settleAll ends the worker's errands, and returns them. The caller holds Link.mu.
-func (w *worker) settleAll() (open []*errand) {
-	for id, e := range w.link.errands {
-		if e.trip.Worker == w.id {
-			open = append(open, w.link.settle(id))
+// untrackAll ends the worker's errands, and returns them. The caller holds Link.mu.
+func (w *worker) untrackAll() (open []*tracked) {
+	for id, e := range w.link.tracked {
+		if e.files.Worker == w.id {
+			open = append(open, w.link.untrack(id))
 		}
 	}
 	return open

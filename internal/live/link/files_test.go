@@ -117,7 +117,7 @@ func TestNextDaemonClearsLeftovers(t *testing.T) {
 	r, n := narrowRig(t, files.Prune)
 	r.Ended(r.Start(r.Carry(1, "true", nil, nil)), model.Done)
 	folders := func() int {
-		answer, err := n.Files(t.Context(), files.Request{Op: files.Roll, Worker: r.Worker.ID})
+		answer, err := n.Files(t.Context(), files.Request{Op: files.ListAttempts, Worker: r.Worker.ID})
 		r.Must(err)
 		return len(answer.Attempts)
 	}

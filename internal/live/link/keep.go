@@ -16,71 +16,73 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
-// answerPatience is how long a request about kept files may go unanswered
+// answerTimeout is how long a request about kept files may go unanswered
 // while that holds up the release of a worker.
-const answerPatience = 2 * time.Minute
+const answerTimeout = 2 * time.Minute
 
 // Kept returns the record of the files that attempts have left at their sites.
 func (l *Link) Kept() *kept.Index { return l.kept }
 
-// remains is the folder of an attempt that has ended. Nothing in it is touched until that end is durable.
-type remains struct {
+// leftover is the folder of an attempt that has ended. Nothing in it is touched until that end is durable.
+type leftover struct {
 	attempt   model.AttemptID
 	job       model.JobID // 0 if it is not known
 	delivered []string    // the paths that came home
-	tried     func()      // ends the wait of those who ask what it holds
+	inspected func()      // ends the wait of those who ask what it holds
 }
 
-func unknownRemains(id model.AttemptID) *remains { return &remains{attempt: id, tried: func() {}} }
+func unknownLeftover(id model.AttemptID) *leftover {
+	return &leftover{attempt: id, inspected: func() {}}
+}
 
-// noteRemains comes before the end of an attempt that ran among copies is delivered. The caller holds Link.mu.
-func (w *worker) noteRemains(e *errand, delivered bool) {
-	id := e.trip.Attempt
-	if w.unkept[id] != nil {
+// noteLeftover comes before the end of an attempt that ran among copies is delivered. The caller holds Link.mu.
+func (w *worker) noteLeftover(e *tracked, delivered bool) {
+	id := e.files.Attempt
+	if w.leftovers[id] != nil {
 		return
 	}
-	r := &remains{attempt: id, job: e.task.job, tried: sync.OnceFunc(w.link.kept.Expect(e.task.job, id))}
+	r := &leftover{attempt: id, job: e.task.job, inspected: sync.OnceFunc(w.link.kept.Expect(e.task.job, id))}
 	switch {
-	case delivered && len(e.trip.Out) == 0:
+	case delivered && len(e.files.Out) == 0:
 		r.delivered = []string{"."} // with no outputs declared, all that it wrote came home
 	case delivered:
-		r.delivered = e.trip.Out
+		r.delivered = e.files.Out
 	}
-	w.unkept[id] = r
+	w.leftovers[id] = r
 }
 
 // keepEnded deals with the folders of ended attempts while their worker is still there.
 // It holds up the worker's release, so it stops at the first request that goes unanswered.
 func (w *worker) keepEnded() {
 	w.link.mu.Lock()
-	unkept := maps.Clone(w.unkept)
+	unkept := maps.Clone(w.leftovers)
 	w.link.mu.Unlock()
 	answers := true
 	for _, id := range slices.Sorted(maps.Keys(unkept)) {
 		// When the link is closed, an end may not be durable yet.
-		answers = answers && w.link.ctx.Err() == nil && w.keep(unkept[id], w.askBriefly)
-		unkept[id].tried()
+		answers = answers && w.link.ctx.Err() == nil && w.keep(unkept[id], w.callSiteBriefly)
+		unkept[id].inspected()
 	}
 }
 
-// askBriefly gives up on a site that does not answer.
-func (w *worker) askBriefly(ctx context.Context, r files.Request) (files.Answer, error) {
-	ctx, cancel := context.WithTimeout(ctx, answerPatience)
+// callSiteBriefly gives up on a site that does not answer.
+func (w *worker) callSiteBriefly(ctx context.Context, r files.Request) (files.Answer, error) {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
-	return w.askDepot(ctx, r)
+	return w.callSite(ctx, r)
 }
 
-// keepLeftovers deals with the folders of attempts whose end an earlier daemon stored just before it died.
-func (w *worker) keepLeftovers() {
-	answer, _ := w.askDepot(w.alive, files.Request{Op: files.Roll, Worker: w.id}) // or keepRest finds them
+// keepInherited deals with the folders of attempts whose end an earlier daemon stored just before it died.
+func (w *worker) keepInherited() {
+	answer, _ := w.callSite(w.alive, files.Request{Op: files.ListAttempts, Worker: w.id}) // or keepRest finds them
 	w.link.mu.Lock()
 	over := slices.DeleteFunc(slices.Compact(answer.Attempts), func(id model.AttemptID) bool {
-		_, begun := w.unkept[id]
-		return begun || w.link.errands[id] != nil
+		_, begun := w.leftovers[id]
+		return begun || w.link.tracked[id] != nil
 	})
 	w.link.mu.Unlock()
 	for _, id := range over {
-		if !w.keep(unknownRemains(id), w.askBriefly) {
+		if !w.keep(unknownLeftover(id), w.callSiteBriefly) {
 			return
 		}
 	}
@@ -92,12 +94,12 @@ func (w *worker) keepRest() bool {
 	if w.site.ephemeral() {
 		return true
 	}
-	answer, err := w.askDepot(w.link.ctx, files.Request{Op: files.Roll, Worker: w.id})
+	answer, err := w.callSite(w.link.ctx, files.Request{Op: files.ListAttempts, Worker: w.id})
 	for _, id := range answer.Attempts {
 		w.link.mu.Lock()
-		r := cmp.Or(w.unkept[id], unknownRemains(id))
+		r := cmp.Or(w.leftovers[id], unknownLeftover(id))
 		w.link.mu.Unlock()
-		if !w.keep(r, w.askDepot) {
+		if !w.keep(r, w.callSite) {
 			return false
 		}
 	}
@@ -106,38 +108,38 @@ func (w *worker) keepRest() bool {
 
 // keep has the site keep the files of an attempt that exist nowhere else, and remove the others.
 // Each step is harmless to repeat. It reports whether the site answered them all.
-func (w *worker) keep(r *remains, ask files.Line) bool {
-	defer r.tried()
+func (w *worker) keep(r *leftover, ask files.Caller) bool {
+	defer r.inspected()
 	l := w.link
 	pruned, err := ask(l.ctx, files.Request{Op: files.Prune, Worker: w.id, Attempt: r.attempt, Paths: r.delivered})
 	if err != nil {
 		return false
 	}
-	if pruned.Trouble != "" {
-		w.log.Warn("cannot tidy a task's folder", "attempt", r.attempt, "error", pruned.Trouble)
+	if pruned.Error != "" {
+		w.log.Warn("cannot tidy a task's folder", "attempt", r.attempt, "error", pruned.Error)
 	}
 	if pruned.Usage.Files > 0 {
 		folder := kept.Folder{
 			Attempt: r.attempt, Job: r.job, Site: w.site.name, Worker: w.id,
 			Since: time.Now(), Usage: pruned.Usage, Undeclared: r.delivered != nil,
 		}
-		if !w.keepFolder(folder, ask) || !w.dropExcess(ask) {
+		if !w.keepFolder(folder, ask) || !w.removeExcess(ask) {
 			return false
 		}
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	delete(w.unkept, r.attempt)
-	w.site.bare = false
+	delete(w.leftovers, r.attempt)
+	w.site.holdsNoFiles = false
 	return true
 }
 
 // keepFolder records a folder before it leaves its worker's, so that a daemon
 // which dies in between leaves it where the next one looks.
-func (w *worker) keepFolder(folder kept.Folder, ask files.Line) bool {
+func (w *worker) keepFolder(folder kept.Folder, ask files.Caller) bool {
 	l, op := w.link, files.Keep
 	if w.site.ephemeral() {
-		op, folder.Archived = files.Drop, true
+		op, folder.Archived = files.Remove, true
 		if err := w.archive(folder, ask); err != nil {
 			folder.Trouble = fmt.Sprintf("site %s cannot keep files, and they could not be copied from it: %v", w.site.name, err)
 		}
@@ -148,43 +150,43 @@ func (w *worker) keepFolder(folder kept.Folder, ask files.Line) bool {
 		}
 		return l.kept.Add(folder)
 	}
-	if l.ctx.Err() != nil || !w.persist(l.ctx, "record the files that a task left", record) {
+	if l.ctx.Err() != nil || !w.retry(l.ctx, "record the files that a task left", record) {
 		return false
 	}
 	answer, err := ask(l.ctx, files.Request{Op: op, Worker: w.id, Attempt: folder.Attempt})
-	if answer.Trouble != "" {
-		w.log.Warn("cannot keep a task's files", "attempt", folder.Attempt, "error", answer.Trouble)
+	if answer.Error != "" {
+		w.log.Warn("cannot keep a task's files", "attempt", folder.Attempt, "error", answer.Error)
 	}
 	return err == nil
 }
 
-func (w *worker) archive(folder kept.Folder, ask files.Line) error {
+func (w *worker) archive(folder kept.Folder, ask files.Caller) error {
 	if err := w.link.checkHome(); err != nil {
 		return err
 	}
 	ctx := w.link.ctx
-	from, err := w.site.courier.OpenArchive(ctx, &files.Trip{Worker: w.id, Attempt: folder.Attempt, Line: ask})
+	from, err := w.site.transfer.OpenArchive(ctx, &files.AttemptFiles{Worker: w.id, Attempt: folder.Attempt, Call: ask})
 	if err != nil {
 		return err
 	}
 	return w.link.kept.Archive(ctx, folder, from)
 }
 
-// dropExcess brings the site within its limits, and reports whether the site answered.
-func (w *worker) dropExcess(ask files.Line) bool {
+// removeExcess brings the site within its limits, and reports whether the site answered.
+func (w *worker) removeExcess(ask files.Caller) bool {
 	l := w.link
 	excess := l.kept.Excess(w.site.name)
 	if len(excess) == 0 {
 		return true
 	}
 	w.log.Info("the site keeps too many files, so those of some attempts are removed", "attempts", excess)
-	answer, err := ask(l.ctx, files.Request{Op: files.DropKept, Attempts: excess})
+	answer, err := ask(l.ctx, files.Request{Op: files.RemoveKept, Attempts: excess})
 	if err != nil {
 		return false
 	}
 	err = l.kept.Remove(excess)
-	if answer.Trouble != "" {
-		err = errors.Join(err, errors.New(answer.Trouble))
+	if answer.Error != "" {
+		err = errors.Join(err, errors.New(answer.Error))
 	}
 	if err != nil {
 		w.log.Warn("cannot remove kept files", "error", err)

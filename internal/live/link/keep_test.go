@@ -70,7 +70,7 @@ type pod struct{ driver.Driver }
 func (pod) FilesEndWithWorker() {}
 
 func (p pod) Release(ctx context.Context, id model.WorkerID) error {
-	_, err := p.Files(ctx, files.Request{Op: files.Drop, Worker: id})
+	_, err := p.Files(ctx, files.Request{Op: files.Remove, Worker: id})
 	return errors.Join(err, p.Driver.Release(ctx, id))
 }
 

@@ -37,15 +37,15 @@ type Link struct {
 
 	checkHome func() error // see GuardHome
 
-	mu      sync.Mutex // also guards the shared fields of sites and workers
-	sites   map[model.SiteName]*site
-	pulses  map[model.SiteName]*pulse
-	workers map[model.WorkerID]*worker
-	errands map[model.AttemptID]*errand
-	landing map[task]*errand           // whose turn it is to land its outputs
-	notes   map[model.AttemptID]string // the files that note landings, until those are durable
-	blocked map[model.AttemptID]BlockedCopy
-	inputs  []core.Input
+	mu         sync.Mutex // also guards the shared fields of sites and workers
+	sites      map[model.SiteName]*site
+	heartbeats map[model.SiteName]*siteHeartbeats
+	workers    map[model.WorkerID]*worker
+	tracked    map[model.AttemptID]*tracked
+	publishing map[task]*tracked          // whose turn it is to land its outputs
+	notes      map[model.AttemptID]string // the files that note landings, until those are durable
+	blocked    map[model.AttemptID]BlockedCopy
+	inputs     []core.Input
 }
 
 // New returns a link that brings logs home to logDir/JOB/ATTEMPT.stdout and
@@ -55,12 +55,12 @@ func New(logDir string, log *slog.Logger) *Link {
 	ctx, cancel := context.WithCancel(context.Background())
 	l := &Link{
 		logDir: logDir, log: log, ctx: ctx, cancel: cancel, ready: newSignal(),
-		sites: map[model.SiteName]*site{}, pulses: map[model.SiteName]*pulse{}, workers: map[model.WorkerID]*worker{},
-		errands: map[model.AttemptID]*errand{}, landing: map[task]*errand{}, notes: map[model.AttemptID]string{},
+		sites: map[model.SiteName]*site{}, heartbeats: map[model.SiteName]*siteHeartbeats{}, workers: map[model.WorkerID]*worker{},
+		tracked: map[model.AttemptID]*tracked{}, publishing: map[task]*tracked{}, notes: map[model.AttemptID]string{},
 		blocked: map[model.AttemptID]BlockedCopy{}, kept: kept.Open(filepath.Join(logDir, "kept")),
 	}
 	l.checkHome = func() error { return nil }
-	l.busy.Go(l.tidy)
+	l.busy.Go(l.expireFiles)
 	return l
 }
 
@@ -92,40 +92,40 @@ func (l *Link) SetDriver(name model.SiteName, d driver.Driver) {
 // GetWorker starts a worker, unless it is known to have been up, and follows
 // it from then on. After a restart, call it first for every stored worker.
 func (l *Link) GetWorker(w *model.Worker) {
-	l.tell(w, w.Up == model.Never && !w.Released, func(*worker) {})
+	l.updateWorker(w, w.Up == model.Never && !w.Released, func(*worker) {})
 }
 
 // ReleaseWorker gives an idle worker back.
 func (l *Link) ReleaseWorker(w *model.Worker) {
-	l.tell(w, false, func(to *worker) { to.release() })
+	l.updateWorker(w, false, func(to *worker) { to.release() })
 }
 
 // Start orders an attempt. A worker must get its orders in order of id.
 func (l *Link) Start(w *model.Worker, order spool.Order) {
-	l.tell(w, false, func(to *worker) {
+	l.updateWorker(w, false, func(to *worker) {
 		to.outbox.Orders = append(to.outbox.Orders, order)
 		if _, started := to.running[order.Attempt]; !started && !to.ended[order.Attempt] {
 			to.ordered[order.Attempt] = true
 		}
 		if order.Held || order.Saves() {
-			to.send(order.Attempt, order.Held)
+			to.beginSend(order.Attempt, order.Held)
 		}
-		if e := l.errands[order.Attempt]; e != nil && !order.Held && e.trip.Guard.SafeToWrite().After(to.postAfter) {
-			to.postAfter = e.trip.Guard.SafeToWrite()
+		if e := l.tracked[order.Attempt]; e != nil && !order.Held && e.files.Guard.SafeToWrite().After(to.postAfter) {
+			to.postAfter = e.files.Guard.SafeToWrite()
 		}
 	})
 }
 
 // Withdraw takes an order back, if it has not started.
 func (l *Link) Withdraw(w *model.Worker, attempt model.AttemptID) {
-	l.tell(w, false, func(to *worker) { to.outbox.Withdraw = append(to.outbox.Withdraw, attempt) })
+	l.updateWorker(w, false, func(to *worker) { to.outbox.Withdraw = append(to.outbox.Withdraw, attempt) })
 }
 
 // Stop ends an attempt, or keeps it from starting.
 func (l *Link) Stop(w *model.Worker, attempt model.AttemptID) {
-	l.tell(w, false, func(to *worker) {
+	l.updateWorker(w, false, func(to *worker) {
 		to.outbox.Stop = append(to.outbox.Stop, attempt)
-		l.abandonFiles(attempt)
+		l.cancelCopies(attempt)
 	})
 }
 
@@ -152,7 +152,7 @@ func (l *Link) Durable(inputs []core.Input) {
 	defer l.mu.Unlock()
 	for _, input := range inputs {
 		if ended, ok := input.(core.Ended); ok {
-			l.forgetLanding(ended.Attempt)
+			l.forgetPublish(ended.Attempt)
 			l.collect(ended.Attempt)
 		}
 	}
@@ -162,7 +162,7 @@ func (l *Link) collect(attempt model.AttemptID) {
 	for _, w := range l.workers {
 		if w.ended[attempt] {
 			delete(w.ended, attempt)
-			w.clear(attempt)
+			w.cleanUpAttempt(attempt)
 			w.outbox.Collect = append(w.outbox.Collect, attempt)
 			w.posted.raise()
 			return
@@ -170,8 +170,8 @@ func (l *Link) collect(attempt model.AttemptID) {
 	}
 }
 
-// tell changes what a worker is to be told, and begins to follow it if it is new.
-func (l *Link) tell(w *model.Worker, start bool, change func(*worker)) {
+// updateWorker changes what a worker is to be told, and begins to follow it if it is new.
+func (l *Link) updateWorker(w *model.Worker, start bool, change func(*worker)) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.ctx.Err() != nil {
@@ -187,7 +187,7 @@ func (l *Link) tell(w *model.Worker, start bool, change func(*worker)) {
 		}
 		to = newWorker(l, at, w)
 		l.workers[w.ID] = to
-		to.join()
+		to.watchHeartbeats()
 		l.busy.Go(func() { to.run(start) })
 	}
 	change(to)

@@ -17,13 +17,13 @@ import (
 // that says so. No data means that there is nothing more for now; once the
 // attempt's Ended has been taken, for good.
 func (l *Link) ReadLog(ctx context.Context, job model.JobID, attempt model.AttemptID, stream spool.Stream, offset int64) (data []byte, next int64, err error) {
-	chunk, err := l.home(job, attempt, stream).Read(offset)
+	chunk, err := l.localLog(job, attempt, stream).Read(offset)
 	if s := l.runningAt(attempt); s != nil && len(chunk.Data) == 0 {
 		chunk, err = s.ReadLog(ctx, attempt, stream, offset)
 	}
 	// Asking again catches an attempt that was collected during the reading.
 	if len(chunk.Data) == 0 && l.runningAt(attempt) == nil {
-		chunk, err = l.home(job, attempt, stream).Read(offset)
+		chunk, err = l.localLog(job, attempt, stream).Read(offset)
 	}
 	if err != nil || len(chunk.Data) == 0 {
 		return nil, offset, err
@@ -45,7 +45,7 @@ func (l *Link) runningAt(attempt model.AttemptID) spool.Spool {
 	return nil
 }
 
-func (l *Link) home(job model.JobID, attempt model.AttemptID, stream spool.Stream) spool.Log {
+func (l *Link) localLog(job model.JobID, attempt model.AttemptID, stream spool.Stream) spool.Log {
 	return spool.Log(filepath.Join(l.logDir, fmt.Sprint(job), fmt.Sprintf("%d.%s", attempt, stream)))
 }
 
@@ -54,7 +54,7 @@ func (l *Link) home(job model.JobID, attempt model.AttemptID, stream spool.Strea
 // to be dropped.
 func (w *worker) fetchLogs(s spool.Spool, report *spool.Report) bool {
 	for _, stream := range report.Logs {
-		if !w.persist(w.held, "bring a log home", func() error {
+		if !w.retry(w.held, "bring a log home", func() error {
 			_, err := w.fetchLog(w.held, s, report, stream, 0, math.MaxInt64)
 			return err
 		}) {
@@ -66,7 +66,7 @@ func (w *worker) fetchLogs(s spool.Spool, report *spool.Report) bool {
 
 // fetchLog brings home the chunks that begin from offset and before limit, and returns how far it got.
 func (w *worker) fetchLog(ctx context.Context, s spool.Spool, report *spool.Report, stream spool.Stream, offset, limit int64) (int64, error) {
-	home := spool.LogWriter{Log: w.link.home(report.Job, report.Attempt, stream)}
+	home := spool.LogWriter{Log: w.link.localLog(report.Job, report.Attempt, stream)}
 	for offset < limit {
 		chunk, err := s.ReadLog(ctx, report.Attempt, stream, offset)
 		if err == nil && len(chunk.Data) > 0 {
@@ -81,7 +81,7 @@ func (w *worker) fetchLog(ctx context.Context, s spool.Spool, report *spool.Repo
 		offset = chunk.End()
 		// Heartbeats wait behind a long log, so each piece of it stands in for one.
 		w.link.mu.Lock()
-		w.answers()
+		w.noteAlive()
 		w.link.mu.Unlock()
 	}
 	return offset, home.Close()

@@ -8,8 +8,8 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
-// stalestMirror is the longest time between two copies of a running attempt's logs.
-const stalestMirror = time.Minute
+// maxMirrorInterval is the longest time between two copies of a running attempt's logs.
+const maxMirrorInterval = time.Minute
 
 // mirrored is how far a running attempt's logs are home.
 type mirrored struct {
@@ -17,12 +17,12 @@ type mirrored struct {
 	offsets    map[spool.Stream]int64
 }
 
-// mirror brings home the heads of running attempts' logs, for the case that
+// mirrorLogs brings home the heads of running attempts' logs, for the case that
 // their site never answers again. It looks at each heartbeat, and ever more
 // rarely as an attempt ages. What fails is left for the next look.
-func (w *worker) mirror(s spool.Spool) {
+func (w *worker) mirrorLogs(s spool.Spool) {
 	all := map[model.AttemptID]*mirrored{}
-	for w.beat.wait(w.alive) {
+	for w.heartbeat.wait(w.alive) {
 		w.link.mu.Lock()
 		running := maps.Clone(w.running)
 		w.link.mu.Unlock()
@@ -38,7 +38,7 @@ func (w *worker) mirror(s spool.Spool) {
 			for _, stream := range spool.Streams() {
 				m.offsets[stream], _ = w.fetchLog(w.alive, s, &began, stream, m.offsets[stream], spool.LogPart)
 			}
-			m.due = time.Now().Add(min(time.Since(m.since)/4, stalestMirror))
+			m.due = time.Now().Add(min(time.Since(m.since)/4, maxMirrorInterval))
 		}
 	}
 }

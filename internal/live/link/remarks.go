@@ -9,8 +9,8 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
-// tellOmissions has an attempt's end name what the task did to its folder that is not done at home.
-func tellOmissions(ended *core.Ended, outputs files.Delivery) {
+// remarkOnOmissions has an attempt's end name what the task did to its folder that is not done at home.
+func remarkOnOmissions(ended *core.Ended, outputs files.Staged) {
 	if removed := outputs.Removed; len(removed) > 0 {
 		addRemark(ended, fmt.Sprintf("it removed %q%s at the site, but duly deletes nothing at home", removed[0], andMore(len(removed))))
 	}
@@ -22,8 +22,8 @@ func tellOmissions(ended *core.Ended, outputs files.Delivery) {
 	}
 }
 
-// tellConflicts fails an attempt whose outputs could not all take their places. A rerun would meet the same files.
-func tellConflicts(ended *core.Ended, conflicts []files.Conflict, plan files.Plan) {
+// remarkOnConflicts fails an attempt whose outputs could not all take their places. A rerun would meet the same files.
+func remarkOnConflicts(ended *core.Ended, conflicts []files.Conflict, plan files.Plan) {
 	displacing := slices.DeleteFunc(slices.Clone(conflicts), func(c files.Conflict) bool { return !c.Displaces })
 	refused := slices.DeleteFunc(slices.Clone(conflicts), func(c files.Conflict) bool { return c.Displaces })
 	if len(refused) > 0 {
@@ -45,8 +45,8 @@ func tellConflicts(ended *core.Ended, conflicts []files.Conflict, plan files.Pla
 	}
 }
 
-// tellSetAside has an attempt's end name the files of its checkpoint that gave way to newer ones at home.
-func tellSetAside(ended *core.Ended, paths []string) {
+// remarkOnSetAside has an attempt's end name the files of its checkpoint that gave way to newer ones at home.
+func remarkOnSetAside(ended *core.Ended, paths []string) {
 	if len(paths) > 0 {
 		addRemark(ended, fmt.Sprintf("it resumed with %q%s as changed at home since its checkpoint, whose version was put beside it as %q",
 			paths[0], andMore(len(paths)), paths[0]+files.SetAsideSuffix))

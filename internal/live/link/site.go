@@ -15,24 +15,24 @@ import (
 const (
 	// observeEvery bounds how long a lost worker goes unnoticed.
 	observeEvery = 500 * time.Millisecond
-	tidyEvery    = files.KeepFor / 6
+	expireEvery  = files.InputRetention / 6
 )
 
 // site asks its driver about all its workers at once, for as long as it has any.
 type site struct {
-	name    model.SiteName
-	driver  driver.Driver
-	courier *files.Transfer
-	joined  signal
-	trouble string // with the last observation, so that it is logged once
+	name     model.SiteName
+	driver   driver.Driver
+	transfer *files.Transfer
+	joined   signal
+	trouble  string // with the last observation, so that it is logged once
 
-	watched  map[model.WorkerID]*worker // under Link.mu, as is the rest
-	watching bool
-	bare     bool // its depot is known to hold no inputs and no kept files
+	watched      map[model.WorkerID]*worker // under Link.mu, as is the rest
+	watching     bool
+	holdsNoFiles bool // its depot is known to hold no inputs and no kept files
 }
 
 func newSite(name model.SiteName, d driver.Driver, measured func(bandwidth float64)) *site {
-	return &site{name: name, driver: d, courier: files.NewTransfer(measured), joined: newSignal(), watched: map[model.WorkerID]*worker{}}
+	return &site{name: name, driver: d, transfer: files.NewTransfer(measured), joined: newSignal(), watched: map[model.WorkerID]*worker{}}
 }
 
 // watch has w observed from now on, beginning at once.
@@ -78,28 +78,28 @@ func (l *Link) observe(s *site) bool {
 	defer l.mu.Unlock()
 	for _, id := range ids {
 		if w := s.watched[id]; w != nil {
-			w.seen(statuses[id])
+			w.handleStatus(statuses[id])
 		}
 	}
 	return true
 }
 
-// tidy has the sites remove inputs that are no longer used and files that
+// expireFiles has the sites remove inputs that are no longer used and files that
 // were kept for long enough, until they hold none.
-func (l *Link) tidy() {
-	for driver.Pause(l.ctx, tidyEvery) {
+func (l *Link) expireFiles() {
+	for driver.Pause(l.ctx, expireEvery) {
 		if err := l.kept.Expire(); err != nil {
 			l.log.Warn("cannot remove kept files", "error", err)
 		}
 		l.mu.Lock()
-		sites := slices.DeleteFunc(slices.Collect(maps.Values(l.sites)), func(s *site) bool { return s.bare })
+		sites := slices.DeleteFunc(slices.Collect(maps.Values(l.sites)), func(s *site) bool { return s.holdsNoFiles })
 		l.mu.Unlock()
 		for _, s := range sites {
-			ctx, cancel := context.WithTimeout(l.ctx, tidyEvery)
-			answer, err := s.driver.Files(ctx, files.Request{Op: files.Tidy})
+			ctx, cancel := context.WithTimeout(l.ctx, expireEvery)
+			answer, err := s.driver.Files(ctx, files.Request{Op: files.Expire})
 			cancel()
 			l.mu.Lock()
-			s.bare = err == nil && answer.Trouble == "" && !answer.Stocked && len(l.errands) == 0
+			s.holdsNoFiles = err == nil && answer.Error == "" && !answer.HoldsFiles && len(l.tracked) == 0
 			l.mu.Unlock()
 		}
 	}

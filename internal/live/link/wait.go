@@ -35,8 +35,8 @@ const (
 	lastRetry  = 30 * time.Second
 )
 
-// persist tries until it succeeds, and reports whether that was before ctx ended.
-func (w *worker) persist(ctx context.Context, what string, try func() error) bool {
+// retry tries until it succeeds, and reports whether that was before ctx ended.
+func (w *worker) retry(ctx context.Context, what string, try func() error) bool {
 	for delay := firstRetry; ; delay = min(2*delay, lastRetry) {
 		err := try()
 		if err == nil {

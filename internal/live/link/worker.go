@@ -19,9 +19,9 @@ import (
 )
 
 const (
-	// gather is the least time between two readings of a worker's reports, so
+	// minReadInterval is the least time between two readings of a worker's reports, so
 	// that a stream of short tasks wakes the daemon once for several.
-	gather = 2 * time.Millisecond
+	minReadInterval = 2 * time.Millisecond
 	// failedStartPause keeps the core from asking for workers in a tight loop.
 	failedStartPause = 2 * time.Second
 )
@@ -39,14 +39,14 @@ type worker struct {
 
 	inherited bool // it was up before this link began to follow it
 
-	held    context.Context // ends when the worker is released
-	release context.CancelFunc
-	alive   context.Context // ends also when it is gone
-	lose    context.CancelFunc
-	up      signal
-	posted  signal // the outbox has changed
-	beat    signal // a heartbeat has come
-	copies  sync.WaitGroup
+	held      context.Context // ends when the worker is released
+	release   context.CancelFunc
+	alive     context.Context // ends also when it is gone
+	markGone  context.CancelFunc
+	up        signal
+	posted    signal // the outbox has changed
+	heartbeat signal // a heartbeat has come
+	copies    sync.WaitGroup
 
 	// The rest is under Link.mu.
 	wasUp   bool
@@ -55,11 +55,11 @@ type worker struct {
 	outbox  spool.Batch
 	ordered map[model.AttemptID]bool         // not yet reported as started or ended
 	running map[model.AttemptID]spool.Report // how each began
-	ended   map[model.AttemptID]bool         // seen, and not yet durable
+	ended   map[model.AttemptID]bool         // handleStatus, and not yet durable
 
 	// Why its tasks wait, as its driver and its runner last said.
 	observedHindrance, reportedHindrance string
-	unkept                               map[model.AttemptID]*remains // the folders of ended attempts, until they are kept or removed
+	leftovers                            map[model.AttemptID]*leftover // the folders of ended attempts, until they are kept or removed
 
 	postAfter time.Time // no order for a task that writes in place is posted sooner
 }
@@ -68,23 +68,23 @@ func newWorker(l *Link, at *site, of *model.Worker) *worker {
 	w := &worker{
 		link: l, site: at, id: of.ID, size: of.Size, limit: of.Limit, exclude: of.Exclude, image: of.Image,
 		log: l.log.With("site", at.name, "worker", of.ID),
-		up:  newSignal(), posted: newSignal(), beat: newSignal(), inherited: of.Up != model.Never,
+		up:  newSignal(), posted: newSignal(), heartbeat: newSignal(), inherited: of.Up != model.Never,
 		running: map[model.AttemptID]spool.Report{}, ended: map[model.AttemptID]bool{},
-		ordered: map[model.AttemptID]bool{}, unkept: map[model.AttemptID]*remains{},
+		ordered: map[model.AttemptID]bool{}, leftovers: map[model.AttemptID]*leftover{},
 	}
 	w.held, w.release = context.WithCancel(l.ctx)
-	w.alive, w.lose = context.WithCancel(w.held)
+	w.alive, w.markGone = context.WithCancel(w.held)
 	return w
 }
 
-// seen takes in an observation. The caller holds Link.mu.
-func (w *worker) seen(status driver.Status) {
+// handleStatus takes in an observation. The caller holds Link.mu.
+func (w *worker) handleStatus(status driver.Status) {
 	w.observedHindrance = status.Hindrance
 	switch {
 	case status.State == driver.Gone:
 		delete(w.site.watched, w.id)
 		w.end = status
-		w.lose()
+		w.markGone()
 	case status.State == driver.Up && !w.wasUp:
 		w.wasUp = true
 		w.link.deliver(core.WorkerUp{Worker: w.id, At: status.Since, Expires: status.Expires, Node: status.Node})
@@ -108,33 +108,33 @@ func (w *worker) run(start bool) {
 	}
 	l.watch(w)
 	w.up.wait(w.alive)
-	if s := w.reach(); s != nil {
+	if s := w.openSpool(); s != nil {
 		var talk sync.WaitGroup
 		talk.Go(func() { w.post(s) })
-		talk.Go(func() { w.mirror(s) })
+		talk.Go(func() { w.mirrorLogs(s) })
 		if w.inherited {
-			talk.Go(w.keepLeftovers)
+			talk.Go(w.keepInherited)
 		}
 		w.listen(s)
 		talk.Wait()
-		w.salvage(s)
-		w.letGo(s)
+		w.drainGone(s)
+		w.closeSpool(s)
 	}
-	w.endErrands()
+	w.stopCopies()
 	w.keepEnded()
-	if l.ctx.Err() != nil || !w.persist(l.ctx, "release the worker", func() error { return w.site.driver.Release(l.ctx, w.id) }) {
+	if l.ctx.Err() != nil || !w.retry(l.ctx, "release the worker", func() error { return w.site.driver.Release(l.ctx, w.id) }) {
 		return
 	}
-	if !w.keepRest() || !w.drop(l.ctx, 0) {
+	if !w.keepRest() || !w.removeFolder(l.ctx, 0) {
 		return
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	w.settleAll() // until it hears this, the core may give the worker further attempts
+	w.untrackAll() // until it hears this, the core may give the worker further attempts
 	delete(l.workers, w.id)
 	delete(w.site.watched, w.id)
 	l.deliver(core.WorkerGone{Worker: w.id, Why: cmp.Or(w.end.Why, startFailure), Crash: w.end.Crash})
-	w.leave()
+	w.unwatchHeartbeats()
 }
 
 func (w *worker) starter() driver.Driver {
@@ -144,9 +144,9 @@ func (w *worker) starter() driver.Driver {
 	return w.site.driver
 }
 
-// reach returns the worker's spool, or nil if it has none or is released.
-func (w *worker) reach() (s spool.Spool) {
-	w.persist(w.held, "reach the spool", func() (err error) {
+// openSpool returns the worker's spool, or nil if it has none or is released.
+func (w *worker) openSpool() (s spool.Spool) {
+	w.retry(w.held, "reach the spool", func() (err error) {
 		if s, err = w.site.driver.Spool(w.held, w.id); errors.Is(err, fs.ErrNotExist) {
 			return nil
 		}
@@ -158,7 +158,7 @@ func (w *worker) reach() (s spool.Spool) {
 	return s
 }
 
-func (w *worker) letGo(s spool.Spool) {
+func (w *worker) closeSpool(s spool.Spool) {
 	w.link.mu.Lock()
 	w.spool = nil
 	w.link.mu.Unlock()
@@ -178,30 +178,30 @@ func (w *worker) post(s spool.Spool) {
 			driver.Pause(w.alive, min(early, files.ClockTick)) // the clock may have been set back
 		}
 		if !batch.Empty() {
-			w.persist(w.alive, "post orders", func() error { return s.Post(w.alive, batch) })
+			w.retry(w.alive, "post orders", func() error { return s.Post(w.alive, batch) })
 		}
 	}
 }
 
 // listen passes reports on while the worker is alive.
 func (w *worker) listen(s spool.Spool) {
-	for w.hear(w.alive, s, true) && driver.Pause(w.alive, gather) {
+	for w.readReports(w.alive, s, true) && driver.Pause(w.alive, minReadInterval) {
 	}
 }
 
-// hear passes on the next reports, and says whether it could before ctx ended.
-func (w *worker) hear(ctx context.Context, s spool.Spool, wait bool) bool {
+// readReports passes on the next reports, and says whether it could before ctx ended.
+func (w *worker) readReports(ctx context.Context, s spool.Spool, wait bool) bool {
 	var reports []spool.Report
-	return w.persist(ctx, "read reports", func() (err error) {
+	return w.retry(ctx, "read reports", func() (err error) {
 		reports, err = s.Reports(ctx, wait)
 		return err
-	}) && w.relay(s, reports)
+	}) && w.handleReports(s, reports)
 }
 
-// salvage takes the last results from a worker that is gone, reports what it
+// drainGone takes the last results from a worker that is gone, reports what it
 // still ran as lost, and waits until all that is durable.
-func (w *worker) salvage(s spool.Spool) {
-	if w.held.Err() != nil || !w.hear(w.held, s, false) {
+func (w *worker) drainGone(s spool.Spool) {
+	if w.held.Err() != nil || !w.readReports(w.held, s, false) {
 		return
 	}
 	var lost []spool.Report
@@ -214,21 +214,21 @@ func (w *worker) salvage(s spool.Spool) {
 		lost = append(lost, report)
 	}
 	w.link.mu.Unlock()
-	if w.relay(s, lost) {
-		for !w.settled() && w.posted.wait(w.held) {
+	if w.handleReports(s, lost) {
+		for !w.allEndsDurable() && w.posted.wait(w.held) {
 		}
 	}
 }
 
-func (w *worker) settled() bool {
+func (w *worker) allEndsDurable() bool {
 	w.link.mu.Lock()
 	defer w.link.mu.Unlock()
 	return len(w.ended) == 0
 }
 
-// relay turns reports into inputs, once the logs of those that ended are home.
+// handleReports turns reports into inputs, once the logs of those that ended are home.
 // It says whether it could before the worker was released.
-func (w *worker) relay(s spool.Spool, reports []spool.Report) bool {
+func (w *worker) handleReports(s spool.Spool, reports []spool.Report) bool {
 	for i := range reports {
 		if !w.fetchLogs(s, &reports[i]) {
 			return false
@@ -237,7 +237,7 @@ func (w *worker) relay(s spool.Spool, reports []spool.Report) bool {
 	l := w.link
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	w.answers()
+	w.noteAlive()
 	var free *float64 // only the newest: the others were measured while the daemon was away
 	for _, r := range reports {
 		switch r.Kind {
@@ -248,7 +248,7 @@ func (w *worker) relay(s spool.Spool, reports []spool.Report) bool {
 		case spool.Progressed:
 			l.deliver(core.Progressed{Attempt: r.Attempt, Share: r.Share})
 		case spool.Saved:
-			w.saved(r)
+			w.handleSave(r)
 		case spool.Missed:
 			l.deliver(core.Missed{Attempt: r.Attempt, Miss: model.Miss{At: r.End, Why: r.Trouble}, Waited: r.Takes})
 		case spool.Ended:
@@ -259,13 +259,13 @@ func (w *worker) relay(s spool.Spool, reports []spool.Report) bool {
 			if r.Outcome == model.Lost {
 				ended.Expired, ended.Crash = w.end.Expired, w.end.Crash
 			}
-			w.conclude(ended)
+			w.handleEnd(ended)
 		case spool.RoundTrip:
 			l.deliver(core.RoundTrip{Worker: w.id, Takes: r.Takes})
 		case spool.Heartbeat:
 			free = cmp.Or(r.FreeCPU, free)
 			w.reportedHindrance = r.Trouble
-			w.beat.raise()
+			w.heartbeat.raise()
 		}
 	}
 	if free != nil {

@@ -44,7 +44,7 @@ func TestErrandGivenDuringAReleaseGoesWithTheWorker(t *testing.T) {
 	l.GetWorker(w)
 	<-l.Ready()
 	l.Close()
-	if len(l.errands) > 0 {
+	if len(l.tracked) > 0 {
 		t.Errorf("after %+v, an errand is left", l.Take())
 	}
 }

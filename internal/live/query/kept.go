@@ -128,7 +128,7 @@ func (q *Queries) fetchFromSite(ctx context.Context, folder kept.Folder) (TarWri
 		return at.Files(ctx, request)
 	}
 	transfer := files.NewTransfer(func(float64) {}) // The reader's pace says nothing of the site's bandwidth.
-	archive, err := transfer.OpenArchive(ctx, &files.Trip{Worker: folder.Worker, Attempt: folder.Attempt, Line: line})
+	archive, err := transfer.OpenArchive(ctx, &files.AttemptFiles{Worker: folder.Worker, Attempt: folder.Attempt, Call: line})
 	if errors.Is(err, files.ErrLost) {
 		return nil, refusal.NotFound("its files have been removed from site %s", folder.Site)
 	}

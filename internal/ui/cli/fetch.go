@@ -54,7 +54,7 @@ task gets a folder DIR/JOB.TASK. If any file exists already, nothing is fetched.
 
 func keptRule() string {
 	return fmt.Sprintf("A site keeps them for\n%d days, and removes the oldest when it has more than %s or %d files.",
-		files.KeptFor/(24*time.Hour), text.Size(new(kept.MaxBytes)), kept.MaxFiles)
+		files.KeptRetention/(24*time.Hour), text.Size(new(kept.MaxBytes)), kept.MaxFiles)
 }
 
 func (a *app) fetch(ctx context.Context, arg string, o fetchOptions) error {

@@ -131,8 +131,8 @@ func TestRequestsForNoWorkerDoNotWait(t *testing.T) {
 	check(t, err)
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	for _, op := range []files.Op{files.Tidy, files.Clean} {
-		if answer, err := d.Files(ctx, files.Request{Op: op}); err != nil || answer.Stocked || len(d.workers) > 0 {
+	for _, op := range []files.Op{files.Expire, files.Clean} {
+		if answer, err := d.Files(ctx, files.Request{Op: op}); err != nil || answer.HoldsFiles || len(d.workers) > 0 {
 			t.Errorf("%s gave %+v, %v, and left %d workers", op, answer, err, len(d.workers))
 		}
 	}

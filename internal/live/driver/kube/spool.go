@@ -60,7 +60,7 @@ func (d *Driver) Spool(ctx context.Context, id model.WorkerID) (spool.Spool, err
 // Files asks for the files in a worker's pod, and waits for that to come up.
 // The site has no files outside its pods, so a request that names no worker finds nothing.
 func (d *Driver) Files(ctx context.Context, request files.Request) (files.Answer, error) {
-	if request.Worker != 0 && request.Op != files.Drop && ctx.Err() == nil {
+	if request.Worker != 0 && request.Op != files.Remove && ctx.Err() == nil {
 		d.mu.Lock()
 		w := d.worker(request.Worker)
 		d.mu.Unlock()

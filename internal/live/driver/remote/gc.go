@@ -23,8 +23,8 @@ func removeOldBinaries(s files.Cleanup, answer *files.Answer) error {
 	if folders, _ := os.ReadDir(filepath.Dir(bin)); !s.Idle || !installed.MatchString(own) || len(folders) > binAndOneDaemon {
 		return nil
 	}
-	broom := files.Cleaner{Age: s.Age, DryRun: s.DryRun, Freed: answer.Haul}
+	broom := files.Cleaner{Age: s.Age, DryRun: s.DryRun, Freed: answer.Freed}
 	err = broom.RemoveFrom(bin, func(name string) bool { return name != own && installed.MatchString(name) })
-	answer.Haul = broom.Freed
+	answer.Freed = broom.Freed
 	return err
 }

@@ -25,17 +25,17 @@ type Conflict struct {
 	folder, from, to string // the last two lie within the first
 }
 
-// Land puts the outputs in their places, each file and each new folder by one
+// Publish puts the outputs in their places, each file and each new folder by one
 // rename. A folder that exists keeps what else it holds, as it would if the
 // task had written there itself. Nothing moves if anything is in the way.
 // The caller is to Resolve the conflicts before it discards the drafts.
-func (d Delivery) Land() (conflicts []Conflict, err error) {
+func (d Staged) Publish() (conflicts []Conflict, err error) {
 	slices.Sort(d.Guard.Own)
 	for _, moving := range []bool{false, true} {
-		for _, p := range d.parcels {
-			found, err := p.land(d.Guard, moving)
+		for _, p := range d.outputs {
+			found, err := p.publish(d.Guard, moving)
 			if err != nil {
-				return nil, p.blame(err)
+				return nil, p.wrap(err)
 			}
 			conflicts = append(conflicts, found...)
 		}
@@ -61,15 +61,15 @@ func (c Conflict) Resolve() error {
 	return errors.Join(root.Rename(c.from, beside), merger{Root: root, moving: true}.sync(filepath.Dir(c.to)))
 }
 
-// longestName is the most bytes in a file's name.
-const longestName = 255
+// maxNameBytes is the most bytes in a file's name.
+const maxNameBytes = 255
 
 // withSuffix shortens a name that has no room for the suffix, in a way that keeps such names apart.
 func withSuffix(path, suffix string) string {
 	folder, name := filepath.Split(path)
-	if len(name)+len(suffix) > longestName {
+	if len(name)+len(suffix) > maxNameBytes {
 		suffix = fmt.Sprintf("-%08x%s", crc32.ChecksumIEEE([]byte(name)), suffix)
-		name = strings.ToValidUTF8(name[:longestName-len(suffix)], "")
+		name = strings.ToValidUTF8(name[:maxNameBytes-len(suffix)], "")
 	}
 	return folder + name + suffix
 }
@@ -84,8 +84,8 @@ func lockName(path string) (unlock func()) {
 	return lock.Unlock
 }
 
-// land works within the declared folder if that exists, so no link in it leads outputs away.
-func (p *parcel) land(guard Guard, moving bool) ([]Conflict, error) {
+// publish works within the declared folder if that exists, so no link in it leads outputs away.
+func (p *output) publish(guard Guard, moving bool) ([]Conflict, error) {
 	root, err := os.OpenRoot(filepath.Dir(p.draft))
 	if err != nil {
 		return nil, err
@@ -105,7 +105,7 @@ func (p *parcel) land(guard Guard, moving bool) ([]Conflict, error) {
 type merger struct {
 	*os.Root
 	moving    bool
-	parcel    *parcel
+	parcel    *output
 	guard     Guard
 	conflicts *[]Conflict
 }

@@ -17,26 +17,26 @@ import (
 // between. The next must not publish them again, let alone a rerun's if the site
 // has died too. So a landing is noted on disk first, and the note kept until that end is durable.
 
-// landingNote is all that is needed to finish a landing without the site.
-type landingNote struct {
-	Ended   core.Ended    `json:"ended"`
-	Outputs files.Receipt `json:"outputs"`
-	// Judged says that Ended tells of the landing's conflicts.
-	Judged bool `json:"judged"`
+// publishNote is all that is needed to finish a landing without the site.
+type publishNote struct {
+	Ended   core.Ended         `json:"ended"`
+	Outputs files.StagedRecord `json:"outputs"`
+	// ConflictsReported says that Ended tells of the landing's conflicts.
+	ConflictsReported bool `json:"judged"`
 }
 
-func (l *Link) notePath(e *errand) string {
-	return filepath.Join(l.logDir, fmt.Sprint(e.task.job), fmt.Sprint(e.trip.Attempt, ".landing"))
+func (l *Link) notePath(e *tracked) string {
+	return filepath.Join(l.logDir, fmt.Sprint(e.task.job), fmt.Sprint(e.files.Attempt, ".landing"))
 }
 
 // ownFilesPath is where a task whose landing failed keeps a list of what it brought home, which its next attempt may replace.
-func (l *Link) ownFilesPath(e *errand) string {
+func (l *Link) ownFilesPath(e *tracked) string {
 	return filepath.Join(l.logDir, fmt.Sprint(e.task.job), fmt.Sprint("task-", e.task.number, ".outputs"))
 }
 
-// land puts a success's outputs in their places, and has its end tell of what did not go as the task left it.
-func (l *Link) land(e *errand, ended *core.Ended, outputs files.Delivery) error {
-	tellOmissions(ended, outputs)
+// publish puts a success's outputs in their places, and has its end tell of what did not go as the task left it.
+func (l *Link) publish(e *tracked, ended *core.Ended, outputs files.Staged) error {
+	remarkOnOmissions(ended, outputs)
 	if outputs.Empty() {
 		return nil
 	}
@@ -45,28 +45,28 @@ func (l *Link) land(e *errand, ended *core.Ended, outputs files.Delivery) error 
 	l.mu.Lock()
 	l.notes[ended.Attempt] = path
 	l.mu.Unlock()
-	note := landingNote{Ended: *ended, Outputs: outputs.Receipt()}
+	note := publishNote{Ended: *ended, Outputs: outputs.Record()}
 	err := writeDurably(path, note)
 	if err == nil {
-		err = l.landNoted(e, &note, outputs)
+		err = l.publishNoted(e, &note, outputs)
 	}
 	if err != nil {
-		l.giveUpLanding(e, note)
+		l.abortPublish(e, note)
 		return err
 	}
 	*ended = note.Ended
 	return nil
 }
 
-// landNoted lands what a note on disk describes. Conflicts are noted before they are resolved, which removes their traces.
-func (l *Link) landNoted(e *errand, note *landingNote, outputs files.Delivery) error {
-	conflicts, err := outputs.Land()
+// publishNoted lands what a note on disk describes. Conflicts are noted before they are resolved, which removes their traces.
+func (l *Link) publishNoted(e *tracked, note *publishNote, outputs files.Staged) error {
+	conflicts, err := outputs.Publish()
 	if err != nil || len(conflicts) == 0 {
 		return err
 	}
-	if !note.Judged {
-		tellConflicts(&note.Ended, conflicts, e.trip.Plan)
-		note.Judged = true
+	if !note.ConflictsReported {
+		remarkOnConflicts(&note.Ended, conflicts, e.files.Plan)
+		note.ConflictsReported = true
 		if err := errors.Join(writeDurably(l.ownFilesPath(e), note.Outputs.Files), writeDurably(l.notePath(e), note)); err != nil {
 			return err
 		}
@@ -79,10 +79,10 @@ func (l *Link) landNoted(e *errand, note *landingNote, outputs files.Delivery) e
 	return nil
 }
 
-// giveUpLanding comes before the drafts go, or they would seem to have landed.
-func (l *Link) giveUpLanding(e *errand, note landingNote) {
+// abortPublish comes before the drafts go, or they would seem to have landed.
+func (l *Link) abortPublish(e *tracked, note publishNote) {
 	path := l.notePath(e)
-	l.tearUp(path)
+	l.removeNote(path)
 	files.SyncFolder(filepath.Dir(path))
 	if err := writeDurably(l.ownFilesPath(e), note.Outputs.Files); err != nil {
 		l.log.Warn("cannot list the outputs that have landed", "error", err)
@@ -123,39 +123,39 @@ func writeDurably(path string, value any) error {
 	return nil
 }
 
-// finishLanding delivers the end of an attempt whose outputs an earlier daemon
+// resumePublish delivers the end of an attempt whose outputs an earlier daemon
 // began to land, if one did. The caller holds Link.mu.
-func (l *Link) finishLanding(e *errand) {
+func (l *Link) resumePublish(e *tracked) {
 	path := l.notePath(e)
-	var note landingNote
+	var note publishNote
 	if readJSON(path, &note) != nil {
 		return // nothing moves before its note is whole
 	}
-	if rest, ok := note.Outputs.Rest(); !ok || l.landNoted(e, &note, rest) != nil {
-		l.giveUpLanding(e, note) // they are fetched anew, and that reports any obstacle
+	if rest, ok := note.Outputs.Unpublished(); !ok || l.publishNoted(e, &note, rest) != nil {
+		l.abortPublish(e, note) // they are fetched anew, and that reports any obstacle
 		return
 	}
-	if err := e.trip.Discard(); err != nil {
+	if err := e.files.RemoveDrafts(); err != nil {
 		l.log.Warn("cannot remove the drafts of outputs", "error", err)
 	}
-	e.landed, l.landing[e.task], l.notes[note.Ended.Attempt] = &note.Ended, e, path
+	e.published, l.publishing[e.task], l.notes[note.Ended.Attempt] = &note.Ended, e, path
 	l.deliver(note.Ended)
 }
 
-// forgetLanding is for an attempt whose end is durable. The caller holds Link.mu.
-func (l *Link) forgetLanding(id model.AttemptID) {
+// forgetPublish is for an attempt whose end is durable. The caller holds Link.mu.
+func (l *Link) forgetPublish(id model.AttemptID) {
 	if path, ok := l.notes[id]; ok {
 		delete(l.notes, id)
-		var note landingNote
+		var note publishNote
 		// An attempt that was written off while it landed is rerun, and the rerun may replace its files.
-		if e := l.errands[id]; e != nil && e.unwanted && readJSON(path, &note) == nil {
-			l.giveUpLanding(e, note)
+		if e := l.tracked[id]; e != nil && e.stopping && readJSON(path, &note) == nil {
+			l.abortPublish(e, note)
 		}
-		l.tearUp(path)
+		l.removeNote(path)
 	}
 }
 
-func (l *Link) tearUp(note string) {
+func (l *Link) removeNote(note string) {
 	if err := os.RemoveAll(note); err != nil {
 		l.log.Warn("cannot remove the note of a landing", "error", err)
 	}
@@ -163,12 +163,12 @@ func (l *Link) tearUp(note string) {
 
 // awaitTurn lets one attempt of a task land its outputs at a time. Its turn
 // lasts until its end is durable, and by then its twins have been told to stop.
-func (l *Link) awaitTurn(ctx context.Context, e *errand) error {
+func (l *Link) awaitTurn(ctx context.Context, e *tracked) error {
 	for {
 		l.mu.Lock()
-		first, unwanted := l.landing[e.task], e.unwanted || ctx.Err() != nil
+		first, unwanted := l.publishing[e.task], e.stopping || ctx.Err() != nil
 		if first == nil && !unwanted {
-			l.landing[e.task] = e
+			l.publishing[e.task] = e
 		}
 		l.mu.Unlock()
 		switch {
@@ -178,7 +178,7 @@ func (l *Link) awaitTurn(ctx context.Context, e *errand) error {
 			return nil
 		}
 		select {
-		case <-first.settled:
+		case <-first.untracked:
 		case <-ctx.Done():
 		}
 	}

@@ -26,9 +26,9 @@ import (
 type SavedCheckpoints string
 
 const (
-	resumeName   = "resume"
-	pickedSuffix = ".picked"
-	homeSuffix   = ".home"
+	resumeName      = "resume"
+	pickedSuffix    = ".picked"
+	confirmedSuffix = ".home"
 )
 
 func (s SavedCheckpoints) file(name string) string { return filepath.Join(string(s), name) }
@@ -68,7 +68,7 @@ func (s SavedCheckpoints) Take(folder string, count int) error {
 
 // Copy reports how far the copying of the count-th save has come.
 func (s SavedCheckpoints) Copy(count int) (begun, complete bool) {
-	return s.has(strconv.Itoa(count) + pickedSuffix), s.has(strconv.Itoa(count) + homeSuffix)
+	return s.has(strconv.Itoa(count) + pickedSuffix), s.has(strconv.Itoa(count) + confirmedSuffix)
 }
 
 // pick puts the newest save out of the runner's reach, so that a copy ends
@@ -91,7 +91,7 @@ func (s SavedCheckpoints) pick() (count int, err error) {
 		return 0, err
 	}
 	for _, entry := range entries {
-		if kind := filepath.Ext(entry.Name()); (kind == pickedSuffix || kind == homeSuffix || kind == partialSuffix) && entry.Name() != name+kind {
+		if kind := filepath.Ext(entry.Name()); (kind == pickedSuffix || kind == confirmedSuffix || kind == partialSuffix) && entry.Name() != name+kind {
 			_ = removeTree(s.file(entry.Name())) // or it goes with the shelf
 		}
 	}
@@ -99,7 +99,7 @@ func (s SavedCheckpoints) pick() (count int, err error) {
 }
 
 // pick lists the newest save on a shelf, and the partial files of the attempt if it has a folder at the site.
-func (b berth) pick(ctx context.Context, folder berth) (Answer, error) {
+func (b attemptDir) pick(ctx context.Context, folder attemptDir) (Answer, error) {
 	if !b.survived() {
 		return Answer{Lost: true}, nil
 	}
@@ -120,13 +120,13 @@ func (b berth) pick(ctx context.Context, folder berth) (Answer, error) {
 	return answer, cmp.Or(errors.Unwrap(err), err) // it is no --out
 }
 
-func (b berth) confirm(count int) error {
-	return os.WriteFile(SavedCheckpoints(b.work()).file(strconv.Itoa(count)+homeSuffix), nil, 0o600)
+func (b attemptDir) confirm(count int) error {
+	return os.WriteFile(SavedCheckpoints(b.work()).file(strconv.Itoa(count)+confirmedSuffix), nil, 0o600)
 }
 
-// layShelf keeps no copy of the checkpoint among the inputs, since no later attempt will want it.
-func (d SiteDir) layShelf(ctx context.Context, b berth, entries []Entry) (Answer, error) {
-	answer, err := d.lay(ctx, b, entries)
+// prepareCheckpoints keeps no copy of the checkpoint among the inputs, since no later attempt will want it.
+func (d SiteDir) prepareCheckpoints(ctx context.Context, b attemptDir, entries []Entry) (Answer, error) {
+	answer, err := d.prepare(ctx, b, entries)
 	if answer.Dir != "" {
 		for _, entry := range entries {
 			if !entry.Mode.IsDir() {

@@ -26,8 +26,8 @@ func (v CheckpointStore) Erase() error { return removeTree(string(v)) }
 
 func (v CheckpointStore) file(name string) string { return filepath.Join(string(v), name) }
 
-// kept returns the names of a task's checkpoints, oldest first.
-func (v CheckpointStore) kept() (names []string, err error) {
+// names returns the names of a task's checkpoints, oldest first.
+func (v CheckpointStore) names() (names []string, err error) {
 	entries, err := os.ReadDir(string(v))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -42,54 +42,54 @@ func (v CheckpointStore) kept() (names []string, err error) {
 
 // newest returns the path of a task's newest checkpoint, or "" if it has none.
 func (v CheckpointStore) newest() string {
-	kept, _ := v.kept() // Shelve reports a vault that cannot be read
+	kept, _ := v.names() // SendCheckpoint reports a vault that cannot be read
 	if len(kept) == 0 {
 		return ""
 	}
 	return v.file(kept[len(kept)-1])
 }
 
-// shelved returns the trip to the attempt's shelf.
-func (t *Trip) shelved(plan Plan) *Trip {
-	return &Trip{Plan: plan, Worker: t.Worker, Attempt: t.Attempt, Line: t.Line, shelf: true}
+// checkpointFiles returns the trip to the attempt's shelf.
+func (t *AttemptFiles) checkpointFiles(plan Plan) *AttemptFiles {
+	return &AttemptFiles{Plan: plan, Worker: t.Worker, Attempt: t.Attempt, Call: t.Call, forCheckpoints: true}
 }
 
-// Shelve makes the attempt's shelf at the site, with its task's newest
+// SendCheckpoint makes the attempt's shelf at the site, with its task's newest
 // checkpoint. Its error is worded for the user.
-func (c *Transfer) Shelve(ctx context.Context, t *Trip) (SavedCheckpoints, error) {
+func (c *Transfer) SendCheckpoint(ctx context.Context, t *AttemptFiles) (SavedCheckpoints, error) {
 	for {
-		kept, err := t.Checkpoints.kept()
+		kept, err := t.Checkpoints.names()
 		if err != nil {
 			return "", err
 		}
 		var plan Plan
 		if len(kept) > 0 {
 			plan = Plan{Dir: t.Checkpoints.file(kept[len(kept)-1]), In: []string{resumeName}}
-			if t.Held && exists(filepath.Join(plan.Dir, partialName)) {
+			if t.Copied && exists(filepath.Join(plan.Dir, partialName)) {
 				plan.In = append(plan.In, partialName)
 			}
 		}
-		dir, err := c.Send(ctx, t.shelved(plan))
+		dir, err := c.SendInputs(ctx, t.checkpointFiles(plan))
 		// A twin's saves may have pushed that one out.
-		if now, _ := t.Checkpoints.kept(); err == nil || slices.Equal(now, kept) {
+		if now, _ := t.Checkpoints.names(); err == nil || slices.Equal(now, kept) {
 			return SavedCheckpoints(dir), err
 		}
 	}
 }
 
-// Secure brings the attempt's newest save into the vault, unless it is there,
+// FetchCheckpoint brings the attempt's newest save into the vault, unless it is there,
 // and says which that is. Its error is worded for the user.
-func (c *Transfer) Secure(ctx context.Context, of *Trip) (count int, size model.Bytes, err error) {
-	t, v := of.shelved(Plan{}), of.Checkpoints
-	picked, err := t.ask(ctx, Request{Op: Pick})
+func (c *Transfer) FetchCheckpoint(ctx context.Context, of *AttemptFiles) (count int, size model.Bytes, err error) {
+	t, v := of.checkpointFiles(Plan{}), of.Checkpoints
+	picked, err := t.ask(ctx, Request{Op: PickSave})
 	if err != nil {
 		return 0, 0, err
 	}
-	p := &parcel{path: ".", draft: v.file(fmt.Sprint(draftPrefix, t.Attempt))}
-	if err := sortInto([]*parcel{p}, picked.Entries); err != nil {
+	p := &output{path: ".", draft: v.file(fmt.Sprint(draftPrefix, t.Attempt))}
+	if err := sortInto([]*output{p}, picked.Entries); err != nil {
 		return 0, 0, err
 	}
-	kept, err := v.kept()
+	kept, err := v.names()
 	if err != nil {
 		return 0, 0, err
 	}
@@ -102,19 +102,19 @@ func (c *Transfer) Secure(ctx context.Context, of *Trip) (count int, size model.
 			err = os.WriteFile(filepath.Join(p.draft, orderedName), strconv.AppendInt(nil, int64(of.Guard.Ordered), 10), 0o600)
 		}
 		if err == nil {
-			err = v.admit(p, picked.Count, mark)
+			err = v.add(p, picked.Count, mark)
 		}
 		if err != nil {
 			return 0, 0, errors.Join(err, removeTree(p.draft))
 		}
 	}
-	_, _ = t.ask(ctx, Request{Op: Confirm, Count: picked.Count}) // it only lets an evicted runner leave sooner
-	return picked.Count, Delivery{parcels: []*parcel{p}}.Size(), nil
+	_, _ = t.ask(ctx, Request{Op: ConfirmSave, Count: picked.Count}) // it only lets an evicted runner leave sooner
+	return picked.Count, Staged{outputs: []*output{p}}.Size(), nil
 }
 
-// admit makes a draft the newest checkpoint, and once that is durable removes the oldest.
-func (v CheckpointStore) admit(p *parcel, count int, mark string) error {
-	kept, err := v.kept()
+// add makes a draft the newest checkpoint, and once that is durable removes the oldest.
+func (v CheckpointStore) add(p *output, count int, mark string) error {
+	kept, err := v.names()
 	if err != nil {
 		return err
 	}

@@ -15,8 +15,8 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
-// KeepFor is how long an input stays at a site after the last task that used it.
-const KeepFor = time.Hour
+// InputRetention is how long an input stays at a site after the last task that used it.
+const InputRetention = time.Hour
 
 // SiteDir is the absolute path of a site's folder for files, which is made on first use:
 //
@@ -34,11 +34,11 @@ func SiteDirAmong(spools string, site model.SiteName) SiteDir {
 }
 
 const (
-	partSuffix  = ".part"
-	shelfSuffix = ".saves"
+	partSuffix        = ".part"
+	checkpointsSuffix = ".saves"
 )
 
-func (d SiteDir) berths(of model.WorkerID) string { return filepath.Join(string(d), fmt.Sprint(of)) }
+func (d SiteDir) workerDir(of model.WorkerID) string { return filepath.Join(string(d), fmt.Sprint(of)) }
 
 func (d SiteDir) inputs() string { return filepath.Join(string(d), "inputs") }
 
@@ -48,20 +48,20 @@ func (d SiteDir) input(version Version) string { return filepath.Join(d.inputs()
 func (d SiteDir) Serve(ctx context.Context, r Request) (Answer, error) {
 	answer, err := d.serve(ctx, r)
 	if err != nil {
-		return Answer{Trouble: err.Error()}, ctx.Err()
+		return Answer{Error: err.Error()}, ctx.Err()
 	}
 	return answer, nil
 }
 
 func (d SiteDir) serve(ctx context.Context, r Request) (Answer, error) {
 	switch r.Op {
-	case Lay:
-		if r.Shelf {
-			return d.layShelf(ctx, d.berth(r), r.Entries)
+	case Prepare:
+		if r.Checkpoints {
+			return d.prepareCheckpoints(ctx, d.attemptDir(r), r.Entries)
 		}
-		return d.lay(ctx, d.berth(r), r.Entries)
-	case Lacks:
-		return Answer{Pieces: d.lacks(r.Entries)}, nil
+		return d.prepare(ctx, d.attemptDir(r), r.Entries)
+	case ListMissing:
+		return Answer{Pieces: d.missing(r.Entries)}, nil
 	case Put:
 		for _, piece := range r.Pieces {
 			if err := d.put(piece); err != nil {
@@ -70,38 +70,38 @@ func (d SiteDir) serve(ctx context.Context, r Request) (Answer, error) {
 		}
 		return Answer{}, nil
 	case List:
-		return d.berth(r).list(r.Paths)
+		return d.attemptDir(r).list(r.Paths)
 	case Get:
-		return d.berth(r).get(r.Pieces)
-	case Pick:
-		return d.berth(r).pick(ctx, d.berth(Request{Worker: r.Worker, Attempt: r.Attempt}))
+		return d.attemptDir(r).get(r.Pieces)
+	case PickSave:
+		return d.attemptDir(r).pick(ctx, d.attemptDir(Request{Worker: r.Worker, Attempt: r.Attempt}))
 	case Resume:
-		shelf := d.berth(Request{Worker: r.Worker, Attempt: r.Attempt, Shelf: true})
-		return Answer{}, d.berth(r).takePartial(SavedCheckpoints(shelf.work()))
-	case Confirm:
-		return Answer{}, d.berth(r).confirm(r.Count)
-	case Roll:
-		return Answer{Attempts: roll(d.berths(r.Worker))}, nil
-	case Drop:
-		return d.drop(r)
+		shelf := d.attemptDir(Request{Worker: r.Worker, Attempt: r.Attempt, Checkpoints: true})
+		return Answer{}, d.attemptDir(r).takePartial(SavedCheckpoints(shelf.work()))
+	case ConfirmSave:
+		return Answer{}, d.attemptDir(r).confirm(r.Count)
+	case ListAttempts:
+		return Answer{Attempts: attemptsIn(d.workerDir(r.Worker))}, nil
+	case Remove:
+		return d.remove(r)
 	case Prune:
 		return d.prune(r)
 	case Keep:
 		return d.keep(r)
 	case ListKept, GetKept:
 		return d.readKept(r)
-	case DropKept:
-		return Answer{}, d.dropKept(r.Attempts)
-	case Tidy:
-		return d.tidy()
+	case RemoveKept:
+		return Answer{}, d.removeKept(r.Attempts)
+	case Expire:
+		return d.expire()
 	case Clean:
-		return d.sweep(r.Cleanup)
+		return d.clean(r.Cleanup)
 	}
 	return Answer{}, fmt.Errorf("the duly at the site cannot %q; it is of another version", r.Op)
 }
 
-// lacks counts asking as a use, so that nothing goes between this and the laying.
-func (d SiteDir) lacks(entries []Entry) (left []Piece) {
+// missing counts asking as a use, so that nothing goes between this and the laying.
+func (d SiteDir) missing(entries []Entry) (left []Piece) {
 	for _, entry := range entries {
 		if entry.Mode.IsDir() || d.touch(entry.Version) {
 			continue
@@ -153,31 +153,31 @@ func (d SiteDir) put(piece Piece) error {
 	return nil
 }
 
-func roll(berths string) (attempts []model.AttemptID) {
+func attemptsIn(berths string) (attempts []model.AttemptID) {
 	folders, _ := os.ReadDir(berths) // there is none until the first is laid
 	for _, folder := range folders {
-		if id, err := strconv.ParseInt(strings.TrimSuffix(folder.Name(), shelfSuffix), 10, 64); err == nil {
+		if id, err := strconv.ParseInt(strings.TrimSuffix(folder.Name(), checkpointsSuffix), 10, 64); err == nil {
 			attempts = append(attempts, model.AttemptID(id))
 		}
 	}
 	return attempts
 }
 
-func (d SiteDir) drop(r Request) (Answer, error) {
+func (d SiteDir) remove(r Request) (Answer, error) {
 	if r.Attempt != 0 {
-		d.touchInputs(string(d.berth(r)))
-		return Answer{}, errors.Join(d.berth(r).remove(), (d.berth(r) + shelfSuffix).remove())
+		d.touchInputs(string(d.attemptDir(r)))
+		return Answer{}, errors.Join(d.attemptDir(r).remove(), (d.attemptDir(r) + checkpointsSuffix).remove())
 	}
-	worker := d.berths(r.Worker)
-	d.touchBerths(worker)
+	worker := d.workerDir(r.Worker)
+	d.touchWorkerInputs(worker)
 	if err := removeTree(worker); err != nil {
 		return Answer{}, err
 	}
-	return d.tidy()
+	return d.expire()
 }
 
 func (d SiteDir) touchInputs(folder string) {
-	given, _ := berth(folder).manifest() // one that is still being laid has just touched them
+	given, _ := attemptDir(folder).manifest() // one that is still being laid has just touched them
 	for _, entry := range given {
 		if !entry.Mode.IsDir() {
 			d.touch(entry.Version)
@@ -185,24 +185,24 @@ func (d SiteDir) touchInputs(folder string) {
 	}
 }
 
-func (d SiteDir) touchBerths(worker string) {
+func (d SiteDir) touchWorkerInputs(worker string) {
 	berths, _ := os.ReadDir(worker)
 	for _, b := range berths {
 		d.touchInputs(filepath.Join(worker, b.Name()))
 	}
 }
 
-func (d SiteDir) tidy() (answer Answer, err error) {
+func (d SiteDir) expire() (answer Answer, err error) {
 	for _, worker := range workersIn(string(d)) {
-		d.touchBerths(d.berths(worker))
+		d.touchWorkerInputs(d.workerDir(worker))
 	}
-	expired, kept := d.keptSince(KeptFor)
-	answer.Stocked = len(kept) > 0
-	err = d.dropKept(expired)
+	expired, kept := d.keptSince(KeptRetention)
+	answer.HoldsFiles = len(kept) > 0
+	err = d.removeKept(expired)
 	inputs, _ := os.ReadDir(d.inputs())
 	for _, input := range inputs {
-		if info, gone := input.Info(); gone == nil && time.Since(info.ModTime()) < KeepFor {
-			answer.Stocked = true
+		if info, gone := input.Info(); gone == nil && time.Since(info.ModTime()) < InputRetention {
+			answer.HoldsFiles = true
 		} else {
 			err = errors.Join(err, os.RemoveAll(d.input(Version(input.Name()))))
 		}

@@ -8,9 +8,9 @@ import (
 	"syscall"
 )
 
-// mostSyncedSingly is how many files and folders of one output are synced one by one. Past
+// maxSyncedSingly is how many files and folders of one output are synced one by one. Past
 // that, one sync of the file system is cheaper, above all for a sweep that shares a folder.
-const mostSyncedSingly = 64
+const maxSyncedSingly = 64
 
 // SyncOutput makes an output that a task wrote in place outlast a power cut, with the folders that lead to it from dir.
 func SyncOutput(dir, out string) error {
@@ -26,7 +26,7 @@ func SyncOutput(dir, out string) error {
 			continue // a broken link or a pipe holds no bytes
 		}
 		if state.folder {
-			names, all := namesIn(paths[i], mostSyncedSingly-len(paths))
+			names, all := namesIn(paths[i], maxSyncedSingly-len(paths))
 			if !all {
 				return syncPath(top, syncFileSystem)
 			}

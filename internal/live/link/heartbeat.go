@@ -8,16 +8,16 @@ import (
 )
 
 const (
-	// mostMisses is how many heartbeats a site may miss in a row before it is silent.
-	mostMisses = 3
-	// fastestBeat keeps a slip in sites.toml from making a busy loop.
-	fastestBeat = 10 * model.Millisecond
+	// maxMisses is how many heartbeats a site may miss in a row before it is silent.
+	maxMisses = 3
+	// minHeartbeat keeps a slip in sites.toml from making a busy loop.
+	minHeartbeat = 10 * model.Millisecond
 )
 
-// pulse follows a site's heartbeats for as long as it has workers. Any word from
+// siteHeartbeats follows a site's heartbeats for as long as it has workers. Any word from
 // any of them counts. Misses are counted, never read off a clock, so a daemon
 // that was stopped or asleep finds at most one.
-type pulse struct {
+type siteHeartbeats struct {
 	site    model.SiteName
 	changed signal // every has
 
@@ -34,12 +34,12 @@ type pulse struct {
 func (l *Link) SetHeartbeat(name model.SiteName, every model.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	p := l.pulses[name]
+	p := l.heartbeats[name]
 	if p == nil {
-		p = &pulse{site: name, changed: newSignal(), workers: map[*worker]bool{}}
-		l.pulses[name] = p
+		p = &siteHeartbeats{site: name, changed: newSignal(), workers: map[*worker]bool{}}
+		l.heartbeats[name] = p
 	}
-	p.every = max(every, fastestBeat)
+	p.every = max(every, minHeartbeat)
 	p.changed.raise()
 	for w := range p.workers {
 		w.outbox.Heartbeat = p.every
@@ -47,9 +47,9 @@ func (l *Link) SetHeartbeat(name model.SiteName, every model.Duration) {
 	}
 }
 
-// join has a new worker's heartbeats followed. The caller holds Link.mu.
-func (w *worker) join() {
-	l, p := w.link, w.link.pulses[w.site.name]
+// watchHeartbeats has a new worker's heartbeats followed. The caller holds Link.mu.
+func (w *worker) watchHeartbeats() {
+	l, p := w.link, w.link.heartbeats[w.site.name]
 	if p == nil {
 		return
 	}
@@ -62,7 +62,7 @@ func (w *worker) join() {
 		for every := l.interval(p); every > 0; {
 			select {
 			case <-time.After(time.Duration(every) * time.Millisecond):
-				every = l.count(p)
+				every = l.countHeartbeat(p)
 			case <-p.changed:
 				every = l.interval(p)
 			case <-l.ctx.Done():
@@ -72,22 +72,22 @@ func (w *worker) join() {
 	})
 }
 
-func (l *Link) interval(p *pulse) model.Duration {
+func (l *Link) interval(p *siteHeartbeats) model.Duration {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return p.every
 }
 
-// count looks for a heartbeat. It returns when to look again, or 0 if the site has no workers.
-func (l *Link) count(p *pulse) model.Duration {
+// countHeartbeat looks for a heartbeat. It returns when to look again, or 0 if the site has no workers.
+func (l *Link) countHeartbeat(p *siteHeartbeats) model.Duration {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if p.counting = len(p.workers) > 0; !p.counting {
 		return 0
 	}
-	if !p.heard && p.awaited() {
+	if !p.heard && p.expected() {
 		// Silence is told again and again, since a change of policy makes a new core.
-		if p.misses++; p.misses >= mostMisses {
+		if p.misses++; p.misses >= maxMisses {
 			l.deliver(core.SiteSeen{Site: p.site, State: model.SiteSilent})
 		}
 	}
@@ -95,8 +95,8 @@ func (l *Link) count(p *pulse) model.Duration {
 	return p.every
 }
 
-// awaited reports whether some worker ought to be heard: one that waits in a queue, or is gone, need not.
-func (p *pulse) awaited() bool {
+// expected reports whether some worker ought to be heard: one that waits in a queue, or is gone, need not.
+func (p *siteHeartbeats) expected() bool {
 	for w := range p.workers {
 		if (w.wasUp || w.inherited) && w.alive.Err() == nil {
 			return true
@@ -105,26 +105,26 @@ func (p *pulse) awaited() bool {
 	return false
 }
 
-// answers notes a sign of life. The caller holds Link.mu.
-func (w *worker) answers() {
-	if p := w.link.pulses[w.site.name]; p != nil {
-		if p.misses >= mostMisses {
+// noteAlive notes a sign of life. The caller holds Link.mu.
+func (w *worker) noteAlive() {
+	if p := w.link.heartbeats[w.site.name]; p != nil {
+		if p.misses >= maxMisses {
 			w.link.deliver(core.SiteSeen{Site: p.site, State: model.SiteUp})
 		}
 		p.heard, p.misses = true, 0
 	}
 }
 
-// leave is for a worker that its site has removed. With the last one, nothing
+// unwatchHeartbeats is for a worker that its site has removed. With the last one, nothing
 // is silent there any more, and nothing keeps the load up to date. The caller
 // holds Link.mu.
-func (w *worker) leave() {
-	p := w.link.pulses[w.site.name]
+func (w *worker) unwatchHeartbeats() {
+	p := w.link.heartbeats[w.site.name]
 	if p == nil {
 		return
 	}
 	if delete(p.workers, w); len(p.workers) == 0 {
-		w.answers()
+		w.noteAlive()
 		w.link.deliver(core.Unmeasured{Site: p.site})
 	}
 }

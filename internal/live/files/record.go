@@ -10,19 +10,19 @@ import (
 	"time"
 )
 
-// Receipt is a Delivery in a form that can be stored, so that another process can finish landing it.
-type Receipt struct {
+// Record is a Delivery in a form that can be stored, so that another process can finish landing it.
+type StagedRecord struct {
 	Boot string `json:"boot"`
 	// Synced says that the drafts were on disk before the receipt was, so that it holds after a power cut.
-	Synced  bool            `json:"synced"`
-	Parcels []ReceiptParcel `json:"parcels"`
-	Guard   Guard           `json:"guard"`
+	Synced  bool           `json:"synced"`
+	Outputs []OutputRecord `json:"parcels"`
+	Guard   Guard          `json:"guard"`
 	// Files are those of the delivery, and those that the task's earlier attempts brought home.
 	Files []FileID `json:"files"`
 }
 
-// ReceiptParcel is one declared output of a Receipt. Its paths are bytes, since they need not be text.
-type ReceiptParcel struct {
+// OutputRecord is one declared output of a Receipt. Its paths are bytes, since they need not be text.
+type OutputRecord struct {
 	Path       []byte         `json:"path"`
 	Place      []byte         `json:"place"`
 	Draft      []byte         `json:"draft"`
@@ -38,32 +38,32 @@ type changedInput struct {
 	Appended int64   `json:"appended"` // as in Entry
 }
 
-// Receipt describes the delivery.
-func (d Delivery) Receipt() Receipt {
-	r := Receipt{Synced: true, Guard: d.Guard}
+// Record describes the delivery.
+func (d Staged) Record() StagedRecord {
+	r := StagedRecord{Synced: true, Guard: d.Guard}
 	_, r.Boot = thisBoot()
 	r.Files = append(r.Files, d.Guard.Own...)
-	for _, p := range d.parcels {
-		stored := ReceiptParcel{Path: []byte(p.path), Place: []byte(p.place), Draft: []byte(p.draft), ClockAhead: p.clockAhead, Undeclared: p.undeclared}
+	for _, p := range d.outputs {
+		stored := OutputRecord{Path: []byte(p.path), Place: []byte(p.place), Draft: []byte(p.draft), ClockAhead: p.clockAhead, Undeclared: p.undeclared}
 		stored.Given = slices.Collect(maps.Values(p.given))
-		r.Parcels, r.Files = append(r.Parcels, stored), append(r.Files, p.ids...)
+		r.Outputs, r.Files = append(r.Outputs, stored), append(r.Files, p.ids...)
 	}
 	return r
 }
 
-// Rest returns what has yet to land, taking a draft that is gone for one that has.
+// Unpublished returns what has yet to land, taking a draft that is gone for one that has.
 // If that cannot be trusted, as when its file system is not mounted, ok is false.
-func (r Receipt) Rest() (rest Delivery, ok bool) {
+func (r StagedRecord) Unpublished() (rest Staged, ok bool) {
 	rest.Guard = r.Guard
-	for _, stored := range r.Parcels {
-		p := &parcel{path: string(stored.Path), place: string(stored.Place), draft: string(stored.Draft), clockAhead: stored.ClockAhead, undeclared: stored.Undeclared, given: map[string]changedInput{}}
+	for _, stored := range r.Outputs {
+		p := &output{path: string(stored.Path), place: string(stored.Place), draft: string(stored.Draft), clockAhead: stored.ClockAhead, undeclared: stored.Undeclared, given: map[string]changedInput{}}
 		for _, input := range stored.Given {
 			p.given[string(input.Path)] = input
 		}
 		if _, err := os.Lstat(filepath.Join(p.draft, content)); !errors.Is(err, fs.ErrNotExist) {
-			rest.parcels = append(rest.parcels, p)
+			rest.outputs = append(rest.outputs, p)
 		} else if _, err := os.Stat(filepath.Dir(p.place)); err != nil {
-			return Delivery{}, false
+			return Staged{}, false
 		}
 	}
 	_, boot := thisBoot()

@@ -16,24 +16,24 @@ import (
 	v13 "github.com/duly-scheduler/duly/internal/live/v13"
 )
 
-// berth is an attempt's folder in a depot. It appears whole.
-type berth string
+// attemptDir is an attempt's folder in a depot. It appears whole.
+type attemptDir string
 
-func (d SiteDir) berth(r Request) berth {
+func (d SiteDir) attemptDir(r Request) attemptDir {
 	name := fmt.Sprint(r.Attempt)
-	if r.Shelf {
-		name += shelfSuffix
+	if r.Checkpoints {
+		name += checkpointsSuffix
 	}
-	return berth(filepath.Join(d.berths(r.Worker), name))
+	return attemptDir(filepath.Join(d.workerDir(r.Worker), name))
 }
 
-func (b berth) work() string         { return filepath.Join(string(b), "work") }
-func (b berth) manifestFile() string { return filepath.Join(string(b), "manifest-2.cbor") }
+func (b attemptDir) work() string         { return filepath.Join(string(b), "work") }
+func (b attemptDir) manifestFile() string { return filepath.Join(string(b), "manifest-2.cbor") }
 
 // manifest is what a berth was given, with the versions that the files had at home.
 type manifest []Entry
 
-func (b berth) manifest() (manifest, error) {
+func (b attemptDir) manifest() (manifest, error) {
 	data, err := os.ReadFile(b.manifestFile())
 	if errors.Is(err, fs.ErrNotExist) {
 		return b.firstReleaseManifest()
@@ -46,7 +46,7 @@ func (b berth) manifest() (manifest, error) {
 	return m, err
 }
 
-func (b berth) firstReleaseManifest() (manifest, error) {
+func (b attemptDir) firstReleaseManifest() (manifest, error) {
 	entries, err := v13.ReadManifest(string(b))
 	var m manifest
 	for _, e := range entries {
@@ -55,15 +55,15 @@ func (b berth) firstReleaseManifest() (manifest, error) {
 	return m, err
 }
 
-func (b berth) exists() bool {
+func (b attemptDir) exists() bool {
 	_, err := os.Stat(string(b))
 	return err == nil
 }
 
-func (b berth) draftPrefix() string { return draftPrefix + filepath.Base(string(b)) + "-" }
+func (b attemptDir) draftPrefix() string { return draftPrefix + filepath.Base(string(b)) + "-" }
 
 // remove also takes the drafts that were left by a process which died while it laid the berth.
-func (b berth) remove() error {
+func (b attemptDir) remove() error {
 	beside := filepath.Dir(string(b))
 	folders, _ := os.ReadDir(beside) // there is none until the first is laid
 	err := removeTree(string(b))
@@ -75,12 +75,12 @@ func (b berth) remove() error {
 	return err
 }
 
-// lay gives an attempt copies of its own, so that it can spoil no other's.
-func (d SiteDir) lay(ctx context.Context, b berth, entries []Entry) (Answer, error) {
+// prepare gives an attempt copies of its own, so that it can spoil no other's.
+func (d SiteDir) prepare(ctx context.Context, b attemptDir, entries []Entry) (Answer, error) {
 	if b.exists() {
 		return Answer{Dir: b.work()}, nil
 	}
-	if len(d.lacks(entries)) > 0 {
+	if len(d.missing(entries)) > 0 {
 		return Answer{}, nil
 	}
 	err := os.MkdirAll(filepath.Dir(string(b)), 0o700)
@@ -92,7 +92,7 @@ func (d SiteDir) lay(ctx context.Context, b berth, entries []Entry) (Answer, err
 		return Answer{}, err
 	}
 	defer func() { _ = removeTree(draft) }() // or it goes with the berth
-	if err := d.fill(ctx, berth(draft), entries); err != nil {
+	if err := d.fill(ctx, attemptDir(draft), entries); err != nil {
 		return Answer{}, err
 	}
 	// A request that was given up may have been quicker.
@@ -102,7 +102,7 @@ func (d SiteDir) lay(ctx context.Context, b berth, entries []Entry) (Answer, err
 	return Answer{Dir: b.work()}, nil
 }
 
-func (d SiteDir) fill(ctx context.Context, b berth, entries []Entry) error {
+func (d SiteDir) fill(ctx context.Context, b attemptDir, entries []Entry) error {
 	if err := os.Mkdir(b.work(), 0o700); err != nil {
 		return err
 	}
@@ -146,7 +146,7 @@ func (d SiteDir) copyInput(work *os.Root, entry Entry) error {
 		return err
 	}
 	_, err = io.Copy(to, from)
-	return errors.Join(err, to.Close(), finish(work, entry))
+	return errors.Join(err, to.Close(), setModeAndTime(work, entry))
 }
 
 // create opens a file for writing, and keeps what it holds.
@@ -157,8 +157,8 @@ func create(root *os.Root, path string) (*os.File, error) {
 	return root.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
 }
 
-// finish gives a file that is written its mode and its time.
-func finish(root *os.Root, entry Entry) error {
+// setModeAndTime gives a file that is written its mode and its time.
+func setModeAndTime(root *os.Root, entry Entry) error {
 	return errors.Join(root.Chmod(entry.Path, entry.Mode.Perm()), root.Chtimes(entry.Path, time.Time{}, time.Unix(0, entry.Modified)))
 }
 
@@ -172,7 +172,7 @@ func setFolderModes(root *os.Root, entries []Entry) (err error) {
 	return err
 }
 
-func (b berth) get(pieces []Piece) (Answer, error) {
+func (b attemptDir) get(pieces []Piece) (Answer, error) {
 	if !b.survived() {
 		return Answer{Lost: true}, nil
 	}
@@ -199,6 +199,6 @@ func (p *Piece) read(from tree) (Version, error) {
 	defer file.Close()
 	p.Data = make([]byte, p.Length)
 	_, err = file.ReadAt(p.Data, p.Offset)
-	version, _, unknown := stamp(file)
+	version, _, unknown := versionOf(file)
 	return version, errors.Join(err, unknown)
 }

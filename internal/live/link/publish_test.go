@@ -59,7 +59,7 @@ func TestNextDaemonFinishesALanding(t *testing.T) {
 			r.Link.GetWorker(r.Worker)
 			r.Printed(r.Shell("echo next"), "next\n")
 			r.Until("the site's copy is removed", func() bool {
-				answer, err := n.Files(t.Context(), files.Request{Op: files.Roll, Worker: r.Worker.ID})
+				answer, err := n.Files(t.Context(), files.Request{Op: files.ListAttempts, Worker: r.Worker.ID})
 				return err == nil && len(answer.Attempts) == 0
 			})
 		})

@@ -1,0 +1,117 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/duly-scheduler/duly/internal/sched/model"
+)
+
+const (
+	// maxBatches are on their way to or from a site at a time, which bounds memory.
+	maxBatches = 4
+	// batchTime is how long a load should take. Orders and heartbeats share its
+	// connection, and wait no longer than that behind it.
+	batchTime = 250 * time.Millisecond
+	// minMeasured is the smallest copy that says more of bandwidth than of delay.
+	minMeasured = 256 << 10
+)
+
+// ErrLost says that an attempt's outputs are no longer at its site, which is no fault of the task's.
+var ErrLost = errors.New("its folder did not survive at the site")
+
+// Transfer moves files to and from one site. It is safe for concurrent use.
+type Transfer struct {
+	measured func(bytesPerSecond float64)
+	slots    chan struct{}
+
+	mu        sync.Mutex
+	batchSize int64
+	sending   map[Version]chan struct{} // closed when that has arrived, or was given up
+}
+
+// NewTransfer returns a courier that tells measured how fast its larger copies went.
+func NewTransfer(measured func(bytesPerSecond float64)) *Transfer {
+	return &Transfer{measured: measured, slots: make(chan struct{}, maxBatches), batchSize: minBatchBytes, sending: map[Version]chan struct{}{}}
+}
+
+// AttemptFiles is the files of one attempt, and the way to its depot.
+type AttemptFiles struct {
+	Plan
+	Worker  model.WorkerID
+	Attempt model.AttemptID
+	// Copied says that the attempt runs among copies. It is known only while its files are sent.
+	Copied bool
+	// Call must itself try again, until it has an answer or its context ends.
+	Call Caller
+
+	forCheckpoints bool // it leads to the attempt's Shelf, not to where it runs
+}
+
+// ask turns the depot's troubles into errors.
+func (t *AttemptFiles) ask(ctx context.Context, r Request) (Answer, error) {
+	r.Worker, r.Attempt, r.Checkpoints = t.Worker, t.Attempt, t.forCheckpoints
+	switch answer, err := t.Call(ctx, r); {
+	case err != nil:
+		return Answer{}, err
+	case answer.Error != "":
+		return Answer{}, errors.New(answer.Error)
+	case answer.Lost:
+		return Answer{}, ErrLost
+	default:
+		return answer, nil
+	}
+}
+
+// inBatches has carry move what is left of some files, one load at a time. Copies
+// take turns by the load, so a large one holds up no small one.
+func (c *Transfer) inBatches(ctx context.Context, left []Piece, carry func(load []Piece) error) error {
+	began, moved := time.Now(), int64(0)
+	for len(left) > 0 {
+		select {
+		case c.slots <- struct{}{}:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		var load []Piece
+		load, left = nextBatch(left, c.nextBatchSize())
+		size, set := totalLength(load), time.Now()
+		err := errors.Join(carry(load), ctx.Err())
+		<-c.slots
+		if err != nil {
+			return err
+		}
+		c.adapt(size, time.Since(set))
+		moved += size
+	}
+	if moved >= minMeasured {
+		c.measured(float64(moved) / time.Since(began).Seconds())
+	}
+	return nil
+}
+
+func totalLength(load []Piece) (size int64) {
+	for _, piece := range load {
+		size += piece.Length
+	}
+	return size
+}
+
+func (c *Transfer) nextBatchSize() int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.batchSize
+}
+
+func (c *Transfer) adapt(size int64, took time.Duration) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case took > 2*batchTime:
+		c.batchSize = max(c.batchSize/2, minBatchBytes)
+	case took < batchTime && size >= c.batchSize:
+		c.batchSize = min(c.batchSize*2, maxBatchBytes)
+	}
+}
