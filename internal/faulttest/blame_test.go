@@ -29,7 +29,7 @@ func (h *history) ownFailures(t task) int {
 func checkEverySiteTried(h *history) error {
 	for _, job := range h.jobs {
 		p := h.programs[job.Command[0]]
-		if p.Spec.Once {
+		if p.Once {
 			continue
 		}
 		var failedEverywhere, presumable int
@@ -37,7 +37,7 @@ func checkEverySiteTried(h *history) error {
 			switch t := (task{p.name(), model.TaskNumber(i + 1)}); {
 			case h.failedAtEverySite(t):
 				failedEverywhere++
-			case p.Spec.MaxFails == 0 && h.failedAfterLastSuccess(job, t):
+			case p.MaxFails == 0 && h.failedAfterLastSuccess(job, t):
 				presumable++
 			}
 		}
@@ -53,7 +53,7 @@ func checkEverySiteTried(h *history) error {
 }
 
 func (h *history) failedAtEverySite(t task) bool {
-	allowed := h.programs[t.program].Spec.Sites
+	allowed := h.programs[t.program].Sites
 	for site := range h.capacity {
 		if h.unsteady[site] || len(allowed) > 0 && !slices.Contains(allowed, site) {
 			continue

@@ -177,7 +177,7 @@ func (h *history) checkResult(t task, id model.AttemptID) error {
 func checkOnce(h *history) error {
 	for i, second := range h.runs {
 		for _, first := range h.runs[:i] {
-			if first.task != second.task || !h.programs[first.task.program].Spec.Once || first.to < second.from && first.outcome != model.Done {
+			if first.task != second.task || !h.programs[first.task.program].Once || first.to < second.from && first.outcome != model.Done {
 				continue
 			}
 			if !slices.ContainsFunc(h.requests, func(r *request) bool {
@@ -197,7 +197,7 @@ func checkFailures(h *history) error {
 		p := h.programs[job.Command[0]]
 		var hopeless int
 		for i := range p.lengths {
-			if h.ownFailures(task{p.name(), model.TaskNumber(i + 1)}) > p.Spec.Retries {
+			if h.ownFailures(task{p.name(), model.TaskNumber(i + 1)}) > p.Retries {
 				hopeless++
 			}
 		}
@@ -205,7 +205,7 @@ func checkFailures(h *history) error {
 		switch {
 		case job.Tasks.Failed > hopeless, job.State == model.JobFailed && hopeless == 0:
 			return fmt.Errorf("job %d is %s with %d failed tasks, but %d used up their retries", job.ID, job.State, job.Tasks.Failed, hopeless)
-		case job.State == model.JobCancelled && !cancelled, job.State == model.JobDropped && p.Spec.Late != model.LateStop:
+		case job.State == model.JobCancelled && !cancelled, job.State == model.JobDropped && p.LateRule != model.LateStop:
 			return fmt.Errorf("job %d is %s, which nobody asked for", job.ID, job.State)
 		}
 	}

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // history is what could be seen from outside the daemon: by users, on the wire and at the sites.
@@ -45,7 +45,7 @@ const never moment = math.MaxInt
 
 // program is a job as its user submits it, and how its tasks really behave.
 type program struct {
-	daemon.Submission
+	spec.Job
 	lengths  []model.Duration // at speed 1
 	failures []int            // how often each task fails before it succeeds
 	killer   model.TaskNumber // the task that kills its runner, or 0

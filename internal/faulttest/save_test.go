@@ -21,7 +21,7 @@ func (r *runner) signal(run *run, leaving bool) {
 
 // save keeps a run's work, and reports whether its program can do that.
 func (r *runner) save(run *run, took model.Duration) bool {
-	if p := r.programs[run.task.program]; p.Spec.SaveCue == "" || p.deaf {
+	if p := r.programs[run.task.program]; p.Checkpoint == "" || p.deaf {
 		return false
 	}
 	run.saves++

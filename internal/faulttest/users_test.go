@@ -23,13 +23,13 @@ func (w *world) planWork() {
 }
 
 func (w *world) newProgram(name string) *program {
-	p := &program{Submission: daemon.Submission{Command: []string{name}, Dir: "/", Env: []string{"OWNER=" + name}}}
+	p := &program{Job: spec.Job{Command: []string{name}, Dir: "/", Env: []string{"OWNER=" + name}}}
 	tasks, longest := pick(w, 1, 1, 3, 5), pick(w, 20*model.Second, 80*model.Second)
 	if w.chance(0.15) {
 		tasks, longest = 12, 200*model.Millisecond
 	}
-	if p.Spec.SaveCue = pick[model.SaveTrigger](w, "", "", "", "USR1"); p.Spec.SaveCue != "" {
-		p.Spec.SaveEvery, p.deaf = pick(w, 0, 45*model.Second), w.chance(0.25)
+	if p.Checkpoint = pick[model.SaveTrigger](w, "", "", "", "USR1"); p.Checkpoint != "" {
+		p.CheckpointEvery, p.deaf = pick[spec.Seconds](w, 0, 45), w.chance(0.25)
 		if !p.deaf && tasks <= 3 {
 			longest = 2 * timeLimit
 		}
@@ -44,37 +44,37 @@ func (w *world) newProgram(name string) *program {
 	if w.chance(0.8) {
 		p.Key = name
 	}
-	p.Spec.Needs.CPUs, p.Spec.Retries, p.Spec.MaxFails = pick(w, 1, 1, 2), w.dice.IntN(3), pick(w, 0, 0, 0, 1)
+	p.CPUs, p.Retries, p.MaxFails = pick(w, 1, 1, 2), w.dice.IntN(3), pick(w, 0, 0, 0, 1)
 	if w.chance(0.6) {
-		p.Spec.Deadline, p.Spec.Late = w.clock().Add(w.upTo(10*model.Minute)), pick(w, model.LateRun, model.LateRun, model.LateStop)
+		p.Deadline, p.LateRule = spec.TimeOf(w.clock().Add(w.upTo(10*model.Minute))), pick(w, model.LateRun, model.LateRun, model.LateStop)
 	}
 	if w.chance(0.7) {
-		p.Spec.Takes = model.Estimate{Low: longest / 4, High: longest / pick[model.Duration](w, 1, 3)}
+		p.Takes = spec.EstimateOf(model.Estimate{Low: longest / 4, High: longest / pick[model.Duration](w, 1, 3)})
 	}
 	if w.chance(0.15) {
-		p.Spec.NotBefore = w.clock().Add(w.upTo(model.Minute))
+		p.NotBefore = spec.TimeOf(w.clock().Add(w.upTo(model.Minute)))
 	}
 	if w.chance(0.15) {
-		p.Spec.Sites = []model.SiteName{pick(w, w.sites...).name}
+		p.Sites = []model.SiteName{pick(w, w.sites...).name}
 	}
-	p.Spec.Once = w.chance(0.3)
-	p.Spec.Backups = !p.Spec.Once && w.chance(0.4)
-	if p.Spec.Backups { // a copy is made only where the deadline is in doubt
-		p.Spec.Takes, p.Spec.Deadline = model.Estimate{Low: longest / 4, High: longest}, w.clock().Add(longest/2+w.upTo(longest))
-		p.Spec.NotBefore, p.Spec.Sites = 0, nil
+	p.Once = w.chance(0.3)
+	p.Backups = !p.Once && w.chance(0.4)
+	if p.Backups { // a copy is made only where the deadline is in doubt
+		p.Takes, p.Deadline = spec.EstimateOf(model.Estimate{Low: longest / 4, High: longest}), spec.TimeOf(w.clock().Add(longest/2+w.upTo(longest)))
+		p.NotBefore, p.Sites = spec.Time{}, nil
 	}
-	if p.Spec.SaveCue == "" && w.chance(0.1) {
+	if p.Checkpoint == "" && w.chance(0.1) {
 		p.killer = model.TaskNumber(1 + w.dice.IntN(tasks))
 		w.tell("task %d of %s kills its runner", p.killer, name)
 	}
 	w.programs[name] = p
-	w.tell("%s takes %v ms, fails %v times, and has the key %q and %+v", name, p.lengths, p.failures, p.Key, p.Spec)
+	w.tell("%s takes %v ms, fails %v times, and has the key %q and %+v", name, p.lengths, p.failures, p.Key, p.ForScheduler())
 	return p
 }
 
 func (w *world) submit(p *program) {
 	submit := func(ctx context.Context, d *daemon.Daemon) (query.Job, error) {
-		receipt, err := d.Submit(ctx, p.Submission)
+		receipt, err := d.Submit(ctx, p.Job, "")
 		return receipt.Job, err
 	}
 	if p.Key != "" && w.chance(0.2) {
@@ -101,7 +101,7 @@ func (w *world) meddle(p *program, ref spec.Ref) {
 		case cancels:
 			return d.Cancel(ctx, ref)
 		case retries:
-			return d.Retry(ctx, ref, daemon.Rerun{})
+			return d.Retry(ctx, ref, spec.Retry{}, "")
 		case sets:
 			return d.Amend(ctx, ref, daemon.Amendment{Deadline: &r.deadline})
 		default:

@@ -10,7 +10,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
-	"github.com/duly-scheduler/duly/internal/ui/api"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/client"
 )
 
@@ -30,11 +30,11 @@ func (u *user) crowd(jobs int) {
 	var clients errgroup.Group
 	clients.SetLimit(32)
 	for i := range jobs {
-		s := api.Submission{
-			Name: fmt.Sprint("kind", i%20), Command: []api.Exact{"sleep", "3600"}, Dir: api.Exact(u.dir),
-			Env:      []api.Exact{"PATH=/usr/bin:/bin"},
-			Takes:    &api.Estimate{Low: 1800, High: 5400},
-			Deadline: api.Time{Time: time.Now().Add(time.Duration(3+random.IntN(240)) * time.Hour)},
+		s := spec.Job{
+			Name: fmt.Sprint("kind", i%20), Command: spec.ExactList{"sleep", "3600"}, Dir: spec.Exact(u.dir),
+			Env:      spec.ExactList{"PATH=/usr/bin:/bin"},
+			Takes:    &spec.Estimate{Low: 1800, High: 5400},
+			Deadline: spec.Time{Time: time.Now().Add(time.Duration(3+random.IntN(240)) * time.Hour)},
 		}
 		clients.Go(func() error {
 			_, err := client.Submit(u.t.Context(), s)

@@ -11,7 +11,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
-	"github.com/duly-scheduler/duly/internal/ui/api"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/client"
 )
 
@@ -128,9 +128,9 @@ func markupStaysText(b *browser) {
 
 func searchAndZoom(b *browser) {
 	u := b.u
-	client, tomorrow := client.New(u.home.Dial), api.Time{Time: time.Now().AddDate(0, 0, 1)}
+	client, tomorrow := client.New(u.home.Dial), spec.Time{Time: time.Now().AddDate(0, 0, 1)}
 	for n := range 24 {
-		_, err := client.Submit(b, api.Submission{Command: api.Exacts([]string{"echo", fmt.Sprint("Later", n)}), Dir: "/", NotBefore: tomorrow})
+		_, err := client.Submit(b, spec.Job{Command: []string{"echo", fmt.Sprint("Later", n)}, Dir: "/", NotBefore: tomorrow})
 		u.check(err)
 	}
 	const listed = "[...document.querySelectorAll('.name .id')].map(e => e.textContent).join(' ')"

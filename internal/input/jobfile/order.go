@@ -9,9 +9,9 @@ import (
 	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
-// orderSteps turns the names in after into places, and puts each step behind
+// orderSteps turns the names in after into indexes, and puts each step behind
 // those that it waits for. Otherwise they keep the file's order.
-func orderSteps(lines *textfile.Reader, steps []Step) ([]Step, error) {
+func orderSteps(lines *textfile.Reader, steps []step) ([]step, error) {
 	o := stepOrder{lines: lines, steps: steps, byName: make(map[string]int, len(steps)), places: slices.Repeat([]int{unplaced}, len(steps))}
 	for i, step := range steps {
 		o.byName[step.Name] = i
@@ -26,11 +26,11 @@ func orderSteps(lines *textfile.Reader, steps []Step) ([]Step, error) {
 
 type stepOrder struct {
 	lines   *textfile.Reader
-	steps   []Step
+	steps   []step
 	byName  map[string]int
-	places  []int    // of each step in ordered, or one of the marks below
-	path    []string // the steps being placed, each of which waits for the next
-	ordered []Step
+	places  []int    // This holds each step's index in ordered, or else unplaced or onPath.
+	path    []string // These steps are being placed, and each waits for the next.
+	ordered []step
 }
 
 const (
@@ -38,14 +38,16 @@ const (
 	onPath   = -2
 )
 
+// place adds step i to the order, after all that it waits for.
 func (o *stepOrder) place(i int) error {
 	if o.places[i] != unplaced {
 		return nil
 	}
 	step := o.steps[i]
-	o.places[i], o.path = onPath, append(o.path, step.Name)
+	o.places[i] = onPath
+	o.path = append(o.path, step.Name)
 	var after Setting
-	if at := slices.IndexFunc(step.Settings, func(s Setting) bool { return s.Key == AfterKey }); at >= 0 {
+	if at := slices.IndexFunc(step.Settings, func(s Setting) bool { return s.Key == afterKey }); at >= 0 {
 		after = step.Settings[at]
 		step.Settings = slices.Delete(step.Settings, at, at+1)
 	}
@@ -63,7 +65,9 @@ func (o *stepOrder) place(i int) error {
 	}
 	slices.Sort(step.After)
 	step.After = slices.Compact(step.After)
-	o.places[i], o.path, o.ordered = len(o.ordered), o.path[:len(o.path)-1], append(o.ordered, step)
+	o.path = o.path[:len(o.path)-1]
+	o.places[i] = len(o.ordered)
+	o.ordered = append(o.ordered, step)
 	return nil
 }
 

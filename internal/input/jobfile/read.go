@@ -10,70 +10,70 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/duly-scheduler/duly/internal/input/option"
 	"github.com/duly-scheduler/duly/internal/input/textfile"
 	"github.com/duly-scheduler/duly/internal/input/tomlfile"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
-// The limits of a job file.
-const (
-	MaxJobFile = 8 << 20 // bytes of text
-)
+// maxFile is the largest job file, in bytes of text.
+const maxFile = 8 << 20
 
-// The keys that a job file has beside the flags of run, or that mean more there.
+// These keys are not options of a job, or mean more in a job file.
 const (
-	CommandKey = "command"
-	AfterKey   = "after"
+	commandKey = "command"
 	stepsKey   = "steps"
+	afterKey   = "after"
+	envKey     = "env"
 )
 
-// JobFile is a job file whose keys are known and whose steps are in order.
-// What the values mean is for the flags of run to say.
-type JobFile struct {
-	Settings []Setting // those at the top
-	Steps    []Step    // each after those that it waits for
+// content is a job file whose keys are known and whose steps are in order. Its values have not been read as options yet.
+type content struct {
+	Settings []Setting // These are at the top of the file.
+	Steps    []step    // Each comes after those that it waits for.
 }
 
-// Step is one table under steps.
-type Step struct {
+// step is one table under steps.
+type step struct {
 	Name     string
 	Line     int
-	After    []int     // places in Steps
-	Settings []Setting // all but after
+	After    []int     // These are indexes in content.Steps.
+	Settings []Setting // These are all its keys but after.
 }
 
-// Setting is a key, spelled as its flag is, with its values as they would be typed after it.
+// Setting is an option's name, with its values as they would be typed after its flag.
 type Setting struct {
 	Key    string
 	Values []string
-	Line   int
+	Line   int // It is 0 for a flag that was typed.
 }
 
-// ReadJobFile reads a job file. flags are the keys that it may have, each with whether it takes a list.
-func ReadJobFile(name string, r io.Reader, flags map[string]bool) (JobFile, error) {
-	lines := textfile.NewReader(name, r, MaxJobFile)
+// read reads a job file. Errors call it name.
+func read(name string, r io.Reader) (content, error) {
+	lines := textfile.NewReader(name, r, maxFile)
 	root, err := tomlfile.Read(lines)
 	if err != nil {
-		return JobFile{}, err
+		return content{}, err
 	}
 	reader := jobReader{lines: lines, setters: map[string]tomlfile.Setter{}}
-	reader.accept(CommandKey, readCommand)
-	for flag, listed := range flags {
+	reader.accept(commandKey, readCommand)
+	for _, o := range option.All() {
 		switch {
-		case flag == "env":
-			reader.accept(flag, readVariables)
-		case listed:
-			reader.accept(flag, readWords)
+		case o.Name == envKey:
+			reader.accept(o.Name, readVariables)
+		case o.List:
+			reader.accept(o.Name, readWords)
 		default:
-			reader.accept(flag, readOneWord)
+			reader.accept(o.Name, readOneWord)
 		}
 	}
 
-	var file JobFile
+	var file content
 	var steps []*tomlfile.Node
 	if i := slices.IndexFunc(root.Children, func(n *tomlfile.Node) bool { return wording.Key(n.Key) == stepsKey }); i >= 0 {
-		if steps = root.Children[i].Children; !root.Children[i].IsTable() {
+		steps = root.Children[i].Children
+		if !root.Children[i].IsTable() {
 			return file, lines.Errorf(root.Children[i].Line, "give each step a table with its name, such as [steps.fetch]")
 		}
 	}
@@ -81,7 +81,8 @@ func ReadJobFile(name string, r io.Reader, flags map[string]bool) (JobFile, erro
 		return file, lines.Errorf(steps[spec.MaxSteps].Line, "this is past the limit of %d steps; make those that are alike one step, with array or each", spec.MaxSteps)
 	}
 	reader.setters[stepsKey] = func(tomlfile.Value) error { return nil }
-	if file.Settings, err = reader.settings(root, ""); err != nil {
+	file.Settings, err = reader.settings(root, "")
+	if err != nil {
 		return file, err
 	}
 	delete(reader.setters, stepsKey)
@@ -99,7 +100,7 @@ func ReadJobFile(name string, r io.Reader, flags map[string]bool) (JobFile, erro
 type jobReader struct {
 	lines   *textfile.Reader
 	setters map[string]tomlfile.Setter
-	found   []Setting // in the table at hand
+	found   []Setting // These are the settings of the table that is being read.
 }
 
 func (r *jobReader) accept(flag string, read func(tomlfile.Value) ([]string, error)) {
@@ -119,13 +120,13 @@ func (r *jobReader) settings(n *tomlfile.Node, prefix string) ([]Setting, error)
 	return r.found, err
 }
 
-func (r *jobReader) step(n *tomlfile.Node) (step Step, err error) {
+func (r *jobReader) step(n *tomlfile.Node) (read step, err error) {
 	if !n.IsTable() {
-		return step, r.lines.Errorf(n.Line, "%s is not a step; put it under a step's table, such as [steps.fetch], or at the top of the file", wording.Quote(n.Key))
+		return read, r.lines.Errorf(n.Line, "%s is not a step; put it under a step's table, such as [steps.fetch], or at the top of the file", wording.Quote(n.Key))
 	}
-	step = Step{Name: n.Key, Line: n.Line}
-	step.Settings, err = r.settings(n, "step "+n.Key+": ")
-	return step, err
+	read = step{Name: n.Key, Line: n.Line}
+	read.Settings, err = r.settings(n, "step "+n.Key+": ")
+	return read, err
 }
 
 // readWord returns a value as it would be typed after a flag.

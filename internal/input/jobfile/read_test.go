@@ -10,15 +10,15 @@ import (
 	"github.com/duly-scheduler/duly/internal/spec"
 )
 
-func readJobs(document string) (JobFile, error) {
-	return ReadJobFile("p.toml", strings.NewReader(document), map[string]bool{"by": false, "max-fails": false, "after": true, "env": true})
+func readJobs(document string) (content, error) {
+	return read("p.toml", strings.NewReader(document))
 }
 
 func TestJobFileReadsAlikeHoweverSaved(t *testing.T) {
 	const clean = "by = \"06:00:00\"\n[steps.b]\nafter = [\"a\"]\nmax-fails = 2\n[steps.a]\ncommand = [\"echo\", \"x y\"]\nenv = [\"A=1\"]\n"
-	want := JobFile{
+	want := content{
 		Settings: []Setting{{"by", []string{"06:00:00"}, 1}},
-		Steps: []Step{
+		Steps: []step{
 			{Name: "a", Line: 5, Settings: []Setting{{"command", []string{"echo", "x y"}, 6}, {"env", []string{"A=1"}, 7}}},
 			{Name: "b", Line: 2, After: []int{0}, Settings: []Setting{{"max-fails", []string{"2"}, 4}}},
 		},
@@ -76,7 +76,7 @@ func FuzzJobFile(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, content string) {
-		file, err := ReadJobFile("job.toml", strings.NewReader(content), map[string]bool{"by": false, "env": true, AfterKey: true})
+		file, err := read("job.toml", strings.NewReader(content))
 		if err != nil {
 			if !strings.Contains(err.Error(), "job.toml") {
 				t.Fatalf("the error does not name the file: %v", err)

@@ -2,8 +2,10 @@ package option
 
 import (
 	"encoding/json"
+	"errors"
 	"reflect"
 	"testing"
+	"time"
 
 	"github.com/duly-scheduler/duly/internal/spec"
 )
@@ -39,5 +41,16 @@ func TestOptionsBecomeTheKeysOfASubmission(t *testing.T) {
 	var arrived spec.Job
 	if err := json.Unmarshal([]byte(want), &arrived); err != nil || !reflect.DeepEqual(arrived, d.Job) {
 		t.Errorf("the job arrives as %+v, %v", arrived, err)
+	}
+}
+
+func TestADayAloneStartsAtItsBeginningAndIsDueAtItsEnd(t *testing.T) {
+	var d Draft
+	day := time.Now().AddDate(0, 0, 2).Format(time.DateOnly)
+	if err := errors.Join(d.Set("not-before", day), d.Set("by", day)); err != nil {
+		t.Fatal(err)
+	}
+	if from, by := d.NotBefore.Format(time.DateTime), d.Deadline.Format(time.DateTime); from != day+" 00:00:00" || by != day+" 23:59:59" {
+		t.Errorf("the window is from %s to %s", from, by)
 	}
 }

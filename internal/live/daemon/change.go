@@ -7,6 +7,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/loop"
 	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/live/store"
+	"github.com/duly-scheduler/duly/internal/live/submit"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
@@ -38,21 +39,21 @@ func (d *Daemon) Amend(ctx context.Context, ref spec.Ref, a Amendment) (query.Jo
 	})
 }
 
-func (d *Daemon) checkAmendment(spec model.JobSpec, a Amendment) error {
+func (d *Daemon) checkAmendment(job model.JobSpec, a Amendment) error {
 	if a == (Amendment{}) {
 		return refuse(ErrBadInput, "nothing to change: give a deadline, an earliest start or an estimate")
 	}
 	if a.Deadline != nil {
-		if err := d.checkDeadline(*a.Deadline); err != nil {
+		if err := submit.CheckDeadline(*a.Deadline, d.now); err != nil {
 			return err
 		}
 	}
 	if a.Takes != nil {
-		if err := checkEstimate(*a.Takes); err != nil {
+		if err := spec.CheckEstimate(*a.Takes); err != nil {
 			return badInput(err)
 		}
 	}
-	if from, by := *cmp.Or(a.NotBefore, &spec.NotBefore), *cmp.Or(a.Deadline, &spec.Deadline); from >= by {
+	if from, by := *cmp.Or(a.NotBefore, &job.NotBefore), *cmp.Or(a.Deadline, &job.Deadline); from >= by {
 		return refuse(ErrBadInput, "the job could not start until %s, and would be due at %s; make --not-before earlier or --by later",
 			timestamp(from), timestamp(by))
 	}
@@ -74,4 +75,19 @@ func (d *Daemon) change(ctx context.Context, ref spec.Ref, decide func(store.Job
 			return decide(job)
 		},
 		func() (query.Job, error) { return d.Queries.View(ref) })
+}
+
+// checkStepAmendment keeps a step's deadline in its pipeline's hands.
+func checkStepAmendment(job store.Job, a Amendment) error {
+	if job.Pipeline != 0 && a.Deadline != nil {
+		return refuse(ErrBadInput, "job %d is a step, and its deadline follows from its pipeline's; use `duly set %d --by`", job.ID, job.Pipeline)
+	}
+	return nil
+}
+
+// Amendment changes an unfinished job. Nil fields stay as they are.
+type Amendment struct {
+	Deadline  *model.Time // Never removes it
+	NotBefore *model.Time
+	Takes     *model.Estimate
 }

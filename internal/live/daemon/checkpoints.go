@@ -12,22 +12,10 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
-	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // slowSave times its usual cost is always granted to a job's save.
 const slowSave = 4
-
-// checkCue spells a submission's cue in the one way that runners know.
-func checkCue(jobSpec *model.JobSpec) (err error) {
-	if jobSpec.Checkpoints = jobSpec.SaveCue != ""; jobSpec.Checkpoints {
-		jobSpec.SaveCue, err = spec.ParseSaveTrigger(string(jobSpec.SaveCue))
-	}
-	if err == nil && jobSpec.SaveEvery != 0 && (!jobSpec.Checkpoints || jobSpec.SaveCue == model.SavesItself) {
-		return errors.New("--checkpoint-every needs a signal to send; add one, as in --checkpoint USR1")
-	}
-	return err
-}
 
 func (d *Daemon) saving(job *model.Job) spool.Saving {
 	if !job.Checkpoints {

@@ -17,12 +17,14 @@ import (
 	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/auth"
 	"github.com/duly-scheduler/duly/internal/live/driver"
+	"github.com/duly-scheduler/duly/internal/live/environ"
 	"github.com/duly-scheduler/duly/internal/live/files"
 	"github.com/duly-scheduler/duly/internal/live/home"
 	"github.com/duly-scheduler/duly/internal/live/link"
 	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/live/store"
+	"github.com/duly-scheduler/duly/internal/live/submit"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
@@ -47,7 +49,7 @@ type Daemon struct {
 	config Config
 	world
 	lock     *home.Lock
-	envs     environments
+	envs     environ.Folder
 	since    model.Time
 	requests chan *request
 	running  context.Context // ends when Run returns
@@ -61,17 +63,17 @@ type Daemon struct {
 	listen     atomic.Pointer[input.Listen]
 
 	// The rest belongs to the loop.
-	setup    setup
-	core     *core.Core
-	memory   *model.Memory
-	jobs     map[model.JobID]*liveJob // those that are unfinished as of the last commit, or new since
-	lastJob  model.JobID
-	now      model.Time
-	wake     model.Time
-	pending  pending
-	calendar calendar
-	post     post
-	failure  error // once set, the core is ahead of the store for good
+	setup     setup
+	core      *core.Core
+	memory    *model.Memory
+	jobs      map[model.JobID]*liveJob // those that are unfinished as of the last commit, or new since
+	submitter *submit.Service
+	now       model.Time
+	wake      model.Time
+	pending   pending
+	calendar  calendar
+	post      post
+	failure   error // once set, the core is ahead of the store for good
 
 	warnsDefault bool // the default recipient wanted warnings at the last commit
 
@@ -162,7 +164,7 @@ func realWorld(config Config, lock *home.Lock) (world, error) {
 func assemble(config Config, lock *home.Lock, w world) (*Daemon, error) {
 	now := model.Time(w.clock().UnixMilli())
 	d := &Daemon{
-		config: config, world: w, lock: lock, envs: environments(config.Home.Environments()), since: now, now: now,
+		config: config, world: w, lock: lock, envs: environ.Folder(config.Home.Environments()), since: now, now: now,
 		requests: make(chan *request), jobs: map[model.JobID]*liveJob{},
 		post: newPost(),
 	}
@@ -173,6 +175,7 @@ func assemble(config Config, lock *home.Lock, w world) (*Daemon, error) {
 		Unfinished: func(id model.JobID) (store.Submission, spec.Sweep) { return d.jobs[id].Submission, d.jobs[id].sweep },
 		RoomNeeded: d.roomNeeded,
 	})
+	d.submitter = &submit.Service{Loop: d, Store: d.store, Envs: d.envs, Sites: submitSites{d}, Jobs: submitJobs{d}, Log: config.Log}
 	if err := d.resume(context.Background()); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}

@@ -24,7 +24,7 @@ func (r *rig) expectRuns(want map[string]int) {
 // again, so its jobs end as they should only if none was lost.
 func (r *rig) workday() {
 	ctx, later := r.t.Context(), array("later", 1)
-	later.Spec.NotBefore = r.now.Add(model.Day)
+	later.NotBefore = spec.TimeOf(r.now.Add(model.Day))
 	r.do(r.submit(1, array("hang", 1)), r.submit(2, array("sweep", 6, "FAIL=DULY_TASK=2")), r.submit(3, later))
 	r.await(2, model.JobFailed)
 	r.do(r.cancel(1))
@@ -35,7 +35,7 @@ func (r *rig) workday() {
 	tries := 0
 	r.do(func(d *Daemon) error {
 		tries++
-		if _, err := d.Retry(ctx, spec.Ref{ID: 2}, Rerun{FreshEnv: true}); tries == 1 || !errors.Is(err, ErrConflict) {
+		if _, err := d.Retry(ctx, spec.Ref{ID: 2}, spec.Retry{FreshEnv: true}, ""); tries == 1 || !errors.Is(err, ErrConflict) {
 			return err
 		}
 		return nil // the first try took effect, and its answer was lost
@@ -82,7 +82,7 @@ func TestWhatTheStoreMissedIsNeitherDoneNorAcknowledged(t *testing.T) {
 	}
 	r.check(r.d.lock.Release())
 	r.boot()
-	if _, err := os.Stat(r.d.envs.path(2)); err == nil {
+	if _, err := os.Stat(r.d.envs.Path(2)); err == nil {
 		t.Error("the environment of a job that was never accepted is kept")
 	}
 	r.await(1, model.JobDone)
@@ -100,8 +100,8 @@ func TestRequestsOfOneTurnSeeEachOther(t *testing.T) {
 func TestARejectionLeavesNoTraceOnTheJobThatTakesItsID(t *testing.T) {
 	r := newRig(t)
 	rejected, child := array("rejected", 1), array("child", 1)
-	rejected.Spec = model.JobSpec{Deadline: r.now.Add(model.Minute), RequirePromise: true}
-	child.Spec.After = []model.JobID{1}
+	rejected.Deadline, rejected.RequirePromise = spec.TimeOf(r.now.Add(model.Minute)), true
+	child.After = []string{"1"}
 	r.do(r.submit(0, rejected), r.submit(1, array("parent", 1)), r.submit(2, child))
 	r.await(2, model.JobDone)
 }
@@ -109,7 +109,7 @@ func TestARejectionLeavesNoTraceOnTheJobThatTakesItsID(t *testing.T) {
 func TestAJobWhoseEnvironmentIsLostIsCancelled(t *testing.T) {
 	r := newRig(t)
 	r.do(r.submit(1, array("sweep", 9)))
-	r.check(r.d.envs.erase(1))
+	r.check(r.d.envs.Erase(1))
 	r.restart()
 	r.await(1, model.JobCancelled)
 	r.expectRuns(map[string]int{"1.1": 1, "1.2": 1}) // they were ordered before

@@ -2,8 +2,10 @@ package daemon
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/duly-scheduler/duly/internal/live/files"
 	"github.com/duly-scheduler/duly/internal/live/process"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/core"
@@ -47,14 +49,18 @@ func (j *liveJob) order(a *model.Attempt, at spec.Site) spool.Order {
 	argv, plan, variables := j.expand(task)
 	order := spool.Order{
 		Attempt: a.ID, Job: job.ID, Needs: job.Needs, Timeout: job.Timeout, Once: job.Once,
-		Argv: argv, Dir: j.Dir, Env: j.env.here, Process: j.env.process, Vars: append(variables, vars...), Out: plan.Out,
+		Argv: argv, Dir: j.Dir, Vars: append(variables, vars...), Out: plan.Out,
 	}
 	order.Away = !at.Traits.ThisMachine
 	if order.Away {
-		order.Env, order.Process = j.env.away, process.Settings{Umask: j.env.process.Umask}
+		order.Env = j.env.Variables.Exported()
+		order.Process = process.Settings{Umask: j.env.Process.Umask}
+	} else {
+		order.Env = j.env.Variables.All()
+		order.Process = j.env.Process
 	}
 	if at.Traits.PassesEnvironment && at.Host == "" {
-		order.Inherited = j.env.here // as sbatch would pass it on
+		order.Inherited = j.env.Variables.All() // This is what sbatch would pass on.
 	}
 	order.Held = !at.Shared && j.hasFiles()
 	if order.Held || !at.Shared && (at.Host != "" || at.Traits.Ephemeral) {
@@ -65,3 +71,10 @@ func (j *liveJob) order(a *model.Attempt, at spec.Site) spool.Order {
 }
 
 func timestamp(t model.Time) string { return time.UnixMilli(int64(t)).Format(time.RFC3339) }
+
+// expand fills in a task's parameters. variables are those of the job's that hold placeholders.
+func (j *liveJob) expand(task model.TaskNumber) (argv []string, plan files.Plan, variables []string) {
+	argv, others := j.sweep.ExpandCommand(j.Command, slices.Concat(j.In, j.Out, j.sweep.Templates(j.env.Variables.Exported())), task)
+	in, paths := len(j.In), len(j.In)+len(j.Out)
+	return argv, files.Plan{Dir: j.Dir, In: others[:in:in], Out: others[in:paths:paths]}, others[paths:]
+}

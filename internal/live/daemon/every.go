@@ -8,9 +8,11 @@ import (
 	"slices"
 
 	"github.com/duly-scheduler/duly/internal/input/value"
+	"github.com/duly-scheduler/duly/internal/live/environ"
 	"github.com/duly-scheduler/duly/internal/live/loop"
 	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/live/store"
+	"github.com/duly-scheduler/duly/internal/live/submit"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
@@ -24,65 +26,46 @@ type Series struct {
 
 // AddSeries starts a series, and answers with its first run, whose id the series
 // takes. If that run is not queued, there is no series.
-func (d *Daemon) AddSeries(ctx context.Context, when spec.Recurrence, s Submission) (Receipt, error) {
+func (d *Daemon) AddSeries(ctx context.Context, when spec.Recurrence, job spec.Job, token string) (submit.Receipt, error) {
 	table, err := value.ParseTimetable(when)
-	if err := cmp.Or(err, s.checkRecurs()); err != nil {
-		return Receipt{}, badInput(err)
+	if err := cmp.Or(err, job.CheckRecurs()); err != nil {
+		return submit.Receipt{}, badInput(err)
 	}
-	template, err := json.Marshal(templateOf(s))
+	template, err := json.Marshal(job.SeriesTemplate())
 	if err != nil {
-		return Receipt{}, err
+		return submit.Receipt{}, err
 	}
-	env := s.inheritance()
-	if err := s.prepareRun(); err != nil {
-		return Receipt{}, err
+	env := environ.AsSubmitted(job, token)
+	first, err := submit.PrepareRun(job, token, env)
+	if err != nil {
+		return submit.Receipt{}, err
 	}
-	fresh := series{Series: store.Series{Name: s.Name, Command: s.Command, Recurrence: when}, table: table}
-	fresh.Token = new(s.Token)
-	return patiently(ctx, func() (Receipt, error) {
-		return d.offer(ctx, loop.Shared, func() (Receipt, error) { return d.addSeries(ctx, fresh, s, template, env) })
-	})
+	fresh := series{Series: store.Series{Name: job.Name, Command: job.Command, Recurrence: when}, table: table}
+	fresh.Token = &token
+	return d.offer(ctx, loop.Shared, func() (submit.Decision, error) { return d.addSeries(ctx, fresh, first, template, env) })
 }
 
-func (d *Daemon) addSeries(ctx context.Context, fresh series, first Submission, template []byte, env inheritance) (Receipt, error) {
-	if id, err := d.jobWithKey(ctx, first.Key); err != nil || id != 0 {
-		return Receipt{Job: query.Job{ID: id}, Repeated: id != 0}, err
+func (d *Daemon) addSeries(ctx context.Context, fresh series, first submit.Prepared, template []byte, env environ.Environment) (submit.Decision, error) {
+	if id, err := d.submitter.JobWithKey(ctx, first.Key); err != nil || id != 0 {
+		return submit.Decision{ID: id, Repeated: id != 0}, err
 	}
 	if _, err := d.findSeries(spec.Ref{Name: fresh.Name}); err == nil {
-		return Receipt{}, refuse(ErrConflict, "a series is already called %q; remove it with `duly every rm`, or give another --name", fresh.Name)
+		return submit.Decision{}, refuse(ErrConflict, "a series is already called %q; remove it with `duly every rm`, or give another --name", fresh.Name)
 	}
-	if err := d.Tokens.Check(first.Token); err != nil {
-		return Receipt{}, err
+	if err := d.Tokens.Check(*fresh.Token); err != nil {
+		return submit.Decision{}, err
 	}
-	fresh.ID = d.lastJob + 1
-	if err := d.calendar.envs.save(fresh.ID, env); err != nil {
-		return Receipt{}, err
+	fresh.ID = d.submitter.LastJob + 1
+	if err := d.calendar.envs.Save(fresh.ID, env); err != nil {
+		return submit.Decision{}, err
 	}
 	receipt, err := d.bookRun(ctx, &fresh, first, fresh.table.Next(d.now))
 	if fresh.Open == 0 {
-		return receipt, errors.Join(err, d.calendar.envs.erase(fresh.ID))
+		return receipt, errors.Join(err, d.calendar.envs.Erase(fresh.ID))
 	}
 	d.calendar.series = append(d.calendar.series, &fresh)
 	d.pending.Series = append(d.pending.Series, store.SeriesChange{Series: fresh.Series, Template: template})
 	return receipt, nil
-}
-
-// checkRecurs refuses what can hold for one run only.
-func (s *Submission) checkRecurs() error {
-	switch {
-	case s.Spec.NotBefore != 0 || cmp.Or(s.Spec.Deadline, model.Never) != model.Never:
-		return errors.New("each run gets its start from the schedule, and its deadline from --by; leave out --not-before and any fixed deadline")
-	case len(s.After) > 0:
-		return errors.New("--after names jobs that run once; to order recurring work, make it the steps of a job file")
-	case s.OnlyNew:
-		return errors.New("a series reads its tasks once, so --only-new would leave later runs nothing to do; leave it out")
-	}
-	for _, step := range s.Steps {
-		if err := step.checkRecurs(); err != nil {
-			return step.blame(err)
-		}
-	}
-	return nil
 }
 
 // AllSeries lists the series, oldest first.
@@ -136,7 +119,7 @@ func (d *Daemon) RemoveSeries(ctx context.Context, ref spec.Ref) (Series, error)
 			if booked != 0 && d.core.Job(booked) == nil {
 				d.eraseEnv(booked) // That run never started, and only the series had asked for it.
 			}
-			if err := d.calendar.envs.erase(s.ID); err != nil {
+			if err := d.calendar.envs.Erase(s.ID); err != nil {
 				d.config.Log.Error("cannot erase an environment; the next daemon will try again", "series", s.ID, "error", err)
 			}
 		})

@@ -7,8 +7,10 @@ import (
 	"fmt"
 
 	"github.com/duly-scheduler/duly/internal/input/value"
+	"github.com/duly-scheduler/duly/internal/live/environ"
 	"github.com/duly-scheduler/duly/internal/live/notice"
 	"github.com/duly-scheduler/duly/internal/live/store"
+	"github.com/duly-scheduler/duly/internal/live/submit"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 )
@@ -28,8 +30,8 @@ const (
 
 // calendar holds the series.
 type calendar struct {
-	series []*series    // by id
-	envs   environments // by the id of each series, and as they were submitted
+	series []*series      // by id
+	envs   environ.Folder // by the id of each series, and as they were submitted
 }
 
 type series struct {
@@ -44,7 +46,7 @@ func (d *Daemon) recallSeries(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("read the recurring jobs: %w", err)
 	}
-	d.calendar.envs = environments(d.config.Home.SeriesEnvironments())
+	d.calendar.envs = environ.Folder(d.config.Home.SeriesEnvironments())
 	for _, s := range stored {
 		table, err := value.ParseTimetable(s.Recurrence)
 		if err != nil {
@@ -52,7 +54,7 @@ func (d *Daemon) recallSeries(ctx context.Context) error {
 		}
 		d.calendar.series = append(d.calendar.series, &series{Series: s, table: table})
 	}
-	return d.calendar.envs.keepOnly(func(id model.JobID) bool {
+	return d.calendar.envs.KeepOnly(func(id model.JobID) bool {
 		_, err := d.findSeries(spec.Ref{ID: id})
 		return err == nil
 	})
@@ -152,39 +154,23 @@ func (d *Daemon) book(ctx context.Context, s *series) {
 	if d.keep(s); s.Trouble != "" {
 		d.config.Log.Error("cannot book the next run of a series", "series", s.ID, "error", err)
 		if before.Trouble == "" {
-			d.tellOfSeries(s, notice.Address{To: run.Notify, Dir: run.Dir})
+			d.tellOfSeries(s, notice.Address{To: run.Notify, Dir: string(run.Dir)})
 		}
 	}
 }
 
-// fromTemplate returns what each run of a series submits, without its environment.
-func (d *Daemon) fromTemplate(ctx context.Context, s *series) (Submission, error) {
-	stored, err := d.store.SeriesTemplate(ctx, s.ID)
-	if err != nil {
-		return Submission{}, err
-	}
-	var common template
-	if err := json.Unmarshal(stored, &common); err != nil {
-		return Submission{}, err
-	}
-	run := common.submission()
-	run.Token = *s.Token
-	err = run.checkNotify()
-	return run, err
-}
-
-func (d *Daemon) bookNext(ctx context.Context, s *series, run Submission) error {
-	env, err := d.calendar.envs.load(s.ID)
+func (d *Daemon) bookNext(ctx context.Context, s *series, job spec.Job) error {
+	env, err := d.calendar.envs.Load(s.ID)
 	if err != nil {
 		return fmt.Errorf("its environment is lost (%w); remove it, and add it again", err)
 	}
-	run.Env, run.Process, run.envToken = env.Variables, env.Process, &env.Token
-	if err := run.prepareRun(); err != nil {
+	run, err := submit.PrepareRun(job, *s.Token, env)
+	if err != nil {
 		return err
 	}
 	receipt, err := d.bookRun(ctx, s, run, s.due(d.now))
 	if err == nil && s.Open == 0 {
-		return fmt.Errorf("its next run was rejected (%s)", receipt.Job.Verdict.Reason.Cause)
+		return fmt.Errorf("its next run was rejected (%s)", receipt.Unqueued.Verdict.Reason.Cause)
 	}
 	return err
 }
@@ -198,21 +184,24 @@ func (s *series) due(now model.Time) model.Time {
 	return s.table.Next(max(s.Through, now))
 }
 
-// prepareRun is prepare for a run, whose inputs need not be there until its time.
-func (s *Submission) prepareRun() error {
-	s.inputsLater = true
-	return s.prepare()
+// fromTemplate returns what each run of a series submits, without its environment.
+func (d *Daemon) fromTemplate(ctx context.Context, s *series) (job spec.Job, err error) {
+	stored, err := d.store.SeriesTemplate(ctx, s.ID)
+	if err == nil {
+		err = json.Unmarshal(stored, &job)
+	}
+	if err == nil && job.Notify != spec.DefaultRecipient {
+		job.Notify, err = spec.ParseRecipient(string(job.Notify))
+	}
+	return job, err
 }
 
 // bookRun submits a prepared run for a time. If it is queued, the series moves on.
-func (d *Daemon) bookRun(ctx context.Context, s *series, run Submission, at model.Time) (Receipt, error) {
-	run.Spec.NotBefore, run.Spec.Deadline = at, s.table.Deadline(at)
-	for i := range run.Steps {
-		run.Steps[i].Spec.NotBefore, run.Steps[i].Spec.Deadline = at, run.Spec.Deadline
+func (d *Daemon) bookRun(ctx context.Context, s *series, run submit.Prepared, at model.Time) (submit.Decision, error) {
+	run.SetWindow(at, s.table.Deadline(at))
+	decision, err := d.submitter.Submit(ctx, run)
+	if err == nil && decision.ID != 0 {
+		s.Open, s.Through, s.Trouble, s.retry = decision.ID, at, "", 0
 	}
-	receipt, err := d.submit(ctx, run)
-	if err == nil && receipt.Job.ID != 0 {
-		s.Open, s.Through, s.Trouble, s.retry = receipt.Job.ID, at, "", 0
-	}
-	return receipt, err
+	return decision, err
 }

@@ -38,11 +38,11 @@ func in2027(text string) model.Time {
 func spellTime(t model.Time) string { return time.UnixMilli(int64(t)).In(berlin).Format(dayAndTime) }
 
 // withSeries returns a rig that was given a series at a time.
-func withSeries(t *testing.T, at string, when spec.Recurrence, s Submission) *rig {
+func withSeries(t *testing.T, at string, when spec.Recurrence, s spec.Job) *rig {
 	r := newRig(t)
 	r.now = in2027(at)
 	r.do(func(d *Daemon) error {
-		_, err := d.AddSeries(t.Context(), when, s)
+		_, err := d.AddSeries(t.Context(), when, s, "")
 		return err
 	})
 	return r
@@ -156,9 +156,9 @@ func TestSeriesRepeatsNoRunWhenTheClockIsSetBack(t *testing.T) {
 func TestSeriesMakesUpForOneMissedRun(t *testing.T) {
 	t.Parallel()
 	stops := array("report", 1)
-	stops.Spec.Late = model.LateStop
+	stops.LateRule = model.LateStop
 	for name, c := range map[string]struct {
-		Submission
+		spec.Job
 		back string
 		want []string
 	}{
@@ -167,7 +167,7 @@ func TestSeriesMakesUpForOneMissedRun(t *testing.T) {
 		"in time for the last": {stops, "Jan 7 01:00", []string{"Jan 4 22:00 dropped", "Jan 6 22:00 done from Jan 7 01:00", "Jan 7 22:00 waiting"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := withSeries(t, "Jan 4 12:00", nightly, c.Submission)
+			r := withSeries(t, "Jan 4 12:00", nightly, c.Job)
 			r.downUntil(c.back)
 			r.liveUntil("Jan 7 13:00")
 			r.wantRuns(c.want...)
@@ -194,9 +194,9 @@ func TestSeriesSkipsTheTimesThatARunOutlasts(t *testing.T) {
 
 func TestSeriesKeepsItsRoomFromDaytimeWork(t *testing.T) {
 	t.Parallel()
-	wide := func(program string, takes model.Duration) Submission {
+	wide := func(program string, takes model.Duration) spec.Job {
 		s := array(program, 1)
-		s.Spec.Needs.CPUs, s.Spec.Takes = machineCPUs, model.Estimate{Low: takes, High: takes}
+		s.CPUs, s.Takes = machineCPUs, spec.EstimateOf(model.Estimate{Low: takes, High: takes})
 		return s
 	}
 	for _, c := range []struct {
@@ -232,7 +232,7 @@ func TestSeriesLearnsFromItsRuns(t *testing.T) {
 func TestSeriesOutlivesARunThatCannotBeBooked(t *testing.T) {
 	t.Parallel()
 	needsPromise := array("report", 1)
-	needsPromise.Spec.RequirePromise, needsPromise.Spec.Takes = true, model.Estimate{Low: model.Hour, High: model.Hour}
+	needsPromise.RequirePromise, needsPromise.Takes = true, spec.EstimateOf(model.Estimate{Low: model.Hour, High: model.Hour})
 	for settings, want := range map[string]string{`policy = "fcfs"`: "rejected", `policy = `: "duly.toml"} {
 		r := withSeries(t, "Jan 4 12:00", nightly, needsPromise)
 		r.write(r.home.Settings(), settings)

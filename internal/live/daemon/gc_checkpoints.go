@@ -41,7 +41,7 @@ func (d *Daemon) eraseUnneeded(ctx context.Context) error {
 }
 
 func (d *Daemon) eraseUnneededEnvs(ctx context.Context) error {
-	return d.envs.keepOnly(func(id model.JobID) bool { return d.retriable(ctx, id) || d.hasCommandToRun(ctx, id) })
+	return d.envs.KeepOnly(func(id model.JobID) bool { return d.retriable(ctx, id) || d.hasCommandToRun(ctx, id) })
 }
 
 // removeKeptForRetries removes the environments and checkpoints of the jobs that

@@ -135,15 +135,3 @@ func (c *collector) clearLitter(ctx context.Context) (err error) {
 	}
 	return err
 }
-
-// checkKeyUnspent keeps a job that was removed from running a second time.
-func (d *Daemon) checkKeyUnspent(ctx context.Context, key string) error {
-	stub, err := d.store.RemovedJobByKey(ctx, key)
-	if errors.Is(err, store.ErrNotFound) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	return refuse(ErrConflict, "this key submitted job %d, which ended (%s) and which gc has removed; to run it again, give another key", stub.ID, stub.State)
-}

@@ -112,7 +112,7 @@ func TestAJobCanBeRetriedAfterGCRemovedItsParent(t *testing.T) {
 		t.Error("the parent is still kept")
 	}
 	r.do(func(d *Daemon) error {
-		_, err := d.Retry(t.Context(), spec.Ref{ID: 2}, Rerun{})
+		_, err := d.Retry(t.Context(), spec.Ref{ID: 2}, spec.Retry{}, "")
 		return err
 	})
 	r.await(2, model.JobRunning)

@@ -1,6 +1,10 @@
 package daemon
 
 import (
+	"cmp"
+	"context"
+
+	"github.com/duly-scheduler/duly/internal/live/environ"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
@@ -10,11 +14,11 @@ import (
 type liveJob struct {
 	store.Submission
 	sweep spec.Sweep
-	env   environment
+	env   environ.Environment
 }
 
-func (d *Daemon) hold(id model.JobID, submission store.Submission, sweep spec.Sweep, env inheritance) {
-	d.jobs[id] = &liveJob{Submission: submission, sweep: sweep, env: divideEnv(env)}
+func (d *Daemon) hold(id model.JobID, submission store.Submission, sweep spec.Sweep, env environ.Environment) {
+	d.jobs[id] = &liveJob{Submission: submission, sweep: sweep, env: env}
 }
 
 // releaseEnded lets go of the jobs that committed events have ended.
@@ -36,7 +40,17 @@ func (d *Daemon) releaseEnded(events []model.Event) {
 }
 
 func (d *Daemon) eraseEnv(id model.JobID) {
-	if err := d.envs.erase(id); err != nil {
+	if err := d.envs.Erase(id); err != nil {
 		d.config.Log.Error("cannot erase an environment; the next daemon will try again", "job", id, "error", err)
 	}
+}
+
+// loadEnv reads a job's environment. A step's is made from its pipeline's.
+func (d *Daemon) loadEnv(ctx context.Context, job store.Job) (environ.Environment, error) {
+	env, err := d.envs.Load(cmp.Or(job.Pipeline, job.ID))
+	if err != nil || job.Pipeline == 0 {
+		return env, err
+	}
+	vars, err := d.store.StepVars(ctx, job.ID)
+	return env.ForStep(vars), err
 }

@@ -225,7 +225,7 @@ func (d *Daemon) commit() error {
 	}
 	d.watchJobs()
 	d.noteNews()
-	d.noteDoneTasks()
+	d.submitter.NoteDoneTasks()
 	d.noteEndedRuns()
 	events, tried := d.pending.Events, d.pending.Notices.Tried
 	d.AfterCommit(func() {

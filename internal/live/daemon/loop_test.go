@@ -7,22 +7,23 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 func TestAWindowOpensAgainAfterTheClockIsSetBack(t *testing.T) {
 	r := newRig(t)
 	later := array("later", 1)
-	later.Spec.NotBefore, later.Spec.Needs.CPUs = r.now, machineCPUs
+	later.NotBefore, later.CPUs = spec.TimeOf(r.now), machineCPUs
 	r.do(r.submit(1, array("hang", 1)), r.submit(2, later))
 	r.await(1, model.JobRunning)
 
 	r.now = r.now.Add(-model.Hour)
 	r.do(r.cancel(1))
 	r.await(1, model.JobCancelled)
-	if r.d.wake > later.Spec.NotBefore {
-		t.Errorf("the daemon means to sleep until %d, and the job may start at %d", r.d.wake, later.Spec.NotBefore)
+	if r.d.wake > later.NotBefore.Model() {
+		t.Errorf("the daemon means to sleep until %d, and the job may start at %d", r.d.wake, later.NotBefore.Model())
 	}
-	r.now = later.Spec.NotBefore
+	r.now = later.NotBefore.Model()
 	r.await(2, model.JobDone)
 }
 

@@ -33,13 +33,6 @@ func (d *Daemon) Letters(ctx context.Context, ref spec.Ref) ([]Letter, error) {
 	return letters, nil
 }
 
-func (s *Submission) checkNotify() (err error) {
-	if s.Notify != spec.DefaultRecipient {
-		s.Notify, err = spec.ParseRecipient(string(s.Notify))
-	}
-	return err
-}
-
 // wants reports whether anybody may be at an address to be told of a kind.
 func (d *Daemon) wants(to spec.Recipient, kind spec.NoticeKind) bool {
 	if to == spec.DefaultRecipient {

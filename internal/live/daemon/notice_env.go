@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/duly-scheduler/duly/internal/live/environ"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 )
@@ -17,26 +18,26 @@ import (
 // noticeEnv returns the environment for the command of a job or series. If that is gone, the command gets only PATH and HOME.
 func (d *Daemon) noticeEnv(letter Letter) []string {
 	kept, err := d.loadNoticeEnv(letter)
-	if env := divideEnv(kept).here; err == nil && len(env) > 0 {
+	if env := kept.Variables.All(); err == nil && len(env) > 0 {
 		return env
 	}
 	return []string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME")}
 }
 
-func (d *Daemon) loadNoticeEnv(letter Letter) (inheritance, error) {
+func (d *Daemon) loadNoticeEnv(letter Letter) (environ.Environment, error) {
 	switch {
 	case letter.Job != nil:
-		return d.envs.load(letter.Job.ID)
+		return d.envs.Load(letter.Job.ID)
 	case letter.Series != nil:
-		return d.calendar.envs.load(letter.Series.ID)
+		return d.calendar.envs.Load(letter.Series.ID)
 	}
 	// A notice about a site goes once to all the jobs that have one command and folder.
 	for _, id := range slices.Sorted(maps.Keys(d.jobs)) {
 		if job := d.jobs[id]; job.Notify == letter.To && job.Dir == letter.Dir {
-			return d.envs.load(id)
+			return d.envs.Load(id)
 		}
 	}
-	return inheritance{}, fs.ErrNotExist
+	return environ.Environment{}, fs.ErrNotExist
 }
 
 func isOwnCommand(to spec.Recipient) bool {

@@ -13,9 +13,9 @@ import (
 )
 
 // watched is a job of one task with a deadline and somebody to tell.
-func (r *rig) watched(program string, within model.Duration) Submission {
+func (r *rig) watched(program string, within model.Duration) spec.Job {
 	s := array(program, 1)
-	s.Notify, s.Spec.Deadline, s.Spec.Takes = "tell", r.now.Add(within), model.Estimate{Low: model.Second, High: model.Second}
+	s.Notify, s.Deadline, s.Takes = "tell", spec.TimeOf(r.now.Add(within)), spec.EstimateOf(model.Estimate{Low: model.Second, High: model.Second})
 	return s
 }
 
@@ -49,7 +49,7 @@ func TestOneWarningOfRiskAndOneAtTheDeadline(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	s := r.watched("hang", 10*model.Minute)
-	s.Spec.Takes = model.Estimate{Low: model.Minute, High: model.Minute}
+	s.Takes = spec.EstimateOf(model.Estimate{Low: model.Minute, High: model.Minute})
 	r.do(r.submit(1, s))
 	r.await(1, model.JobRunning)
 	r.sleepUntil(r.now.Add(10 * model.Second))
@@ -67,9 +67,9 @@ func TestOneWarningOfRiskAndOneAtTheDeadline(t *testing.T) {
 		r.sleepUntil(r.now.Add(5 * model.Second))
 	}
 
-	r.sleepUntil(s.Spec.Deadline)
+	r.sleepUntil(s.Deadline.Model())
 	r.wantNotices(spec.NoticeAtRisk)
-	r.sleepUntil(s.Spec.Deadline.Add(model.Second))
+	r.sleepUntil(s.Deadline.Model().Add(model.Second))
 	r.wantNotices(spec.NoticeAtRisk, spec.NoticeLate)
 	r.restart()
 	r.sleepUntil(r.now.Add(model.Minute))

@@ -10,7 +10,7 @@ import (
 func TestAChanceIsStoredOnlyWhenItMoves(t *testing.T) {
 	r := newRig(t)
 	s := array("later", 1)
-	s.Spec = model.JobSpec{NotBefore: r.now.Add(model.Hour), Deadline: r.now.Add(model.Day), Takes: model.Estimate{Low: model.Minute, High: model.Minute}}
+	s.NotBefore, s.Deadline, s.Takes = spec.TimeOf(r.now.Add(model.Hour)), spec.TimeOf(r.now.Add(model.Day)), spec.EstimateOf(model.Estimate{Low: model.Minute, High: model.Minute})
 	r.do(r.submit(1, s))
 	chances := func() (chances []float64) {
 		for range 5 {
@@ -28,7 +28,7 @@ func TestAChanceIsStoredOnlyWhenItMoves(t *testing.T) {
 		t.Errorf("a steady chance is stored as %v", got)
 	}
 	r.do(func(d *Daemon) error {
-		_, err := d.Amend(t.Context(), spec.Ref{ID: 1}, Amendment{Deadline: new(s.Spec.NotBefore.Add(model.Second))})
+		_, err := d.Amend(t.Context(), spec.Ref{ID: 1}, Amendment{Deadline: new(s.NotBefore.Model().Add(model.Second))})
 		return err
 	})
 	if got := chances(); len(got) != 2 || got[1] > 0.5 {

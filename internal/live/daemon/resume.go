@@ -18,7 +18,7 @@ func (d *Daemon) resume(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	d.lastJob = snapshot.Last.Job
+	d.submitter.LastJob = snapshot.Last.Job
 	if len(snapshot.Workers) == 0 {
 		// Only a runner that is taken over can know attempts that the store does not.
 		d.spent.Attempt = 0

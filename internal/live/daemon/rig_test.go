@@ -150,9 +150,9 @@ func (r *rig) await(id model.JobID, state model.JobState) (job query.Job) {
 }
 
 // submit asks for a job, and expects it to have the id.
-func (r *rig) submit(id model.JobID, s Submission) call {
+func (r *rig) submit(id model.JobID, s spec.Job) call {
 	return func(d *Daemon) error {
-		receipt, err := d.Submit(r.t.Context(), s)
+		receipt, err := d.Submit(r.t.Context(), s, "")
 		if err == nil && receipt.Job.ID != id {
 			r.t.Errorf("the job has the id %d, want %d", receipt.Job.ID, id)
 		}
@@ -161,8 +161,8 @@ func (r *rig) submit(id model.JobID, s Submission) call {
 }
 
 // array is a job whose key is the name of its program.
-func array(program string, tasks int64, env ...string) Submission {
-	return Submission{
+func array(program string, tasks int64, env ...string) spec.Job {
+	return spec.Job{
 		Key: program, Command: []string{program, "{i}"}, Dir: "/", Env: env,
 		Sweep: spec.Sweep{Array: []spec.Span{{First: 1, Last: tasks, Step: 1}}},
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 func TestALongPlanLetsTheLoopGoOn(t *testing.T) {
@@ -14,7 +15,7 @@ func TestALongPlanLetsTheLoopGoOn(t *testing.T) {
 	var submissions []call
 	for id := range model.JobID(last) {
 		s := array(fmt.Sprint("job", id), 1)
-		s.Spec.NotBefore = r.now.Add(model.Hour)
+		s.NotBefore = spec.TimeOf(r.now.Add(model.Hour))
 		submissions = append(submissions, r.submit(id+1, s))
 	}
 	r.do(submissions...)

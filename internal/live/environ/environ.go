@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/duly-scheduler/duly/internal/live/durable"
 	"github.com/duly-scheduler/duly/internal/live/home"
 	"github.com/duly-scheduler/duly/internal/live/process"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -56,31 +57,15 @@ func (f Folder) Save(job model.JobID, env Environment) error {
 	for _, variable := range env.Variables {
 		packed = append(packed, variable+"\x00"...)
 	}
-	if err := replace(f.Path(job), packed); err != nil {
-		return fmt.Errorf("keep the job's environment: %w", home.Explain(err))
+	draft := f.Path(job) + ".new"
+	err = durable.WriteFile(draft, packed)
+	if err == nil {
+		err = durable.Rename(draft, f.Path(job))
+	}
+	if err != nil {
+		return fmt.Errorf("keep the job's environment: %w", home.Explain(errors.Join(err, os.RemoveAll(draft))))
 	}
 	return nil
-}
-
-// replace writes a file whole or not at all, in a way that outlasts a power cut.
-func replace(path string, data []byte) error {
-	draft, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	_, err = draft.Write(data)
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(draft.Name(), path); err != nil {
-		return err
-	}
-	folder, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
 }
 
 // Load reads a job's environment. A step has no file: see [Environment.ForStep].

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/live/refusal"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -23,7 +24,7 @@ func (s *Service) findParents(ctx context.Context, c *candidate) error {
 		if ref.Task != 0 {
 			return refusal.BadInput("--after: %s is one task, and a job waits for whole jobs", ref)
 		}
-		parent, err := s.Jobs.Find(ctx, ref)
+		parent, err := query.Find(ctx, s.Store, ref)
 		if err != nil {
 			return fmt.Errorf("--after: %w", err)
 		}

@@ -23,10 +23,13 @@ const (
 type handover struct {
 	outputs [][]string // These are the absolute paths that each step writes.
 	handed  int        // This counts the paths that have been handed on so far.
+	// unnamed marks the steps that have inputs and no outputs, so that nobody knows beforehand what they bring home.
+	unnamed map[int]bool
 }
 
 // noteOutputs records the outputs of the step at an index.
 func (h *handover) noteOutputs(index int, step *candidate) {
+	h.unnamed[index] = len(step.In) > 0 && len(step.Out) == 0
 	for _, out := range step.Out {
 		paths := step.Sweep.Expand([]string{out}, 1)
 		switch tasks, folder := step.Sweep.Len(), fixedFolder(out); {
@@ -77,6 +80,12 @@ func (h *handover) addInputs(step *candidate, parents []int) error {
 	}
 	step.In = in
 	return nil
+}
+
+// needsUnnamed reports whether a step would run among copies and miss what a parent brought home
+// without naming it. A step that has inputs of its own is taken to name those that it reads.
+func (h *handover) needsUnnamed(step *candidate, parents []int) bool {
+	return len(step.In) == 0 && len(step.Out) > 0 && slices.ContainsFunc(parents, func(parent int) bool { return h.unnamed[parent] })
 }
 
 // declaredInputs holds the absolute paths that a step's first task reads, and the folders above them.

@@ -2,6 +2,7 @@ package submit
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/duly-scheduler/duly/internal/live/refusal"
@@ -71,7 +72,7 @@ func (s *Service) readySteps(ctx context.Context, p Prepared, pipeline model.Job
 	// awaited holds, for each step, the jobs that its children wait for. That is
 	// the step itself, unless it has nothing to do: then it is what the step would have waited for.
 	awaited := make([][]model.JobID, len(p.steps))
-	handover := handover{outputs: make([][]string, len(p.steps))}
+	handover := handover{outputs: make([][]string, len(p.steps)), unnamed: map[int]bool{}}
 	for i, step := range p.steps {
 		asked := &p.Steps[i]
 		skipped, err := s.checkStep(ctx, &step, asked, i, &handover)
@@ -117,8 +118,15 @@ func (s *Service) checkStep(ctx context.Context, step *candidate, asked *spec.St
 	if step.filesErr != nil {
 		return refuse(step.filesErr)
 	}
+	staysHome := h.needsUnnamed(step, asked.After)
 	if err := h.addInputs(step, asked.After); err != nil {
 		return refuse(err)
+	}
+	if staysHome {
+		step.scheduled.Rooted = true
+		if s.Sites.CheckRunnable(&step.scheduled) != nil {
+			return refuse(errors.New("a step before it has no out, and none of its sites would see what that step writes; name those files in that step's out, or in this step's in"))
+		}
 	}
 	return skipped, nil
 }

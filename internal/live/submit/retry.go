@@ -11,6 +11,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/live/environ"
 	"github.com/duly-scheduler/duly/internal/live/process"
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/live/refusal"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/core"
@@ -82,7 +83,7 @@ func (s *Service) Retry(ctx context.Context, job store.Job, r PreparedRetry) err
 }
 
 func (s *Service) retryPipeline(ctx context.Context, id model.JobID, r PreparedRetry) error {
-	pipeline, err := s.Jobs.Find(ctx, spec.Ref{ID: id})
+	pipeline, err := query.Find(ctx, s.Store, spec.Ref{ID: id})
 	if err != nil {
 		return err
 	}

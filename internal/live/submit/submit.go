@@ -16,6 +16,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/live/environ"
 	"github.com/duly-scheduler/duly/internal/live/loop"
+	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/live/refusal"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/core"
@@ -50,8 +51,6 @@ type Sites interface {
 
 // Jobs is what the Service needs of the daemon's jobs.
 type Jobs interface {
-	// Find returns a stored job, or a refusal that says why there is none.
-	Find(context.Context, spec.Ref) (store.Job, error)
 	// Hold keeps what an unfinished job runs, until it ends. Of a job that is held already it replaces the environment.
 	Hold(model.JobID, store.Submission, spec.Sweep, environ.Environment)
 	// Held returns the name and the sweep of a job that is held. For any other job they are zero.
@@ -70,6 +69,25 @@ type Decision struct {
 	Repeated bool // The key was known, and ID is that of the job that was submitted then.
 	LeftOut  []model.Exclusion
 	Skipped  Skipped
+}
+
+// Receipt answers a submission, once its decision is committed.
+type Receipt struct {
+	Decision
+	Job query.Job
+}
+
+// Receipt adds to a committed decision its job as it is now.
+func (d Decision) Receipt(queries *query.Queries) (Receipt, error) {
+	if d.ID != 0 {
+		job, err := queries.View(spec.Ref{ID: d.ID})
+		return Receipt{d, job}, err
+	}
+	job := d.Unqueued
+	return Receipt{d, query.Job{
+		Submission: job.Submission, Spec: job.JobSpec, State: job.State, Submitted: job.Submitted, Started: job.Started, Finished: job.Finished,
+		Verdict: job.Verdict, Outlook: job.Verdict.Outlook, Tasks: model.TaskCounts{Total: job.Tasks},
+	}}, nil
 }
 
 // Submit decides on a job or a pipeline, within a request of the mode p.Mode(). Rejection is not an error.

@@ -2,6 +2,7 @@ package api
 
 import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Attempt is one run of a task on a site.
@@ -13,8 +14,8 @@ type Attempt struct {
 	Try     int               `json:"attempt" doc:"Which of its task's attempts it is, from 1"`
 	Params  map[string]string `json:"params"`
 	Site    model.SiteName    `json:"site"`
-	Start   Time              `json:"start"`
-	End     Time              `json:"end"`
+	Start   spec.Time         `json:"start"`
+	End     spec.Time         `json:"end"`
 	Outcome model.Outcome     `json:"outcome" enum:"running,unknown,done,failed,lost,moved,stopped"`
 	Exit
 

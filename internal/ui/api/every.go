@@ -8,7 +8,7 @@ import (
 // NewSeries is a job that is to recur.
 type NewSeries struct {
 	spec.Recurrence
-	Job Submission `json:"job" doc:"What each run submits. It has no deadline, not_before, after or only_new"`
+	Job spec.Job `json:"job" doc:"What each run submits. It has no deadline, not_before, after or only_new"`
 }
 
 // Series is a job that recurs.

@@ -2,6 +2,7 @@ package api
 
 import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // KeptList is the files that a job's attempts wrote at their sites, and that did not come home.
@@ -15,7 +16,7 @@ type KeptAttempt struct {
 	Attempt
 	Files   int         `json:"files"`
 	Bytes   model.Bytes `json:"bytes"`
-	Until   Time        `json:"kept_until" doc:"They go sooner through gc, or when the site keeps too much"`
+	Until   spec.Time   `json:"kept_until" doc:"They go sooner through gc, or when the site keeps too much"`
 	Trouble *string     `json:"trouble" doc:"Why they could not be kept after all"`
 }
 

@@ -2,6 +2,7 @@ package api
 
 import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // PastJob is a job as the simulator needs it: what was asked for, and how long it took.
@@ -9,9 +10,9 @@ type PastJob struct {
 	ID             model.JobID   `json:"id"`
 	Kind           string        `json:"kind" doc:"Its name, else its command"`
 	User           string        `json:"user"`
-	Submitted      Time          `json:"submitted"`
-	NotBefore      Time          `json:"not_before"`
-	Deadline       Time          `json:"deadline"`
+	Submitted      spec.Time     `json:"submitted"`
+	NotBefore      spec.Time     `json:"not_before"`
+	Deadline       spec.Time     `json:"deadline"`
 	After          []model.JobID `json:"after"`
 	Estimate       *float64      `json:"estimate" doc:"Seconds; the middle of a range"`
 	CheckpointCost *float64      `json:"checkpoint_cost" doc:"Seconds; null unless it can checkpoint"`

@@ -3,6 +3,7 @@ package api
 import (
 	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Job is a job at one moment. Its environment is never part of it.
@@ -11,7 +12,7 @@ type Job struct {
 	Name     *string        `json:"name"`
 	State    model.JobState `json:"state" enum:"waiting,running,done,failed,cancelled,dropped,rejected"`
 	Stopping bool           `json:"stopping" doc:"It starts nothing more, and is over once its attempts have ended"`
-	Deadline Time           `json:"deadline"`
+	Deadline spec.Time      `json:"deadline"`
 	Promised bool           `json:"promised" doc:"Whether it holds a promise now. Changing or retrying a job judges it anew"`
 	Late     bool           `json:"late" doc:"It ended after its deadline, or that has passed while it goes on"`
 	Verdict  Verdict        `json:"verdict" doc:"The answer at submission, which is never rewritten"`
@@ -33,12 +34,12 @@ type Job struct {
 	MovedTo         *model.SiteName    `json:"moved_to" doc:"Where the whole job has been moved to"`
 	Labels          []string           `json:"labels" doc:"That a site must have"`
 	Image           *string            `json:"image" doc:"The container image that it names"`
-	NotBefore       Time               `json:"not_before"`
-	Takes           *Estimate          `json:"takes"`
+	NotBefore       spec.Time          `json:"not_before"`
+	Takes           *spec.Estimate     `json:"takes"`
 	Timeout         *float64           `json:"timeout_seconds"`
 	LateRule        model.LateRule     `json:"late_rule" enum:"run,stop"`
 	Confidence      float64            `json:"confidence"`
-	Prefer          Preference         `json:"prefer" enum:"speed,cost"`
+	Prefer          spec.Preference    `json:"prefer" enum:"speed,cost"`
 	Retries         int                `json:"retries"`
 	MaxFails        *int               `json:"max_fails"`
 	Checkpoint      *model.SaveTrigger `json:"checkpoint" doc:"The signal on which a task saves, or self"`
@@ -46,17 +47,17 @@ type Job struct {
 	Once            bool               `json:"once"`
 	Backups         bool               `json:"backups"`
 
-	Token     *string `json:"token" doc:"The name of the one that submitted it. Null for the daemon's owner"`
-	Submitted Time    `json:"submitted"`
-	Started   Time    `json:"started"`
-	Finished  Time    `json:"finished"`
+	Token     *string   `json:"token" doc:"The name of the one that submitted it. Null for the daemon's owner"`
+	Submitted spec.Time `json:"submitted"`
+	Started   spec.Time `json:"started"`
+	Finished  spec.Time `json:"finished"`
 }
 
 // Forecast is what a verdict and an outlook have in common.
 type Forecast struct {
 	Chance *float64     `json:"chance" doc:"Of being on time. Null with no deadline, or nothing to go by"`
-	Expect Time         `json:"expect"`
-	SafeBy Time         `json:"safe_by" doc:"The earliest deadline that duly would promise"`
+	Expect spec.Time    `json:"expect"`
+	SafeBy spec.Time    `json:"safe_by" doc:"The earliest deadline that duly would promise"`
 	Basis  *string      `json:"basis" example:"10 earlier runs"`
 	Cause  *model.Cause `json:"cause" doc:"Why there is no promise, or it is at risk" example:"too-long"`
 	Reason *string      `json:"reason" doc:"The cause in words"`
@@ -91,7 +92,7 @@ type JobList struct {
 	Next  *model.JobID `json:"next" doc:"What to give as before for the next page, which may be empty. Null on the last"`
 }
 
-// Receipt answers a Submission.
+// Receipt answers a submission.
 type Receipt struct {
 	Job
 	Repeated bool              `json:"repeated" doc:"The key was known, and this is the job that was submitted then"`

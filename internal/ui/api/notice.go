@@ -10,7 +10,7 @@ type Notice struct {
 	Text   string          `json:"text"`
 	ID     int64           `json:"id" doc:"The same if it is delivered twice"`
 	Kind   spec.NoticeKind `json:"kind" enum:"at_risk,late,failed,done,site"`
-	At     Time            `json:"at"`
+	At     spec.Time       `json:"at"`
 	Job    *NoticeJob      `json:"job"`
 	Site   *model.SiteName `json:"site"`
 	Series *model.JobID    `json:"series" doc:"The one whose next run cannot be booked. The kind is then at_risk, and job is null"`
@@ -21,8 +21,8 @@ type NoticeJob struct {
 	ID       model.JobID    `json:"id"`
 	Name     *string        `json:"name"`
 	State    model.JobState `json:"state"`
-	Deadline Time           `json:"deadline"`
-	Finished Time           `json:"finished"`
+	Deadline spec.Time      `json:"deadline"`
+	Finished spec.Time      `json:"finished"`
 	Outlook  Forecast       `json:"outlook"`
 	Tasks    TaskCounts     `json:"tasks"`
 }
@@ -30,8 +30,8 @@ type NoticeJob struct {
 // Delivery is a notice with how far it has got. Its recipient is never part of it.
 type Delivery struct {
 	Notice
-	Delivered bool    `json:"delivered"`
-	Tries     int     `json:"tries"`
-	Trouble   *string `json:"trouble" doc:"Why the last try failed"`
-	NextTry   Time    `json:"next_try" doc:"Null once it is delivered, or duly has given up"`
+	Delivered bool      `json:"delivered"`
+	Tries     int       `json:"tries"`
+	Trouble   *string   `json:"trouble" doc:"Why the last try failed"`
+	NextTry   spec.Time `json:"next_try" doc:"Null once it is delivered, or duly has given up"`
 }

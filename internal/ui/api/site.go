@@ -10,7 +10,7 @@ type Site struct {
 	Name      model.SiteName  `json:"name"`
 	Kind      spec.SiteKind   `json:"kind"`
 	State     model.SiteState `json:"state"`
-	Since     Time            `json:"since" doc:"When the state last changed"`
+	Since     spec.Time       `json:"since" doc:"When the state last changed"`
 	Trouble   *string         `json:"trouble" doc:"Why it cannot be reached or used, and what would help"`
 	Drained   bool            `json:"drained" doc:"It gets no new tasks until it is resumed"`
 	Benched   []Bench         `json:"benched" doc:"The site itself or its nodes, where tasks fail that succeed elsewhere"`
@@ -39,20 +39,20 @@ type Site struct {
 type Bench struct {
 	Node    *model.NodeName `json:"node" doc:"Null for the whole site"`
 	Strikes int             `json:"strikes" doc:"Tasks that failed there, and then succeeded elsewhere"`
-	Since   Time            `json:"since"`
-	Probe   Time            `json:"probe" doc:"From when it may be tried with another task"`
+	Since   spec.Time       `json:"since"`
+	Probe   spec.Time       `json:"probe" doc:"From when it may be tried with another task"`
 }
 
 // IntervalChange is a fault, and what it did to a site's checkpoint interval.
 type IntervalChange struct {
-	At   Time    `json:"at"`
-	From float64 `json:"from_seconds"`
-	To   float64 `json:"to_seconds"`
+	At   spec.Time `json:"at"`
+	From float64   `json:"from_seconds"`
+	To   float64   `json:"to_seconds"`
 }
 
 // Plan is what runs now and what is expected to.
 type Plan struct {
-	Now      Time      `json:"now"`
+	Now      spec.Time `json:"now"`
 	Sites    []Site    `json:"sites"`
 	Running  []Run     `json:"running"`
 	Bookings []Booking `json:"bookings"`
@@ -65,8 +65,8 @@ type Run struct {
 	Task  model.TaskNumber `json:"task"`
 	Site  model.SiteName   `json:"site"`
 	Needs Resources        `json:"needs"`
-	Start Time             `json:"start"`
-	Due   Time             `json:"due" doc:"When it was expected to end, which may have passed"`
+	Start spec.Time        `json:"start"`
+	Due   spec.Time        `json:"due" doc:"When it was expected to end, which may have passed"`
 }
 
 // Booking is capacity set aside for some of a job's tasks.
@@ -74,22 +74,22 @@ type Booking struct {
 	Job   model.JobID    `json:"job"`
 	Site  model.SiteName `json:"site"`
 	Needs Resources      `json:"needs" doc:"Of the tasks that run side by side, together"`
-	Start Time           `json:"start"`
-	End   Time           `json:"end"`
+	Start spec.Time      `json:"start"`
+	End   spec.Time      `json:"end"`
 	Width int            `json:"width" doc:"Tasks that run side by side"`
 	Tasks int            `json:"tasks" doc:"Tasks in all"`
 }
 
 // Status describes the daemon itself.
 type Status struct {
-	PID          int     `json:"pid"`
-	Version      string  `json:"version"`
-	Since        Time    `json:"since"`
-	Policy       string  `json:"policy"`
-	Problem      *string `json:"problem" doc:"Why the configuration files are not in force, if they are not"`
-	URL          *string `json:"url" doc:"Where it listens over TCP, if it does"`
-	WaitingJobs  int     `json:"waiting_jobs"`
-	RunningJobs  int     `json:"running_jobs"`
-	RunningTasks int     `json:"running_tasks"`
-	Sites        int     `json:"sites"`
+	PID          int       `json:"pid"`
+	Version      string    `json:"version"`
+	Since        spec.Time `json:"since"`
+	Policy       string    `json:"policy"`
+	Problem      *string   `json:"problem" doc:"Why the configuration files are not in force, if they are not"`
+	URL          *string   `json:"url" doc:"Where it listens over TCP, if it does"`
+	WaitingJobs  int       `json:"waiting_jobs"`
+	RunningJobs  int       `json:"running_jobs"`
+	RunningTasks int       `json:"running_tasks"`
+	Sites        int       `json:"sites"`
 }

@@ -2,6 +2,7 @@ package api
 
 import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Explanation says how a job stands, how it came to, and what would help.
@@ -20,7 +21,7 @@ type Wait struct {
 	Reason string          `json:"reason" doc:"The cause in words"`
 	Job    *model.JobID    `json:"job" doc:"The other job, if the cause names one"`
 	Site   *model.SiteName `json:"site"`
-	Until  Time            `json:"until" doc:"When that task is booked to start"`
+	Until  spec.Time       `json:"until" doc:"When that task is booked to start"`
 }
 
 // Spent divides the time from a job's submission to its end, or to now.

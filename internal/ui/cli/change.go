@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/duly-scheduler/duly/internal/input/option"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
@@ -77,7 +78,8 @@ func (a *app) beginCancel(ctx context.Context, ref spec.Ref) error {
 }
 
 func (a *app) retryCommand() *cobra.Command {
-	var retry api.Retry
+	var retry spec.Retry
+	var given option.Draft
 	var wait bool
 	cmd := &cobra.Command{
 		Use:   "retry JOB",
@@ -89,8 +91,9 @@ limits that the job was submitted with, and resume from their checkpoints.`,
 		ValidArgsFunction: a.completeJobs(anyJob),
 		RunE: action(func(ctx context.Context, args []string) error {
 			if retry.FreshEnv {
-				retry.Env, retry.ProcessSettings = append(api.Exacts(inherited()), retry.Env...), inheritedSettings()
+				inherit(&given.Job)
 			}
+			retry.Env, retry.Export, retry.ProcessSettings = given.Env, given.Export, given.ProcessSettings
 			return a.change(ctx, args, wait, func(job api.Job) (api.Job, error) {
 				job, err := a.client.Retry(ctx, refTo(job), retry)
 				if err == nil && job.Checkpoint != nil && !retry.StartOver {
@@ -100,7 +103,7 @@ limits that the job was submitted with, and resume from their checkpoints.`,
 			})
 		}),
 	}
-	envFlag(cmd.Flags(), &retry.Env, &retry.Export)
+	optionFlag(cmd.Flags(), &given, "env")
 	cmd.Flags().BoolVar(&retry.FreshEnv, "fresh-env", false, "take this shell's whole environment, umask and limits in place of the job's")
 	cmd.Flags().BoolVar(&retry.StartOver, "start-over", false, "remove the tasks' checkpoints, so that they do not resume")
 	cmd.Flags().BoolVar(&wait, "wait", false, "show progress, and exit by the result")
@@ -126,14 +129,15 @@ got at submission stays on record.`,
 			})
 		}),
 	}
-	parsed(cmd.Flags(), &amendment.Deadline, func(text string) (api.Time, error) {
-		if amendment.NoDeadline = strings.EqualFold(text, "none"); amendment.NoDeadline {
-			return api.Time{}, nil
+	parsed(cmd.Flags(), &amendment.Deadline, func(text string) (spec.Time, error) {
+		amendment.NoDeadline = strings.EqualFold(text, "none")
+		if amendment.NoDeadline {
+			return spec.Time{}, nil
 		}
-		return parseDeadline(text)
+		return option.ParseDeadline(text, time.Now())
 	}, "by", "the new deadline, a `TIME` or none")
-	parsed(cmd.Flags(), &amendment.NotBefore, parseStart, "not-before", "start no earlier than this `TIME`, or now")
-	parsed(cmd.Flags(), &amendment.Takes, parseEstimate, "takes", "a hint at one task's `DURATION`: 30m or 20m..40m")
+	parsed(cmd.Flags(), &amendment.NotBefore, func(text string) (spec.Time, error) { return option.ParseStart(text, time.Now()) }, "not-before", "start no earlier than this `TIME`, or now")
+	parsed(cmd.Flags(), &amendment.Takes, option.ParseEstimate, "takes", option.Named("takes").Help)
 	return a.reporting(cmd)
 }
 

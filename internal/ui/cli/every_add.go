@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/duly-scheduler/duly/internal/input/option"
 	"github.com/duly-scheduler/duly/internal/input/value"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
@@ -15,7 +16,8 @@ import (
 )
 
 func (a *app) everyAddCommand() *cobra.Command {
-	o, file, zone := runOptions{recurs: true}, jobFile{recurs: true}, value.LocalZone()
+	given := jobFlags{recurs: true}
+	zone := value.LocalZone()
 	cmd := &cobra.Command{
 		Use:   "add CRON [flags] -- COMMAND [ARG...]",
 		Short: "Add a series of runs, and get the verdict on the first",
@@ -34,36 +36,32 @@ while a run is unfinished are skipped.`,
 			if dash := cmd.ArgsLenAtDash(); dash != 1 && (dash >= 0 || len(args) != 1) {
 				return errors.New("give one schedule in quotes, and the command after --, as in `duly every add '0 22 * * *' --by 06:00 -- make test`")
 			}
-			return file.checkArgs(cmd, args[1:], "duly every add @daily")
+			return given.checkArgs(cmd, args[1:], "duly every add @daily")
 		},
-		RunE: action(func(ctx context.Context, args []string) (err error) {
-			if file.path != "" {
-				o, err = file.options()
-			} else {
-				err = o.complete(args[1:])
-			}
+		RunE: action(func(ctx context.Context, args []string) error {
+			draft, err := given.job(args[1:])
 			if err != nil {
 				return usageError{err}
 			}
-			return a.addSeries(ctx, spec.Recurrence{Cron: args[0], Zone: zone, By: o.by}, o)
+			return a.addSeries(ctx, spec.Recurrence{Cron: args[0], Zone: zone, By: draft.By}, draft)
 		}),
 	}
 	flags := cmd.Flags()
-	a.declareRun(cmd, &o, &file)
+	a.declareJobFlags(cmd, &given)
 	flags.SetInterspersed(true) // the schedule comes before the flags
-	parsed(flags, &zone, parseWord, "tz", "the time `ZONE` of CRON and --by, such as Europe/Berlin (default: this machine's)")
+	parsed(flags, &zone, value.ParseWord, "tz", "the time `ZONE` of CRON and --by, such as Europe/Berlin (default: this machine's)")
 	for _, name := range []string{"not-before", "after", "only-new", "wait"} { // each is refused with its reason
 		flags.Lookup(name).Hidden = true
 	}
 	return a.reporting(cmd)
 }
 
-func (a *app) addSeries(ctx context.Context, when spec.Recurrence, o runOptions) error {
-	if o.wait {
+func (a *app) addSeries(ctx context.Context, when spec.Recurrence, draft option.Draft) error {
+	if draft.Wait {
 		return usagef("a series never ends, so leave out --wait; `duly wait NAME` waits for its next run")
 	}
-	o.ProcessSettings = inheritedSettings()
-	receipt, err := a.client.AddSeries(ctx, api.NewSeries{Recurrence: when, Job: o.Submission})
+	inherit(&draft.Job)
+	receipt, err := a.client.AddSeries(ctx, api.NewSeries{Recurrence: when, Job: draft.Job})
 	if err != nil {
 		return err
 	}

@@ -6,11 +6,12 @@ import (
 	"time"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
 
 func TestExportKeepsOnlyLinksThatCanBeReplayed(t *testing.T) {
-	at := func(seconds int64) api.Time { return api.Time{Time: time.Unix(seconds, 0)} }
+	at := func(seconds int64) spec.Time { return spec.Time{Time: time.Unix(seconds, 0)} }
 	rows, leftOut := rowsOf([]api.PastJob{
 		{ID: 1, Submitted: at(10), Total: 4},
 		{ID: 2, Submitted: at(20), Total: 3, Tasks: []api.PastTask{{Task: 1, Runtime: 5}, {Task: 3, Runtime: 6}}},

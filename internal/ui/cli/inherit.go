@@ -6,30 +6,24 @@ import (
 	"strings"
 
 	"github.com/duly-scheduler/duly/internal/live/process"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
 
-// inherited is what a job's tasks get of this process's environment.
-func inherited() []string {
-	if isRemote() {
-		return nil
-	}
-	return os.Environ()
-}
-
-// inheritedSettings is what else they get of this process. On another machine only its umask has a meaning.
-func inheritedSettings() api.ProcessSettings {
-	settings := api.ProcessSettings{Umask: process.OwnUmask()}
+// inherit gives a job's tasks this process's environment and settings. The variables that the job
+// has already count in place of those. On another machine only the umask has a meaning.
+func inherit(job *spec.Job) {
+	job.Umask = string(process.OwnUmask())
 	if !isRemote() {
-		settings.Process = process.Own()
+		job.Env = append(os.Environ(), job.Env...)
+		job.Process = spec.Attributes(process.Own())
 	}
-	return settings
 }
 
-// submitAsSelf submits a job whose tasks have this process's settings.
-func (a *app) submitAsSelf(ctx context.Context, s api.Submission) (api.Receipt, error) {
-	s.ProcessSettings = inheritedSettings()
-	receipt, err := a.client.Submit(ctx, s)
+// submitAsSelf submits a job whose tasks have this process's environment and settings.
+func (a *app) submitAsSelf(ctx context.Context, job spec.Job) (api.Receipt, error) {
+	inherit(&job)
+	receipt, err := a.client.Submit(ctx, job)
 	a.warnOfUnmet(receipt)
 	return receipt, err
 }

@@ -11,14 +11,17 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/duly-scheduler/duly/internal/input/config"
 	"github.com/duly-scheduler/duly/internal/input/jobfile"
+	"github.com/duly-scheduler/duly/internal/input/option"
 	"github.com/duly-scheduler/duly/internal/input/workload"
 	"github.com/duly-scheduler/duly/internal/live/driver/engines"
 	"github.com/duly-scheduler/duly/internal/sim"
 	"github.com/duly-scheduler/duly/internal/spec"
+	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
 // addFiles adds the keys that each TOML reader offers for an unknown one, and the CSVs' columns.
@@ -28,11 +31,14 @@ func (r *record) addFiles() {
 	r.check(os.WriteFile(settings, []byte(unknown), 0o600))
 	_, ofSettings := config.LoadSettings(settings, nil)
 	_, ofSites := config.ReadSites("", strings.NewReader("[sites.a]\n"+unknown), engines.Specs())
-	_, ofJobs := jobfile.ReadJobFile("", strings.NewReader(unknown), nil) // its other keys are the flags of run
+	_, ofJobs := jobfile.Load(settings, nil, option.Draft{})
 	for file, refusal := range map[string]error{"duly.toml": ofSettings, "sites.toml": ofSites, "job.toml": ofJobs} {
 		_, keys, _ := strings.Cut(fmt.Sprint(refusal), "choose from ")
 		for key := range strings.SplitSeq(keys, ", ") {
-			r.add("key %s %s", file, key)
+			isFlag := slices.ContainsFunc(option.All(), func(o option.Option) bool { return wording.Key(o.Name) == wording.Key(key) })
+			if file != "job.toml" || !isFlag { // The flags of run are recorded as such.
+				r.add("key %s %s", file, key)
+			}
 		}
 	}
 

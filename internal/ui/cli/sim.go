@@ -10,11 +10,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/duly-scheduler/duly/internal/input/option"
 	"github.com/duly-scheduler/duly/internal/input/value"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/sched/policy/catalog"
 	"github.com/duly-scheduler/duly/internal/sim"
-	"github.com/duly-scheduler/duly/internal/ui/api"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // simOptions is a scenario as the flags leave it, and what to do with it.
@@ -23,7 +24,7 @@ type simOptions struct {
 	sites, outages, loads string // files
 	cpus, seed            int
 	policies              []string
-	prefer                api.Preference
+	prefer                spec.Preference
 	out                   string
 }
 
@@ -66,23 +67,23 @@ Policies:` + summaries,
 
 func (o *simOptions) declare(flags *pflag.FlagSet) {
 	flags.SortFlags = false
-	parsed(flags, &o.sites, parseWord, "sites", "the sites, in a `FILE` like sites.toml")
-	parsed(flags, &o.cpus, atLeast(1), "cpus", "or one site of `N` CPUs (default: the size that the log states)")
-	parsed(flags, &o.outages, parseWord, "outages", "a CSV `FILE` of site,start,end")
-	parsed(flags, &o.loads, parseWord, "load", "other people's use of the sites, a CSV `FILE` of site,start,end,load")
+	parsed(flags, &o.sites, value.ParseWord, "sites", "the sites, in a `FILE` like sites.toml")
+	parsed(flags, &o.cpus, value.AtLeast(1), "cpus", "or one site of `N` CPUs (default: the size that the log states)")
+	parsed(flags, &o.outages, value.ParseWord, "outages", "a CSV `FILE` of site,start,end")
+	parsed(flags, &o.loads, value.ParseWord, "load", "other people's use of the sites, a CSV `FILE` of site,start,end,load")
 	parsed(flags, &o.Detect, parseDelay, "detect", "the `DURATION` for which an outage goes unnoticed (default 30s)")
 
 	list(flags, &o.policies, "policy", "the policies to compare: `NAME,...` or all (default duly)")
-	parsed(flags, &o.Late, parseLateRule, "late", "at a deadline, `run|stop` what is left (default run)")
+	parsed(flags, &o.Late, value.ParseLateRule, "late", "at a deadline, `run|stop` what is left (default run)")
 	parsed(flags, &o.Confidence, value.ParseConfidence, "confidence", "the `CHANCE` that a promise needs (default 0.95)")
-	preferFlag(flags, &o.prefer)
-	parsed(flags, &o.seed, atLeast(0), "seed", "the seed `N` of all that is drawn by lot (default 1)")
-	parsed(flags, &o.out, parseWord, "out", "write report.html, and each policy's CSV files, into this `FOLDER`")
+	parsed(flags, &o.prefer, value.ParsePreference, "prefer", option.Named("prefer").Help)
+	parsed(flags, &o.seed, value.AtLeast(0), "seed", "the seed `N` of all that is drawn by lot (default 1)")
+	parsed(flags, &o.out, value.ParseWord, "out", "write report.html, and each policy's CSV files, into this `FOLDER`")
 }
 
 // parseDelay reads a duration that may be zero, or a bare number of seconds as in a workload.
 func parseDelay(text string) (model.Duration, error) {
-	if seconds, err := atLeast(0)(strings.TrimSuffix(text, "s")); err == nil {
+	if seconds, err := value.AtLeast(0)(strings.TrimSuffix(text, "s")); err == nil {
 		return model.Duration(seconds) * model.Second, nil
 	}
 	return value.ParseDuration(text)

@@ -12,7 +12,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/driver/engines"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/sim"
-	"github.com/duly-scheduler/duly/internal/ui/api"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // exampleWorkload names the built-in scenario. A file of that name is ./example.
@@ -25,7 +25,7 @@ var examplePolicies = []string{"duly", "edf", "easy", "fcfs"}
 
 // load completes the scenario from the files that the command names.
 func (o *simOptions) load(path string) (err error) {
-	o.Seed, o.PreferCost = uint64(o.seed), o.prefer == api.PreferCost
+	o.Seed, o.PreferCost = uint64(o.seed), o.prefer == spec.PreferCost
 	if o.sites != "" && o.cpus > 0 {
 		return errors.New("--sites and --cpus both say what to run on; give one of them")
 	}

@@ -10,12 +10,11 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
+	"github.com/duly-scheduler/duly/internal/input/option"
 	"github.com/duly-scheduler/duly/internal/input/snakemake"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
-	"github.com/duly-scheduler/duly/internal/ui/api"
 )
 
 func (a *app) snakemakeCommand() *cobra.Command {
@@ -47,7 +46,7 @@ var snakemakeFlags = []string{
 }
 
 func (a *app) snakemakeSubmitCommand() *cobra.Command {
-	var o runOptions
+	draft := option.Draft{Remote: isRemote()}
 	cmd := &cobra.Command{
 		Use:   "submit [flags] JOBSCRIPT",
 		Short: "Submit a job script, and print its job's id",
@@ -55,21 +54,20 @@ func (a *app) snakemakeSubmitCommand() *cobra.Command {
 		Args:  cobra.ExactArgs(1),
 	}
 	cmd.RunE = action(func(ctx context.Context, args []string) error {
-		if err := o.completeFromScript(args[0], cmd.Flags().Changed("gpus")); err != nil {
+		if err := completeFromScript(&draft, args[0], cmd.Flags().Changed("gpus")); err != nil {
 			return usageError{err}
 		}
-		return a.snakemakeSubmit(ctx, o.Submission)
+		return a.snakemakeSubmit(ctx, draft.Job)
 	})
-	all := pflag.NewFlagSet("run", pflag.ContinueOnError)
-	o.declare(all)
 	cmd.Flags().SortFlags = false
 	for _, name := range snakemakeFlags {
-		cmd.Flags().AddFlag(all.Lookup(name))
+		optionFlag(cmd.Flags(), &draft, name)
 	}
 	return cmd
 }
 
-func (o *runOptions) completeFromScript(path string, gpusGiven bool) error {
+// completeFromScript makes a job script the command, and takes from its rule the options that were not given.
+func completeFromScript(draft *option.Draft, path string, gpusGiven bool) error {
 	script, err := filepath.Abs(path)
 	if err != nil {
 		return err
@@ -83,23 +81,24 @@ func (o *runOptions) completeFromScript(path string, gpusGiven bool) error {
 	if err != nil {
 		return err
 	}
-	if err := o.complete([]string{script}); err != nil {
+	if err := draft.Complete([]string{script}); err != nil {
 		return err
 	}
-	o.CPUs, o.Memory = cmp.Or(o.CPUs, job.Needs.CPUs), cmp.Or(o.Memory, job.Needs.Memory)
+	draft.CPUs = cmp.Or(draft.CPUs, job.Needs.CPUs)
+	draft.Memory = cmp.Or(draft.Memory, job.Needs.Memory)
 	if !gpusGiven {
-		o.GPUs = job.Needs.GPUs
+		draft.GPUs = job.Needs.GPUs
 	}
-	o.Takes = cmp.Or(o.Takes, api.EstimateOf(model.Estimate{Low: job.Runtime, High: job.Runtime}))
-	o.Notify = cmp.Or(o.Notify, spec.Nobody) // the default would tell of every job in the workflow
+	draft.Takes = cmp.Or(draft.Takes, spec.EstimateOf(model.Estimate{Low: job.Runtime, High: job.Runtime}))
+	draft.Notify = cmp.Or(draft.Notify, spec.Nobody) // the default would tell of every job in the workflow
 	// A rule's jobs learn from one another by name, and workflows share rules' names such as "all".
-	if name := fmt.Sprint(filepath.Base(string(o.Dir)), ":", job.Rule); o.Name == "" && spec.CheckJobName(name) == nil {
-		o.Name = name
+	if name := fmt.Sprint(filepath.Base(string(draft.Dir)), ":", job.Rule); draft.Name == "" && spec.CheckJobName(name) == nil {
+		draft.Name = name
 	}
 	return nil
 }
 
-func (a *app) snakemakeSubmit(ctx context.Context, s api.Submission) error {
+func (a *app) snakemakeSubmit(ctx context.Context, s spec.Job) error {
 	receipt, err := a.submitAsSelf(ctx, s)
 	if err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/duly-scheduler/duly/internal/input/value"
 	"github.com/duly-scheduler/duly/internal/sim/study"
 )
 
@@ -49,8 +50,8 @@ Studies:` + papers.String(),
 		RunE: action(func(ctx context.Context, args []string) error { return a.study(ctx, &o, args[0]) }),
 	}
 	flags := cmd.Flags()
-	parsed(flags, &o.out, parseWord, "out", "write the plots, and the figures as study.json, into this `FOLDER`")
-	parsed(flags, &o.Seeds, atLeast(2), "seeds", "draw each scenario `N` times (default 30)")
+	parsed(flags, &o.out, value.ParseWord, "out", "write the plots, and the figures as study.json, into this `FOLDER`")
+	parsed(flags, &o.Seeds, value.AtLeast(2), "seeds", "draw each scenario `N` times (default 30)")
 	flags.BoolVar(&o.Full, "full", false, "run the policy duly in the large scenarios of dhc too, which takes many minutes")
 	cobra.CheckErr(cmd.MarkFlagDirname("out"))
 	return a.reporting(cmd)

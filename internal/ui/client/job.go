@@ -19,7 +19,7 @@ func jobPath(ref spec.Ref) string { return "/jobs/" + url.PathEscape(ref.String(
 
 // Submit submits a job. One without a key gets a random one, so that asking
 // again for an answer that was lost cannot queue it twice.
-func (c *Client) Submit(ctx context.Context, s api.Submission) (api.Receipt, error) {
+func (c *Client) Submit(ctx context.Context, s spec.Job) (api.Receipt, error) {
 	keyed := s.Key != ""
 	if !keyed {
 		s.Key = rand.Text()
@@ -56,7 +56,7 @@ func (c *Client) Cancel(ctx context.Context, ref spec.Ref) (api.Job, error) {
 }
 
 // Retry runs a job's failed and cancelled tasks again.
-func (c *Client) Retry(ctx context.Context, ref spec.Ref, r api.Retry) (api.Job, error) {
+func (c *Client) Retry(ctx context.Context, ref spec.Ref, r spec.Retry) (api.Job, error) {
 	return changeJob[api.Job](ctx, c, ref, request{method: http.MethodPost, path: "/retry", body: r, once: true})
 }
 

@@ -4,6 +4,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
 
@@ -20,8 +21,8 @@ func attemptOf(attempt query.Attempt) api.Attempt {
 		Try:     attempt.Try,
 		Params:  params,
 		Site:    attempt.Site,
-		Start:   api.TimeOf(attempt.Start),
-		End:     api.TimeOf(attempt.End),
+		Start:   spec.TimeOf(attempt.Start),
+		End:     spec.TimeOf(attempt.End),
 		Outcome: attempt.Outcome,
 		Exit:    exitOf(attempt.Exit),
 

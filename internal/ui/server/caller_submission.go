@@ -10,9 +10,8 @@ import (
 	"github.com/adrg/xdg"
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/live/process"
-	"github.com/duly-scheduler/duly/internal/ui/api"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // accountVariables are what a login would set. The rest of the daemon's
@@ -34,47 +33,53 @@ func (c Caller) environment(env []string) []string {
 	return append(account, env...)
 }
 
-// submits completes a submission with what follows from who makes it.
-func (c Caller) submits(asked api.Submission) (daemon.Submission, error) {
-	s := submissionOf(asked)
-	s.Token, s.Env, s.Dir = c.Token, c.environment(s.Env), cmp.Or(s.Dir, xdg.Home)
-	settings, err := processSettingsOf(asked.ProcessSettings)
-	s.Process = settings
-	err = cmp.Or(err, c.checkFolder(s.Dir))
-	for i := range s.Steps {
-		step := &s.Steps[i]
-		step.Dir = cmp.Or(step.Dir, s.Dir)
-		err = cmp.Or(err, c.checkFolder(step.Dir))
+// completeJob fills in what follows from who submits a job, and checks what only the daemon's machine can tell.
+func (c Caller) completeJob(job *spec.Job) error {
+	job.Env = c.environment(job.Env)
+	if err := completeSettings(&job.ProcessSettings); err != nil {
+		return err
 	}
-	return s, err
+	job.Dir = cmp.Or(job.Dir, spec.Exact(xdg.Home))
+	if err := c.checkFolder(string(job.Dir)); err != nil {
+		return err
+	}
+	for i := range job.Steps {
+		step := &job.Steps[i].Job
+		step.Dir = cmp.Or(step.Dir, job.Dir)
+		if err := c.checkFolder(string(step.Dir)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// retries is submits for a retry.
-func (c Caller) retries(asked api.Retry) (rerun daemon.Rerun, err error) {
-	rerun = daemon.Rerun{Env: plain(asked.Env), Export: plain(asked.Export), FreshEnv: asked.FreshEnv, StartOver: asked.StartOver, Token: c.Token}
-	if asked.FreshEnv {
-		rerun.Env = c.environment(rerun.Env)
-		rerun.Process, err = processSettingsOf(asked.ProcessSettings)
-	} else if !reflect.ValueOf(asked.ProcessSettings).IsZero() {
-		err = huma.Error422UnprocessableEntity("a retry keeps the job's umask and process; leave them out, or set fresh_env")
+// completeRetry is completeJob for a retry.
+func (c Caller) completeRetry(retry *spec.Retry) error {
+	if retry.FreshEnv {
+		retry.Env = c.environment(retry.Env)
+		return completeSettings(&retry.ProcessSettings)
 	}
-	return rerun, err
+	if !reflect.ValueOf(retry.ProcessSettings).IsZero() {
+		return huma.Error422UnprocessableEntity("a retry keeps the job's umask and process; leave them out, or set fresh_env")
+	}
+	return nil
 }
 
-func processSettingsOf(p api.ProcessSettings) (process.Settings, error) {
-	if err := p.Process.Check(); err != nil {
-		return process.Settings{}, huma.Error422UnprocessableEntity("process: " + err.Error())
+func completeSettings(settings *spec.ProcessSettings) error {
+	settings.Umask = cmp.Or(settings.Umask, string(process.PrivateUmask))
+	if err := process.Attributes(settings.Process).Check(); err != nil {
+		return huma.Error422UnprocessableEntity("process: " + err.Error())
 	}
-	return process.Settings{Umask: cmp.Or(p.Umask, process.PrivateUmask), Attributes: p.Process}, nil
+	return nil
 }
 
 // unmetSettings says which of a submitter's settings the kernel will refuse to tasks on this machine.
-func unmetSettings(settings process.Settings) []string {
-	starter, _ := settings.Attributes.Starter() // the runner tries again, and its failure is the task's
+func unmetSettings(settings spec.ProcessSettings) []string {
+	starter, _ := process.Attributes(settings.Process).Starter() // The runner tries again, and its failure is the task's.
 	return listed(starter.Unmet)
 }
 
-// checkFolder looks for a caller that cannot. The daemon refuses a relative path itself.
+// checkFolder makes sure that a folder exists, for a caller on another machine. The daemon refuses a relative path itself.
 func (c Caller) checkFolder(dir string) error {
 	if !c.remote || !filepath.IsAbs(dir) {
 		return nil

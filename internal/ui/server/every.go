@@ -30,12 +30,12 @@ func (r routes) registerSeries(registry routeRegistry) {
 
 func (r routes) addSeries(ctx context.Context, in *addSeriesRequest) (api.Receipt, error) {
 	in.Body.Job.Key = cmp.Or(in.Body.Job.Key, in.Key)
-	s, err := CallerOf(ctx).submits(in.Body.Job)
-	if err != nil {
+	caller := CallerOf(ctx)
+	if err := caller.completeJob(&in.Body.Job); err != nil {
 		return api.Receipt{}, err
 	}
-	receipt, err := receiptOf(r.daemon.AddSeries(ctx, in.Body.Recurrence, s))
-	receipt.UnmetSettings = unmetSettings(s.Process)
+	receipt, err := receiptOf(r.daemon.AddSeries(ctx, in.Body.Recurrence, in.Body.Job, caller.Token))
+	receipt.UnmetSettings = unmetSettings(in.Body.Job.ProcessSettings)
 	return receipt, err
 }
 

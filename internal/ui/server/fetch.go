@@ -8,6 +8,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
 
@@ -36,7 +37,7 @@ func keptAttemptOf(kept query.KeptAttempt) api.KeptAttempt {
 	folder := kept.Folder
 	return api.KeptAttempt{
 		Attempt: attemptOf(kept.Attempt), Files: folder.Usage.Files, Bytes: folder.Usage.Bytes,
-		Until: api.TimeOf(model.Time(folder.Until().UnixMilli())), Trouble: orNull(folder.Trouble),
+		Until: spec.TimeOf(model.Time(folder.Until().UnixMilli())), Trouble: orNull(folder.Trouble),
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
 
@@ -18,19 +19,19 @@ func (r routes) history(ctx context.Context, in *historyRequest) ([]api.PastJob,
 }
 
 func pastJobOf(job query.PastJob) api.PastJob {
-	spec := &job.Spec
+	asked := &job.Spec
 	past := api.PastJob{
-		ID: job.ID, Kind: string(spec.Kind), User: spec.User, After: listed(spec.After),
-		Submitted: api.TimeOf(job.Submitted), NotBefore: api.TimeOf(spec.NotBefore), Deadline: api.TimeOf(spec.Deadline),
-		Estimate: orNull(((spec.Takes.Low + spec.Takes.High) / 2).Seconds()),
-		CPUs:     spec.Needs.CPUs, Memory: spec.Needs.Memory, GPUs: spec.Needs.GPUs,
-		InputBytes: spec.InputBytes, OutputBytes: spec.OutputBytes, Backups: spec.Backups, Total: spec.Tasks,
+		ID: job.ID, Kind: string(asked.Kind), User: asked.User, After: listed(asked.After),
+		Submitted: spec.TimeOf(job.Submitted), NotBefore: spec.TimeOf(asked.NotBefore), Deadline: spec.TimeOf(asked.Deadline),
+		Estimate: orNull(((asked.Takes.Low + asked.Takes.High) / 2).Seconds()),
+		CPUs:     asked.Needs.CPUs, Memory: asked.Needs.Memory, GPUs: asked.Needs.GPUs,
+		InputBytes: asked.InputBytes, OutputBytes: asked.OutputBytes, Backups: asked.Backups, Total: asked.Tasks,
 		Tasks: each(job.Tasks, func(t query.PastTask) api.PastTask {
 			return api.PastTask{Task: t.Number, Runtime: t.Runtime.Seconds()}
 		}),
 	}
-	if spec.Checkpoints {
-		past.CheckpointCost = new(spec.CheckpointCost.Seconds())
+	if asked.Checkpoints {
+		past.CheckpointCost = new(asked.CheckpointCost.Seconds())
 	}
 	return past
 }

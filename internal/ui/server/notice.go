@@ -20,7 +20,7 @@ func (r routes) notices(ctx context.Context, in *JobPath) ([]api.Delivery, error
 	return each(letters, func(l daemon.Letter) api.Delivery {
 		return api.Delivery{
 			Notice: noticeOf(l.Notice), Delivered: l.Due == model.Never && l.Trouble == "",
-			Tries: l.Tries, Trouble: orNull(l.Trouble), NextTry: api.TimeOf(l.Due),
+			Tries: l.Tries, Trouble: orNull(l.Trouble), NextTry: spec.TimeOf(l.Due),
 		}
 	}), err
 }
@@ -51,11 +51,11 @@ func Deliver(ctx context.Context, address notice.Address, n notice.Notice) error
 }
 
 func noticeOf(n notice.Notice) api.Notice {
-	body := api.Notice{ID: n.ID, Kind: n.Kind, At: api.TimeOf(n.At)}
+	body := api.Notice{ID: n.ID, Kind: n.Kind, At: spec.TimeOf(n.At)}
 	switch job, series := n.Job, n.Series; {
 	case job != nil:
 		body.Job = &api.NoticeJob{
-			ID: job.ID, Name: orNull(job.Name), State: job.State, Deadline: api.TimeOf(job.Deadline), Finished: api.TimeOf(job.Finished),
+			ID: job.ID, Name: orNull(job.Name), State: job.State, Deadline: spec.TimeOf(job.Deadline), Finished: spec.TimeOf(job.Finished),
 			Outlook: forecastOf(job.Outlook), Tasks: api.TaskCounts(job.Tasks),
 		}
 		body.Text = text.Printable(fmt.Sprintf("Job %s %s", idAndName(job.ID, job.Name), newsOf(body.Job, n.Kind, body.At.Time)))

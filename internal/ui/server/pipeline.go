@@ -3,13 +3,8 @@ package server
 import (
 	"context"
 
-	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
-
-func stepOf(s api.Step) daemon.Step {
-	return daemon.Step{Submission: submissionOf(s.Job), After: s.After, Vars: s.Vars, Place: s.Place}
-}
 
 func (r routes) steps(ctx context.Context, in *partsRequest) (api.JobList, error) {
 	list, err := r.daemon.Queries.Steps(ctx, in.ref, in.Limit)

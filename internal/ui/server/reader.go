@@ -26,7 +26,7 @@ func (r Reader) Why(ctx context.Context, ref spec.Ref) (api.Explanation, error) 
 func (r Reader) Score(ctx context.Context) (api.Score, error) { return r.routes.score(ctx, nil) }
 
 // Quote returns the verdict that a submission would get, and the sites that it could not use.
-func (r Reader) Quote(ctx context.Context, s api.Submission) (api.Job, []model.Exclusion, error) {
+func (r Reader) Quote(ctx context.Context, s spec.Job) (api.Job, []model.Exclusion, error) {
 	s.DryRun = true
 	receipt, err := r.routes.submit(ctx, &submitRequest{Body: s})
 	return receipt.Job, receipt.LeftOut, err

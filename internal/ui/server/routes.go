@@ -12,6 +12,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/live/store"
+	"github.com/duly-scheduler/duly/internal/live/submit"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
@@ -69,7 +70,7 @@ func (p *JobPath) Resolve(huma.Context) []error {
 type (
 	submitRequest struct {
 		Key  string `header:"Idempotency-Key" doc:"The key, unless the body has one"`
-		Body api.Submission
+		Body spec.Job
 	}
 	listRequest struct {
 		Unfinished bool  `query:"unfinished"`
@@ -91,7 +92,7 @@ type (
 	}
 	retryRequest struct {
 		JobPath
-		Body api.Retry
+		Body spec.Retry
 	}
 	waitRequest struct {
 		JobPath
@@ -111,16 +112,16 @@ func asOfNow(job query.Job, err error) (api.Job, error) { return jobOf(job, now(
 
 func (r routes) submit(ctx context.Context, in *submitRequest) (api.Receipt, error) {
 	in.Body.Key = cmp.Or(in.Body.Key, in.Key)
-	s, err := CallerOf(ctx).submits(in.Body)
-	if err != nil {
+	caller := CallerOf(ctx)
+	if err := caller.completeJob(&in.Body); err != nil {
 		return api.Receipt{}, err
 	}
-	receipt, err := receiptOf(r.daemon.Submit(ctx, s))
-	receipt.UnmetSettings = unmetSettings(s.Process)
+	receipt, err := receiptOf(r.daemon.Submit(ctx, in.Body, caller.Token))
+	receipt.UnmetSettings = unmetSettings(in.Body.ProcessSettings)
 	return receipt, err
 }
 
-func receiptOf(receipt daemon.Receipt, err error) (api.Receipt, error) {
+func receiptOf(receipt submit.Receipt, err error) (api.Receipt, error) {
 	return api.Receipt{Job: jobOf(receipt.Job, now()), Repeated: receipt.Repeated, LeftOut: listed(receipt.LeftOut), Skipped: skippedOf(receipt.Skipped)}, err
 }
 
@@ -151,11 +152,11 @@ func (r routes) cancel(ctx context.Context, in *JobPath) (api.Job, error) {
 }
 
 func (r routes) retry(ctx context.Context, in *retryRequest) (api.Job, error) {
-	rerun, err := CallerOf(ctx).retries(in.Body)
-	if err != nil {
+	caller := CallerOf(ctx)
+	if err := caller.completeRetry(&in.Body); err != nil {
 		return api.Job{}, err
 	}
-	return asOfNow(r.daemon.Retry(ctx, in.ref, rerun))
+	return asOfNow(r.daemon.Retry(ctx, in.ref, in.Body, caller.Token))
 }
 
 func (r routes) attempts(ctx context.Context, in *attemptsRequest) (api.AttemptList, error) {

@@ -41,12 +41,13 @@ type Server struct {
 // New returns a server that does not listen yet.
 func New(config Config) *Server {
 	s := &Server{Config: config, port: &port{log: config.Log}}
-	spec := huma.DefaultConfig("duly", config.Version)
-	spec.DocsPath = ""     // the page would load from a CDN
-	spec.CreateHooks = nil // they would add "$schema" to every answer
-	documentRoles(spec.OpenAPI)
+	docs := huma.DefaultConfig("duly", config.Version)
+	docs.DocsPath = ""     // the page would load from a CDN
+	docs.CreateHooks = nil // they would add "$schema" to every answer
+	docs.Components.Schemas = newSchemas()
+	documentRoles(docs.OpenAPI)
 	all := router{ServeMux: http.NewServeMux(), page: config.Page, store: string(config.Daemon.StoreID())}
-	s.register(routeRegistry{humago.New(all.ServeMux, spec), config.Daemon.Err})
+	s.register(routeRegistry{humago.New(all.ServeMux, docs), config.Daemon.Err})
 
 	s.gate = &gate{
 		authenticate: config.Daemon.Tokens.Authenticate, certificate: s.port.leaf, routes: all,

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
 
@@ -134,7 +135,7 @@ func (s *Server) link(ctx context.Context, in *linkRequest) (link api.Link, err 
 	if !ok {
 		return link, huma.Error429TooManyRequests("too many links are unused; they expire within minutes")
 	}
-	return api.Link{URL: link.URL + loginPath + "?code=" + code, Role: caller.Role, Expires: api.Time{Time: time.Now().Add(linkLife).Truncate(time.Second)}}, nil
+	return api.Link{URL: link.URL + loginPath + "?code=" + code, Role: caller.Role, Expires: spec.Time{Time: time.Now().Add(linkLife).Truncate(time.Second)}}, nil
 }
 
 func whoCalls(ctx context.Context, _ *struct{}) (api.Session, error) {

@@ -4,11 +4,12 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
 
 func benchOf(health model.Health) api.Bench {
-	return api.Bench{Node: orNull(health.Node), Strikes: health.Strikes, Since: api.TimeOf(health.Bench.Since), Probe: api.TimeOf(health.Bench.Probe)}
+	return api.Bench{Node: orNull(health.Node), Strikes: health.Strikes, Since: spec.TimeOf(health.Bench.Since), Probe: spec.TimeOf(health.Bench.Probe)}
 }
 
 // SiteOf converts a site of the daemon's.
@@ -21,7 +22,7 @@ func SiteOf(site query.Site) api.Site {
 		Name:      site.Name,
 		Kind:      site.Kind,
 		State:     site.State,
-		Since:     api.TimeOf(site.Since),
+		Since:     spec.TimeOf(site.Since),
 		Trouble:   orNull(site.Trouble),
 		Drained:   site.Record.Drained,
 		Benched:   each(site.Record.Benched(), benchOf),
@@ -44,25 +45,25 @@ func SiteOf(site query.Site) api.Site {
 		Pheromone:       orNull(site.Opinion.Pheromone),
 		CheckpointEvery: orNull(site.Opinion.CheckpointEvery.Seconds()),
 		IntervalChanges: each(site.Opinion.IntervalChanges, func(c model.IntervalChange) api.IntervalChange {
-			return api.IntervalChange{At: api.TimeOf(c.At), From: c.From.Seconds(), To: c.To.Seconds()}
+			return api.IntervalChange{At: spec.TimeOf(c.At), From: c.From.Seconds(), To: c.To.Seconds()}
 		}),
 	}
 }
 
 func planOf(plan query.Plan) api.Plan {
 	return api.Plan{
-		Now:   api.TimeOf(plan.Now),
+		Now:   spec.TimeOf(plan.Now),
 		Sites: each(plan.Sites, SiteOf),
 		Running: each(plan.Running, func(r query.Run) api.Run {
 			return api.Run{
 				Job: r.Job, Task: r.Task, Site: r.Site, Needs: resourcesOf(r.Needs),
-				Start: api.TimeOf(r.Start), Due: api.TimeOf(r.Due),
+				Start: spec.TimeOf(r.Start), Due: spec.TimeOf(r.Due),
 			}
 		}),
 		Bookings: each(plan.Bookings, func(b query.Booking) api.Booking {
 			return api.Booking{
 				Job: b.Job, Site: b.Site, Needs: resourcesOf(b.Needs),
-				Start: api.TimeOf(b.Start), End: api.TimeOf(b.End), Width: b.Width, Tasks: b.Tasks,
+				Start: spec.TimeOf(b.Start), End: spec.TimeOf(b.End), Width: b.Width, Tasks: b.Tasks,
 			}
 		}),
 		Jobs: jobsOf(plan.Jobs, plan.Now),
@@ -73,7 +74,7 @@ func statusOf(status daemon.Status) api.Status {
 	return api.Status{
 		PID:          status.PID,
 		Version:      status.Version,
-		Since:        api.TimeOf(status.Since),
+		Since:        spec.TimeOf(status.Since),
 		Policy:       status.Policy,
 		Problem:      orNull(status.Problem),
 		WaitingJobs:  status.WaitingJobs,

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/duly-scheduler/duly/internal/live/auth"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
 
@@ -31,5 +32,5 @@ func (r routes) revokeToken(ctx context.Context, in *tokenPath) (api.Token, erro
 }
 
 func tokenOf(token auth.Token) api.Token {
-	return api.Token{Name: token.Name, Role: token.Role, Created: api.TimeOf(token.Created)}
+	return api.Token{Name: token.Name, Role: token.Role, Created: spec.TimeOf(token.Created)}
 }

@@ -9,10 +9,6 @@ import (
 
 func durationOf(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }
 
-func plain(texts []api.Exact) []string {
-	return each(texts, func(e api.Exact) string { return string(e) })
-}
-
 func resourcesOf(r model.Resources) api.Resources {
 	if r.Memory >= model.AnyMemory {
 		r.Memory = 0

@@ -7,6 +7,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/text"
 )
@@ -27,7 +28,7 @@ func (r routes) why(ctx context.Context, in *JobPath) (api.Explanation, error) {
 	}
 	if waits := why.Diagnosis.Waits; waits.Cause != "" {
 		answer.Waits = &api.Wait{
-			Cause: waits.Cause, Reason: text.Reason(waits), Job: orNull(waits.Job), Site: orNull(waits.Site), Until: api.TimeOf(why.Diagnosis.Until),
+			Cause: waits.Cause, Reason: text.Reason(waits), Job: orNull(waits.Job), Site: orNull(waits.Site), Until: spec.TimeOf(why.Diagnosis.Until),
 		}
 	}
 	return answer, nil

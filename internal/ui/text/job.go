@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
 
@@ -65,7 +66,7 @@ func Rules(job api.Job) string {
 	add(job.Image != nil, "--image", value(job.Image))
 	add(job.Timeout != nil, "--timeout", Seconds(value(job.Timeout)))
 	add(job.LateRule == model.LateStop, "--late", string(job.LateRule))
-	add(job.Prefer == api.PreferCost, "--prefer", string(job.Prefer))
+	add(job.Prefer == spec.PreferCost, "--prefer", string(job.Prefer))
 	add(job.Retries > 0, "--retries", fmt.Sprint(job.Retries))
 	add(job.MaxFails != nil, "--max-fails", fmt.Sprint(value(job.MaxFails)))
 	add(job.Checkpoint != nil, "--checkpoint", string(value(job.Checkpoint)))

@@ -7,7 +7,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
-	"github.com/duly-scheduler/duly/internal/ui/api"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Mood is what kind of news some words are.
@@ -32,12 +32,12 @@ func (p Phrase) String() string { return p.Before + p.News + p.After }
 type Fact struct{ Label, Text string }
 
 // Spelled returns an instant in full, or "" for null.
-func Spelled(t api.Time, now time.Time) string { return withDistance(Instant, t, now) }
+func Spelled(t spec.Time, now time.Time) string { return withDistance(Instant, t, now) }
 
 // Moment returns an instant in short, or "" for null.
-func Moment(t api.Time, now time.Time) string { return withDistance(Clock, t, now) }
+func Moment(t spec.Time, now time.Time) string { return withDistance(Clock, t, now) }
 
-func withDistance(word func(t, now time.Time) string, t api.Time, now time.Time) string {
+func withDistance(word func(t, now time.Time) string, t spec.Time, now time.Time) string {
 	if !t.Known() {
 		return ""
 	}

@@ -7,10 +7,9 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"strconv"
 	"strings"
-	"time"
 
+	"github.com/duly-scheduler/duly/internal/input/option"
 	"github.com/duly-scheduler/duly/internal/input/value"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
@@ -86,7 +85,7 @@ func (s *dashboard) deadline(v *visit) (content, error) {
 	o, change := offer{Route: fmt.Sprint("v1/jobs/", job.ID)}, api.Amendment{NoDeadline: strings.EqualFold(v.Param("by"), "none")}
 	if change.NoDeadline {
 		o.Headline.Before = "It would have no deadline."
-	} else if change.Deadline, err = v.parseDeadline(v.Param("by")); err != nil {
+	} else if change.Deadline, err = option.ParseDeadline(v.Param("by"), v.Now); err != nil {
 		return nil, badInput(err)
 	} else {
 		o.Headline.Before = "Its deadline would be " + text.Spelled(change.Deadline, v.Now) + "."
@@ -96,58 +95,34 @@ func (s *dashboard) deadline(v *visit) (content, error) {
 	return o, err
 }
 
+// formOptions are the options that the form has fields for, with what its errors call them.
+// A field has its option's name, and is read as that flag is, but in the browser's time zone.
+var formOptions = []struct{ name, label string }{
+	{"by", "Deadline"}, {"not-before", "Not before"}, {"takes", "One task takes"}, {"array", "Tasks"},
+	{"cpus", "CPUs"}, {"gpus", "GPUs"}, {"memory", "Memory"}, {"retries", "Retries"}, {"checkpoint", "Checkpoint"},
+}
+
 // submissionOf reads the form. Its error names every field at fault.
-func submissionOf(v *visit) (s api.Submission, err error) {
-	var takes model.Estimate
-	s.Dir, s.Name, s.RequirePromise = api.Exact(v.Param("dir")), v.Param("name"), v.Param("require-promise") != ""
+func submissionOf(v *visit) (spec.Job, error) {
 	command, err := value.SplitCommand(v.Param("command"))
 	if err == nil && len(command) == 0 {
 		err = errors.New("there is no command to run")
 	}
-	err = errors.Join(err,
-		field(v, "by", "Deadline", &s.Deadline, v.parseDeadline),
-		field(v, "not-before", "Not before", &s.NotBefore, v.parseStart),
-		field(v, "takes", "One task takes", &takes, value.ParseEstimate),
-		field(v, "array", "Tasks", &s.Sweep, spec.ParseArray),
-		field(v, "cpus", "CPUs", &s.CPUs, whole),
-		field(v, "gpus", "GPUs", &s.GPUs, whole),
-		field(v, "memory", "Memory", &s.Memory, value.ParseSize),
-		field(v, "retries", "Retries", &s.Retries, whole),
-		field(v, "checkpoint", "Checkpoint", &s.Checkpoint, spec.ParseSaveTrigger),
-	)
+	faults := []error{err}
+	draft := option.Draft{
+		Job:  spec.Job{Command: command, Dir: spec.Exact(v.Param("dir")), Name: v.Param("name"), RequirePromise: v.Param("require-promise") != ""},
+		Zone: v.Now.Location(),
+	}
+	for _, field := range formOptions {
+		if v.Param(field.name) == "" {
+			continue
+		}
+		if err := draft.Set(field.name, v.Param(field.name)); err != nil {
+			faults = append(faults, fmt.Errorf("%s: %w", field.label, err))
+		}
+	}
 	for site := range strings.FieldsSeq(strings.ReplaceAll(v.Param("site"), ",", " ")) {
-		s.Sites = append(s.Sites, model.SiteName(site))
+		draft.Sites = append(draft.Sites, model.SiteName(site))
 	}
-	s.Command, s.Takes = api.Exacts(command), api.EstimateOf(takes)
-	return s, err
-}
-
-// field reads a field into target, unless it is empty.
-func field[T any](v *visit, name, label string, target *T, parse func(string) (T, error)) (err error) {
-	if v.Param(name) == "" {
-		return nil
-	}
-	if *target, err = parse(v.Param(name)); err != nil {
-		return fmt.Errorf("%s: %w", label, err)
-	}
-	return nil
-}
-
-// parseDeadline and parseStart read a time in the browser's zone.
-func (v *visit) parseDeadline(text string) (api.Time, error) {
-	t, err := value.ParseTime(text, v.Now)
-	return api.Time{Time: t.Truncate(time.Millisecond)}, err
-}
-
-func (v *visit) parseStart(text string) (api.Time, error) {
-	t, err := value.ParseStart(text, v.Now)
-	return api.Time{Time: t.Truncate(time.Millisecond)}, err
-}
-
-func whole(text string) (int, error) {
-	n, err := strconv.ParseUint(text, 10, 31)
-	if err != nil {
-		return 0, fmt.Errorf("%q is not a whole number", text)
-	}
-	return int(n), nil
+	return draft.Job, errors.Join(faults...)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/chart"
 )
@@ -26,7 +27,7 @@ func visitTo(target string) *visit {
 
 // due returns a running job with an hour left, as change leaves it.
 func due(id model.JobID, name string, change func(*api.Job)) row {
-	job := api.Job{ID: &id, Name: &name, State: model.JobRunning, Deadline: api.Time{Time: noon.Add(time.Hour)}}
+	job := api.Job{ID: &id, Name: &name, State: model.JobRunning, Deadline: spec.Time{Time: noon.Add(time.Hour)}}
 	change(&job)
 	return row{job, noon}
 }
@@ -37,7 +38,7 @@ func failed(j *api.Job)   { j.State, j.Tasks.Failed = model.JobFailed, 1 }
 func TestTheAnswerClaimsNoMoreThanIsKnown(t *testing.T) {
 	fine, unknown := due(1, "a", promised), due(2, "b", func(*api.Job) {})
 	risky, late := due(3, "c", func(j *api.Job) { j.Outlook.AtRisk = true }), due(4, "d", func(j *api.Job) { j.Late = true })
-	free := due(5, "e", func(j *api.Job) { j.Deadline = api.Time{} })
+	free := due(5, "e", func(j *api.Job) { j.Deadline = spec.Time{} })
 	for want, jobs := range map[string][]row{
 		"Nothing is running":                nil,
 		"Nothing has a deadline":            {free},
@@ -117,7 +118,7 @@ func TestTheFormReadsTimesInTheBrowsersZone(t *testing.T) {
 	if got := s.NotBefore.UTC().Format("15:04"); got != "18:15" {
 		t.Errorf("the earliest start is %s UTC", got)
 	}
-	if want := []api.Exact{"awk", "{print $1}", "a b", "$HOME"}; !slices.Equal(s.Command, want) || len(s.Sites) != 2 {
+	if want := []string{"awk", "{print $1}", "a b", "$HOME"}; !slices.Equal([]string(s.Command), want) || len(s.Sites) != 2 {
 		t.Errorf("the command is %q, and the sites are %q", s.Command, s.Sites)
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
-	"github.com/duly-scheduler/duly/internal/ui/api"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
@@ -50,7 +50,7 @@ func sentence(clause string) string {
 	return strings.ToUpper(string(letters[0])) + string(letters[1:])
 }
 
-func clock(t api.Time, now time.Time) string {
+func clock(t spec.Time, now time.Time) string {
 	if !t.Known() {
 		return ""
 	}
