@@ -15,24 +15,24 @@ type run struct {
 	row    int
 	cpus   int
 	worker *worker
-	place  int // in its site's runs
-	record int // in the result's attempts
+	index  int // its place in its site's runs
+	record int // its place in the result's attempts
 
-	start   model.Time
-	work    float64    // done by since
-	goal    float64    // the work at which it ends
-	doom    float64    // the share of its work after which it is lost; 0 if it is not
-	since   model.Time // when it last got to work, or will after a pause
-	lead    float64    // the world's lag when it started
-	saving  bool       // it stands still for a checkpoint, until since
-	leaving bool       // and then stops
-	next    *event     // nil once it has ended
-	first   event      // most runs need no other, and so no allocation for it
+	start      model.Time
+	work       float64    // the work that was done by the time since
+	goal       float64    // the work at which it ends
+	lostAt     float64    // the share of its work after which it is lost; 0 if it is not
+	since      model.Time // when it last got to work, or will after a pause
+	startLag   float64    // the world's lag when it started
+	saving     bool       // it stands still for a checkpoint, until since
+	suspending bool       // it stops after that checkpoint
+	next       *event     // nil once it has ended
+	first      event      // most runs need no other, so keeping the first here saves an allocation
 }
 
 func (w *world) order(a *model.Attempt, at *worker) {
 	r := &run{id: a.ID, row: rowOf(a.Job, a.Task.Number), cpus: a.Job.Needs.CPUs, worker: at}
-	r.doom = w.result.Scenario.doom(r.row, a.Try, at.site.index)
+	r.lostAt = w.result.Scenario.drawLoss(r.row, a.Try, at.site.index)
 	w.runs.put(r.id, r)
 	if at.up {
 		w.start(r)
@@ -41,28 +41,33 @@ func (w *world) order(a *model.Attempt, at *worker) {
 	}
 }
 
-// doom draws an attempt's mishap. A row's n-th attempt has the same luck under every policy.
-func (s *Scenario) doom(row, try, site int) float64 {
-	if s.Mishaps == nil {
+// drawLoss draws the share of its work after which an attempt is lost, or 0 if it is not.
+// A row's n-th attempt has the same luck under every policy.
+func (s *Scenario) drawLoss(row, try, site int) float64 {
+	if s.LossChances == nil {
 		return 0
 	}
-	if luck := rand.New(rand.NewPCG(s.Seed, uint64(row)<<32|uint64(try))).Float64(); luck < s.Mishaps[site] {
-		return luck / s.Mishaps[site]
+	if luck := rand.New(rand.NewPCG(s.Seed, uint64(row)<<32|uint64(try))).Float64(); luck < s.LossChances[site] {
+		return luck / s.LossChances[site]
 	}
 	return 0
 }
 
 func (w *world) start(r *run) {
 	site, more := r.worker.site, w.rows[r.row].Extra()
-	r.start, r.work, r.since = w.now, w.saved[r.row], w.now.Add(site.transfer(more.InputBytes))
-	r.lead = w.lag
-	if r.goal = float64(w.rows[r.row].Runtime); r.doom > 0 {
-		r.goal = r.work + r.doom*(r.goal-r.work)
+	r.start = w.now
+	r.work = w.saved[r.row]
+	r.since = w.now.Add(site.transfer(more.InputBytes))
+	r.startLag = w.lag
+	r.goal = float64(w.rows[r.row].Runtime)
+	if r.lostAt > 0 {
+		r.goal = r.work + r.lostAt*(r.goal-r.work)
 	}
 	if r.work > 0 {
 		r.since = r.since.Add(more.CheckpointCost)
 	}
-	r.place, site.runs = len(site.runs), append(site.runs, r)
+	r.index = len(site.runs)
+	site.runs = append(site.runs, r)
 	w.use(site, r.cpus)
 
 	from := model.Duration(r.work)
@@ -71,8 +76,8 @@ func (w *world) start(r *run) {
 	fate := &w.result.Fates[r.row]
 	fate.Start = min(fate.Start, w.now)
 
-	w.planRun(r)
-	w.tellStarted(core.Started{Attempt: r.id, At: w.now})
+	w.scheduleRun(r)
+	w.reportStarted(core.Started{Attempt: r.id, At: w.now})
 }
 
 func (w *world) use(s *site, cpus int) {
@@ -86,7 +91,7 @@ func (w *world) use(s *site, cpus int) {
 }
 
 // left returns the exact milliseconds from since until a run has done its work, if nothing changes.
-func (r *run) left() float64 { return max(0, (r.goal-r.work)/r.worker.site.pace()-r.lead) }
+func (r *run) left() float64 { return max(0, (r.goal-r.work)/r.worker.site.pace()-r.startLag) }
 
 // workEnds returns that moment on the clock, which has only whole milliseconds.
 func (w *world) workEnds(r *run) model.Time {
@@ -94,8 +99,8 @@ func (w *world) workEnds(r *run) model.Time {
 	return r.since.Add(model.Millis(r.left() - rounding))
 }
 
-// catchUp counts the work done until now.
-func (w *world) catchUp(r *run) {
+// countWork counts the work done until now.
+func (w *world) countWork(r *run) {
 	if end := w.workEnds(r); w.now >= end {
 		r.work, r.since = r.goal, end // only its output is still on the way
 	} else if w.now > r.since {
@@ -103,35 +108,37 @@ func (w *world) catchUp(r *run) {
 	}
 }
 
-func (w *world) planRun(r *run) {
-	at, lag := r.since, r.lead
+func (w *world) scheduleRun(r *run) {
+	at, lag := r.since, r.startLag
 	if !r.saving {
 		end := w.workEnds(r)
 		at, lag = end.Add(r.worker.site.transfer(w.rows[r.row].Extra().OutputBytes)), float64(end-r.since)-r.left()
 	}
-	if r.next = &r.first; r.first.run != nil {
+	r.next = &r.first
+	if r.first.run != nil {
 		r.next = new(event)
 	}
-	*r.next = event{at: at, lag: lag, kind: runMoves, run: r}
-	w.plan(r.next)
+	*r.next = event{at: at, lag: lag, kind: runStepEnds, run: r}
+	w.schedule(r.next)
 }
 
-func (w *world) save(r *run, leave bool) {
+func (w *world) save(r *run, suspend bool) {
 	if r.next == nil {
 		return
 	}
-	if r.leaving = r.leaving || leave; r.saving || w.now >= w.workEnds(r) {
+	r.suspending = r.suspending || suspend
+	if r.saving || w.now >= w.workEnds(r) {
 		return
 	}
-	w.catchUp(r)
+	w.countWork(r)
 	r.saving, r.since = true, r.since.Add(w.rows[r.row].Extra().CheckpointCost)
-	w.planRun(r)
+	w.scheduleRun(r)
 }
 
-// move lets a run complete its checkpoint, or else its work.
-func (w *world) move(r *run) {
+// endRunStep lets a run complete its checkpoint, or else its work.
+func (w *world) endRunStep(r *run) {
 	outcome := model.Done
-	if r.doom > 0 {
+	if r.lostAt > 0 {
 		outcome = model.Lost
 	}
 	if r.saving {
@@ -140,14 +147,15 @@ func (w *world) move(r *run) {
 		record.Checkpoints++
 		record.To = model.Duration(r.work)
 		w.saved[r.row] = max(w.saved[r.row], math.Floor(r.work))
-		w.tell(core.Saved{Attempt: r.id, Count: int(record.Checkpoints), Took: w.rows[r.row].Extra().CheckpointCost})
-		if outcome = model.Moved; !r.leaving {
-			w.planRun(r)
+		w.report(core.Saved{Attempt: r.id, Count: int(record.Checkpoints), Took: w.rows[r.row].Extra().CheckpointCost})
+		if !r.suspending {
+			w.scheduleRun(r)
 			return
 		}
+		outcome = model.Moved
 	}
 	w.end(r, outcome)
-	w.tellEnded(core.Ended{Attempt: r.id, Start: r.start, End: w.now, Outcome: outcome})
+	w.reportEnded(core.Ended{Attempt: r.id, Start: r.start, End: w.now, Outcome: outcome})
 }
 
 // stop takes back an order that has not started. One that has is ended only by force.
@@ -156,15 +164,15 @@ func (w *world) stop(r *run, force bool) {
 	case r.next == nil:
 		w.runs.put(r.id, nil)
 		r.worker.orders = slices.DeleteFunc(r.worker.orders, func(other *run) bool { return other == r })
-		w.tellEnded(core.Ended{Attempt: r.id, Start: model.Never, End: w.now, Outcome: model.Withdrawn})
+		w.reportEnded(core.Ended{Attempt: r.id, Start: model.Never, End: w.now, Outcome: model.Withdrawn})
 	case force:
 		w.end(r, model.Stopped)
-		w.tellEnded(core.Ended{Attempt: r.id, Start: r.start, End: w.now, Outcome: model.Stopped})
+		w.reportEnded(core.Ended{Attempt: r.id, Start: r.start, End: w.now, Outcome: model.Stopped})
 	}
 }
 
 func (w *world) end(r *run, outcome model.Outcome) {
-	w.catchUp(r)
+	w.countWork(r)
 	site, record, fate := r.worker.site, &w.result.Attempts[r.record], &w.result.Fates[r.row]
 	if outcome == model.Done && fate.Finish != model.Never {
 		outcome = model.Stopped // a copy got there in the same instant
@@ -176,7 +184,7 @@ func (w *world) end(r *run, outcome model.Outcome) {
 	}
 
 	last := site.runs[len(site.runs)-1]
-	site.runs[r.place], last.place = last, r.place
+	site.runs[r.index], last.index = last, r.index
 	site.runs = site.runs[:len(site.runs)-1]
 	w.use(site, -r.cpus)
 	w.runs.put(r.id, nil)

@@ -19,7 +19,7 @@ type exampleSite struct {
 	name         model.SiteName
 	cpus         int
 	speed, price float64
-	up, down     model.Duration // the mean lengths of its spells; 0 if it never fails
+	up, down     model.Duration // the mean lengths of its times up and down; 0 if it never fails
 }
 
 var exampleSites = []exampleSite{
@@ -52,8 +52,8 @@ var exampleKinds = []exampleKind{
 // Example draws a small scenario, with deadlines, unequal sites and outages, for
 // those who have no log at hand. The rules of its replay are left to the caller.
 func Example(seed uint64) (*workload.Workload, []model.SiteSpec, []workload.Outage) {
-	lots := rand.New(rand.NewPCG(seed, 0))
-	spell := func(mean model.Duration) model.Duration { return wholeSeconds(mean.Times(lots.ExpFloat64())) }
+	random := rand.New(rand.NewPCG(seed, 0))
+	randomLength := func(mean model.Duration) model.Duration { return wholeSeconds(mean.Times(random.ExpFloat64())) }
 	const end = model.Time(exampleDays * model.Day)
 
 	var sites []model.SiteSpec
@@ -65,9 +65,10 @@ func Example(seed uint64) (*workload.Workload, []model.SiteSpec, []workload.Outa
 			Speed: site.speed, Price: site.price, LostAfter: 2 * model.Minute,
 		})
 		capacity += float64(site.cpus) * site.speed
-		for at := model.Time(spell(site.up)); site.up > 0 && at < end; {
-			outage := workload.Outage{Site: site.name, Start: at, End: at.Add(spell(site.down))}
-			outages, at = append(outages, outage), outage.End.Add(spell(site.up))
+		for at := model.Time(randomLength(site.up)); site.up > 0 && at < end; {
+			outage := workload.Outage{Site: site.name, Start: at, End: at.Add(randomLength(site.down))}
+			outages = append(outages, outage)
+			at = outage.End.Add(randomLength(site.up))
 		}
 	}
 	for _, kind := range exampleKinds {
@@ -78,21 +79,21 @@ func Example(seed uint64) (*workload.Workload, []model.SiteSpec, []workload.Outa
 	const swing = 0.8
 	log := &workload.Workload{Format: "example"}
 	busiestGap := model.Millis(jobSize / (capacity * exampleLoad * (1 + swing)))
-	for at := model.Time(0); at < end; at = at.Add(spell(busiestGap)) {
+	for at := model.Time(0); at < end; at = at.Add(randomLength(busiestGap)) {
 		phase := 2 * math.Pi * float64(at.Add(-14*model.Hour)) / float64(model.Day)
-		if lots.Float64()*(1+swing) < 1+swing*math.Cos(phase) {
-			log.Rows = append(log.Rows, exampleKinds[lots.IntN(len(exampleKinds))].draw(lots, len(log.Rows)+1, at))
+		if random.Float64()*(1+swing) < 1+swing*math.Cos(phase) {
+			log.Rows = append(log.Rows, exampleKinds[random.IntN(len(exampleKinds))].draw(random, len(log.Rows)+1, at))
 		}
 	}
 	return log, sites, outages
 }
 
 // draw makes a job that is due after two to eight times its usual run time.
-func (k exampleKind) draw(lots *rand.Rand, id int, at model.Time) workload.Row {
+func (k exampleKind) draw(random *rand.Rand, id int, at model.Time) workload.Row {
 	row := workload.Row{
 		ID: strconv.Itoa(id), User: k.user, Name: k.name, CPUs: k.cpus, Submit: at, NotBefore: at, Estimate: k.estimate,
-		Runtime:  wholeSeconds(k.median.Times(math.Exp(k.spread * lots.NormFloat64()))),
-		Deadline: at.Add(wholeSeconds(k.median.Times(2 + 6*lots.Float64()))),
+		Runtime:  wholeSeconds(k.median.Times(math.Exp(k.spread * random.NormFloat64()))),
+		Deadline: at.Add(wholeSeconds(k.median.Times(2 + 6*random.Float64()))),
 	}
 	if k.checkpoint > 0 {
 		row.More = &workload.More{Checkpoints: true, CheckpointCost: k.checkpoint}

@@ -121,9 +121,9 @@ func TestRandomDrawsEvenlyAmongLiveSites(t *testing.T) {
 
 // With a chance of 0.2, a job needs 1/4 of a further attempt: 1000 ± 35 in all,
 // which get half way on average.
-func TestMishapsComeAtTheirRate(t *testing.T) {
+func TestAttemptsAreLostAtTheGivenRate(t *testing.T) {
 	s := crowd(4000, host("a", 8, 1))
-	s.Mishaps = []float64{0.2}
+	s.LossChances = []float64{0.2}
 	var lost, reached float64
 	for _, a := range replay(t, s, "fcfs").Attempts {
 		if a.Outcome == model.Lost {

@@ -119,7 +119,7 @@ func (p *pipelineTrial) replay() (ended []*model.Job) {
 		}
 		r.open += len(jobs)
 		if len(jobs) == 1 {
-			r.world.tellSubmit(jobs[0])
+			r.world.reportSubmit(jobs[0])
 			r.Next()
 			continue
 		}
@@ -127,7 +127,7 @@ func (p *pipelineTrial) replay() (ended []*model.Job) {
 		in.Spec.Deadline = now.Add(model.Hour)
 		window := min(r.Core.QuotePipeline(now, in).Verdict.SafeBy.Sub(now), 5*model.Hour)
 		in.Spec.Deadline = now.Add(window.Times(0.85 + 0.3*p.dice.Float64()))
-		r.world.tell(in)
+		r.world.report(in)
 		r.Next()
 		ended = append(ended, r.Core.Job(in.ID))
 	}

@@ -76,7 +76,8 @@ func (r *Replay) Next() bool {
 		if next == model.Never {
 			return false
 		}
-		if w.advance(next); next == outside {
+		w.advance(next)
+		if next == outside {
 			w.lag = 0
 		}
 	}
@@ -87,7 +88,7 @@ func (r *Replay) Next() bool {
 	r.wake = out.Wake
 	w.clear()
 	for i := range out.Events {
-		r.note(&out.Events[i])
+		r.recordEnd(&out.Events[i])
 	}
 	for _, effect := range out.Effects {
 		w.perform(effect)
@@ -114,7 +115,7 @@ func (r *Replay) submit() {
 		return
 	}
 	r.open++
-	r.world.tellSubmit(core.Submit{ID: id, Spec: spec})
+	r.world.reportSubmit(core.Submit{ID: id, Spec: spec})
 }
 
 // unusable returns why a job cannot be replayed, as a workload.Skipped words it, or "".
@@ -134,13 +135,14 @@ func (r *Replay) unusable(spec *model.JobSpec) string {
 func (r *Replay) countSkipped(reason, id string, rows int) {
 	i := slices.IndexFunc(r.Result.Skipped, func(s workload.Skipped) bool { return s.Reason == reason })
 	if i < 0 {
-		i, r.Result.Skipped = len(r.Result.Skipped), append(r.Result.Skipped, workload.Skipped{Reason: reason, First: "job " + id})
+		i = len(r.Result.Skipped)
+		r.Result.Skipped = append(r.Result.Skipped, workload.Skipped{Reason: reason, First: "job " + id})
 	}
 	r.Result.Skipped[i].Rows += rows
 }
 
-// note records the fate of a job's rows when it is over.
-func (r *Replay) note(e *model.Event) {
+// recordEnd records the fate of a job's rows when it is over.
+func (r *Replay) recordEnd(e *model.Event) {
 	if e.Kind != model.JobEnded && e.Kind != model.JobRefused {
 		return
 	}
@@ -151,7 +153,8 @@ func (r *Replay) note(e *model.Event) {
 	}
 	for i := rowOf(job, 1); i < rowOf(job, 1)+job.Tasks; i++ {
 		fate := &r.Result.Fates[i]
-		fate.Promised, fate.SafeBy, fate.Over = job.Verdict.Promised, job.Verdict.SafeBy, min(fate.Finish, job.Finished)
+		fate.Promised, fate.SafeBy = job.Verdict.Promised, job.Verdict.SafeBy
+		fate.Over = min(fate.Finish, job.Finished)
 		if job.Verdict.Chance != nil {
 			fate.Chance = *job.Verdict.Chance
 		}
@@ -170,4 +173,5 @@ func (r *Replay) note(e *model.Event) {
 	}
 }
 
+// rowOf returns a task's row. A job's id is one more than the index of its first row, and tasks count from 1.
 func rowOf(job *model.Job, task model.TaskNumber) int { return int(job.ID) + int(task) - 2 }

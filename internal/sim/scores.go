@@ -56,8 +56,9 @@ func (r *Result) Scores() Scores {
 	for _, skipped := range r.Skipped {
 		s.Skipped += skipped.Rows
 	}
-	if span, turnarounds := r.scoreTimes(&s); s.Jobs > 0 {
-		var sites sync.WaitGroup // the slowest part, and its scores are no others'
+	span, turnarounds := r.scoreTimes(&s)
+	if s.Jobs > 0 {
+		var sites sync.WaitGroup // This part is the slowest, and it sets scores that no other part touches.
 		sites.Go(func() { r.scoreSites(&s, span) })
 		s.scoreTurnarounds(turnarounds)
 		r.scorePromises(&s)

@@ -17,14 +17,14 @@ const DefaultDetect = 30 * model.Second
 // Scenario is everything that happens to a policy. Runs only read it, so
 // several may share one.
 type Scenario struct {
-	Workload   *workload.Workload
-	Sites      []model.SiteSpec
-	Outages    []workload.Outage // in any order, and may overlap; only of Sites
-	Loads      []workload.Load   // likewise; the shares of overlapping ones add up
-	Mishaps    []float64         // by site, if any: the chance that it loses an attempt, at a uniform point of its work
-	Detect     model.Duration    // how long the core takes to hear of an outage
-	Late       model.LateRule
-	Confidence float64
-	PreferCost bool   // for every job
-	Seed       uint64 // for policies that draw lots
+	Workload    *workload.Workload
+	Sites       []model.SiteSpec
+	Outages     []workload.Outage // in any order, and may overlap; only of Sites
+	Loads       []workload.Load   // likewise; the shares of overlapping ones add up
+	LossChances []float64         // by site, or nil: the chance that it loses an attempt, at a random point of its work
+	Detect      model.Duration    // how long the core takes to hear of an outage
+	Late        model.LateRule
+	Confidence  float64
+	PreferCost  bool   // for every job
+	Seed        uint64 // for policies that choose at random
 }

@@ -20,14 +20,14 @@ type site struct {
 
 	outages []workload.Outage // the present one, and those to come
 	loads   []loadStep        // those to come
-	samples int               // still to take after the load has gone
+	samples int               // how many samples are still to be taken once the load has gone
 }
 
 // pace returns the work that a task does here in a millisecond.
 func (s *site) pace() float64 { return s.Speed * s.freeCPU() }
 
 func (s *site) freeCPU() float64 {
-	const least = 0.01 // even a swamped machine gets on
+	const least = 0.01 // even an overloaded machine makes some progress
 	return max(1-s.load, least)
 }
 
@@ -57,9 +57,9 @@ func (s *Scenario) OutagesAt(name model.SiteName) (joined []workload.Outage) {
 	return joined
 }
 
-func (w *world) planOutage(s *site) {
+func (w *world) scheduleOutage(s *site) {
 	if len(s.outages) > 0 {
-		w.plan(&event{at: s.outages[0].Start, kind: siteFails, site: s})
+		w.schedule(&event{at: s.outages[0].Start, kind: siteFails, site: s})
 	}
 }
 
@@ -77,14 +77,15 @@ func (w *world) fail(s *site) {
 	}
 	s.workers = nil
 	end := s.outages[0].End
-	w.plan(&event{at: min(w.now.Add(w.detect), end), kind: outageNoticed, site: s})
-	w.plan(&event{at: end, kind: siteRecovers, site: s})
+	w.schedule(&event{at: min(w.now.Add(w.detect), end), kind: outageNoticed, site: s})
+	w.schedule(&event{at: end, kind: siteRecovers, site: s})
 }
 
 func (w *world) recover(s *site) {
-	s.down, s.outages = false, s.outages[1:]
-	w.tell(core.SiteSeen{Site: s.Name, State: model.SiteUp})
-	w.planOutage(s)
+	s.down = false
+	s.outages = s.outages[1:]
+	w.report(core.SiteSeen{Site: s.Name, State: model.SiteUp})
+	w.scheduleOutage(s)
 }
 
 // A loadStep is a change in a site's background load.
@@ -103,9 +104,9 @@ func (s *Scenario) loadsAt(name model.SiteName) (steps []loadStep) {
 	return steps
 }
 
-func (w *world) planLoad(s *site) {
+func (w *world) scheduleLoad(s *site) {
 	if len(s.loads) > 0 {
-		w.plan(&event{at: s.loads[0].at, kind: loadChanges, site: s})
+		w.schedule(&event{at: s.loads[0].at, kind: loadChanges, site: s})
 	}
 }
 
@@ -119,29 +120,31 @@ const (
 
 func (w *world) changeLoad(s *site) {
 	for _, r := range s.runs {
-		w.catchUp(r)
+		w.countWork(r)
 	}
-	if s.load, s.loads = s.load+s.loads[0].change, s.loads[1:]; s.load < noLoad {
+	s.load += s.loads[0].change
+	s.loads = s.loads[1:]
+	if s.load < noLoad {
 		s.load = 0
 	}
 	for _, r := range s.runs {
-		w.planRun(r)
+		w.scheduleRun(r)
 	}
 	if s.samples == 0 {
-		w.plan(&event{at: w.now.Add(sampleEvery), kind: loadSampled, site: s})
+		w.schedule(&event{at: w.now.Add(sampleEvery), kind: loadSampled, site: s})
 	}
 	s.samples = samplesAfter
-	w.planLoad(s)
+	w.scheduleLoad(s)
 }
 
 func (w *world) sampleLoad(s *site) {
 	if free := s.freeCPU(); !s.down {
-		w.tell(core.Measured{Site: s.Name, FreeCPU: &free})
+		w.report(core.Measured{Site: s.Name, FreeCPU: &free})
 	}
 	if s.load == 0 {
 		s.samples--
 	}
 	if s.samples > 0 {
-		w.plan(&event{at: w.now.Add(sampleEvery), kind: loadSampled, site: s})
+		w.schedule(&event{at: w.now.Add(sampleEvery), kind: loadSampled, site: s})
 	}
 }

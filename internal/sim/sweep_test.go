@@ -33,7 +33,8 @@ func (s sweepTrial) scenario(rng *rand.Rand) *Scenario {
 	}
 	var rows []workload.Row
 	for i := range s.earlier {
-		if rows = append(rows, task(strconv.Itoa(i), 0)); s.piloted {
+		rows = append(rows, task(strconv.Itoa(i), 0))
+		if s.piloted {
 			rows[i].More.Job = "pilot"
 		}
 	}

@@ -10,25 +10,25 @@ import (
 )
 
 // world is the sites as they really are. It writes what happens into result,
-// and what the core gets to hear of it into news.
+// and what the core gets to hear of it into reports.
 type world struct {
 	now    model.Time
 	result *Result
-	news
+	reports
 
 	// lag is the part of a millisecond by which now was rounded up. Runs that
 	// start now get it back, or else the rounding would add up along each chain
-	// of jobs, and part events that belong to one instant.
+	// of jobs, and separate events that belong to one instant.
 	lag float64
 
-	rows    []workload.Row
-	detect  model.Duration
-	sites   []*site
-	workers register[model.WorkerID, worker]
-	runs    register[model.AttemptID, run]
-	saved   map[int]float64 // by row: the work in its newest checkpoint
-	agenda  agenda
-	planned int // events so far
+	rows      []workload.Row
+	detect    model.Duration
+	sites     []*site
+	workers   idTable[model.WorkerID, worker]
+	runs      idTable[model.AttemptID, run]
+	saved     map[int]float64 // by row: the work in its newest checkpoint
+	events    eventQueue
+	scheduled int // events so far
 }
 
 type worker struct {
@@ -46,37 +46,39 @@ func newWorld(s *Scenario, result *Result) *world {
 	for i, spec := range s.Sites {
 		result.Usage[i] = make([]Level, 0, 2*len(w.rows)/len(s.Sites))
 		w.sites = append(w.sites, &site{SiteSpec: spec, index: i, outages: s.OutagesAt(spec.Name), loads: s.loadsAt(spec.Name)})
-		w.planOutage(w.sites[i])
-		w.planLoad(w.sites[i])
+		w.scheduleOutage(w.sites[i])
+		w.scheduleLoad(w.sites[i])
 	}
 	return w
 }
 
-func (w *world) plan(e *event) {
-	w.planned++
-	e.serial = w.planned
-	heap.Push(&w.agenda, e)
+func (w *world) schedule(e *event) {
+	w.scheduled++
+	e.serial = w.scheduled
+	heap.Push(&w.events, e)
 }
 
 func (w *world) nextEvent() model.Time {
-	for len(w.agenda) > 0 {
-		if e := w.agenda[0]; e.kind != runMoves || e.run.next == e {
+	for len(w.events) > 0 {
+		if e := w.events[0]; e.kind != runStepEnds || e.run.next == e {
 			return e.at
 		}
-		heap.Pop(&w.agenda) // the run has changed course
+		heap.Pop(&w.events) // the run has been given another event since
 	}
 	return model.Never
 }
 
 // advance moves the clock, and lets all that is due happen.
 func (w *world) advance(to model.Time) {
-	for w.now, w.lag = to, 1; w.nextEvent() <= to; {
-		e := w.agenda[0]
-		heap.Pop(&w.agenda)
+	w.now = to
+	w.lag = 1
+	for w.nextEvent() <= to {
+		e := w.events[0]
+		heap.Pop(&w.events)
 		w.lag = min(w.lag, e.lag)
 		switch e.kind {
-		case runMoves:
-			w.move(e.run)
+		case runStepEnds:
+			w.endRunStep(e.run)
 		case workerStarts:
 			w.startWorker(e.worker)
 		case workerExpires:
@@ -84,7 +86,7 @@ func (w *world) advance(to model.Time) {
 		case siteFails:
 			w.fail(e.site)
 		case outageNoticed:
-			w.tell(core.SiteSeen{Site: e.site.Name, State: model.SiteDown})
+			w.report(core.SiteSeen{Site: e.site.Name, State: model.SiteDown})
 		case siteRecovers:
 			w.recover(e.site)
 		case loadChanges:
@@ -104,7 +106,7 @@ func (w *world) perform(effect core.Effect) {
 	at := w.workers.get(effect.Worker.ID)
 	switch {
 	case at == nil && effect.Kind == core.ReleaseWorker:
-		w.tell(core.WorkerGone{Worker: effect.Worker.ID})
+		w.report(core.WorkerGone{Worker: effect.Worker.ID})
 	case at == nil:
 	case effect.Kind == core.ReleaseWorker:
 		w.dropWorker(at)
@@ -129,7 +131,7 @@ func (w *world) getWorker(asked *model.Worker) {
 	if site.Batch == nil || site.Batch.QueueWait == 0 {
 		w.startWorker(at)
 	} else {
-		w.plan(&event{at: w.now.Add(site.Batch.QueueWait), kind: workerStarts, worker: at})
+		w.schedule(&event{at: w.now.Add(site.Batch.QueueWait), kind: workerStarts, worker: at})
 	}
 }
 
@@ -140,9 +142,9 @@ func (w *world) startWorker(at *worker) {
 	at.up = true
 	expires := w.now.Add(at.site.TimeLimit())
 	if expires != model.Never {
-		w.plan(&event{at: expires, kind: workerExpires, worker: at})
+		w.schedule(&event{at: expires, kind: workerExpires, worker: at})
 	}
-	w.tell(core.WorkerUp{Worker: at.id, At: w.now, Expires: expires})
+	w.report(core.WorkerUp{Worker: at.id, At: w.now, Expires: expires})
 	for _, r := range at.orders {
 		w.start(r)
 	}
@@ -156,7 +158,7 @@ func (w *world) expire(at *worker) {
 	for _, r := range slices.Clone(at.site.runs) {
 		if r.worker == at {
 			w.end(r, model.Lost)
-			w.tellEnded(core.Ended{Attempt: r.id, Start: r.start, End: w.now, Outcome: model.Lost, Expired: true})
+			w.reportEnded(core.Ended{Attempt: r.id, Start: r.start, End: w.now, Outcome: model.Lost, Expired: true})
 		}
 	}
 	w.dropWorker(at)
@@ -165,5 +167,5 @@ func (w *world) expire(at *worker) {
 func (w *world) dropWorker(at *worker) {
 	w.workers.put(at.id, nil)
 	at.site.workers = slices.DeleteFunc(at.site.workers, func(other *worker) bool { return other == at })
-	w.tell(core.WorkerGone{Worker: at.id})
+	w.report(core.WorkerGone{Worker: at.id})
 }

@@ -14,8 +14,8 @@ import (
 // Timeline is free capacity over time. It may be overbooked, and is then
 // simply not free. The zero value is ready for Reset or CopyFrom.
 type Timeline struct {
-	capacity model.Resources // less held
-	held     model.Resources // by spans that start at Always
+	capacity model.Resources // the site's capacity, less held
+	held     model.Resources // what the spans that start at Always take
 	tree
 }
 
@@ -65,8 +65,10 @@ func (t *Timeline) FreeAt(at model.Time) model.Resources {
 	free := t.capacity
 	for n := t.root; n != none; {
 		s := &t.steps[n]
-		if n = s.left; s.at <= at {
-			free, n = free.Plus(t.steps[s.left].total).Plus(s.change), s.right
+		n = s.left
+		if s.at <= at {
+			free = free.Plus(t.steps[s.left].total).Plus(s.change)
+			n = s.right
 		}
 	}
 	return free
@@ -115,7 +117,9 @@ func (t *Timeline) Levels(window Span) iter.Seq2[model.Time, model.Resources] {
 				return yield(s.at, free) && walk(s.right)
 			}
 		}
-		_ = yield(window.Start, free) && walk(t.root)
+		if yield(window.Start, free) {
+			walk(t.root)
+		}
 	}
 }
 
@@ -130,7 +134,7 @@ func (s Span) Length() model.Duration { return s.End.Sub(s.Start) }
 func (t *Timeline) Holes(now model.Time, window Span, need model.Resources) iter.Seq[Span] {
 	return func(yield func(Span) bool) {
 		at := max(now, window.Start)
-		start := t.opening(at, need)
+		start := t.firstFree(at, need)
 		if start == at {
 			start = max(now, t.openSince(at, need))
 		}
@@ -147,18 +151,19 @@ func (t *Timeline) Holes(now model.Time, window Span, need model.Resources) iter
 // Fit returns the earliest start, from earliest to latest, at which need is
 // free for length; or model.Never if there is none.
 func (t *Timeline) Fit(earliest, latest model.Time, length model.Duration, need model.Resources) model.Time {
-	f := fitting{t: t, earliest: earliest, latest: latest, length: max(length, 1), need: need, start: model.Never}
+	f := fitSearch{t: t, earliest: earliest, latest: latest, length: max(length, 1), need: need, start: model.Never}
 	if t.capacity.Covers(need) {
 		f.start = earliest
 	}
-	if f.walk(t.root, t.capacity); f.start > latest {
+	f.walk(t.root, t.capacity)
+	if f.start > latest {
 		return model.Never
 	}
 	return f.start
 }
 
-// fitting is one walk through the steps in search of a long enough hole.
-type fitting struct {
+// fitSearch is one walk through the steps in search of a long enough hole.
+type fitSearch struct {
 	t                *Timeline
 	earliest, latest model.Time
 	length           model.Duration
@@ -167,7 +172,7 @@ type fitting struct {
 }
 
 // walk passes the steps below n, and reports whether the search is over.
-func (f *fitting) walk(n ref, before model.Resources) bool {
+func (f *fitSearch) walk(n ref, before model.Resources) bool {
 	for n != none {
 		s := &f.t.steps[n]
 		if !s.reaches(before, f.need, f.start == model.Never) {
@@ -199,8 +204,8 @@ func (s *step) reaches(before, need model.Resources, free bool) bool {
 	return !before.Plus(s.low).Covers(need)
 }
 
-// opening returns the first instant from at on when need is free.
-func (t *Timeline) opening(at model.Time, need model.Resources) model.Time {
+// firstFree returns the first instant from at on when need is free.
+func (t *Timeline) firstFree(at model.Time, need model.Resources) model.Time {
 	if t.FreeAt(at).Covers(need) {
 		return at
 	}

@@ -100,7 +100,8 @@ func TestAgreesWithBruteForce(t *testing.T) {
 				free += float64(max(0, want[at].CPUs))
 			}
 			var reading Reading
-			if reading.Measure(line, span); reading.Free != free {
+			reading.Measure(line, span)
+			if reading.Free != free {
 				t.Fatalf("seed %d: %v has %v free CPU time, want %v", seed, span, reading.Free, free)
 			}
 			if got, want := line.Fit(span.Start, span.End, length, need), want.fit(span.Start, span.End, length, need); got != want {

@@ -33,7 +33,7 @@ type tree struct {
 // subtree's new root. A step that comes to nothing is removed.
 func (t *tree) add(n ref, at model.Time, change model.Resources) ref {
 	if n == none {
-		return t.grow(at, change)
+		return t.newStep(at, change)
 	}
 	switch s := &t.steps[n]; {
 	case at < s.at:
@@ -43,14 +43,15 @@ func (t *tree) add(n ref, at model.Time, change model.Resources) ref {
 		right := t.add(s.right, at, change)
 		t.steps[n].right = right
 	default:
-		if s.change = s.change.Plus(change); s.change == (model.Resources{}) {
+		s.change = s.change.Plus(change)
+		if s.change == (model.Resources{}) {
 			return t.remove(n)
 		}
 	}
 	return t.balance(n)
 }
 
-func (t *tree) grow(at model.Time, change model.Resources) ref {
+func (t *tree) newStep(at model.Time, change model.Resources) ref {
 	n := t.spare
 	if n == none {
 		n = ref(len(t.steps))
@@ -83,20 +84,20 @@ func (t *tree) detachFirst(n ref) (first, rest ref) {
 	return first, t.balance(n)
 }
 
-func (t *tree) lean(n ref) int32 {
+func (t *tree) balanceFactor(n ref) int32 {
 	return t.steps[t.steps[n].right].height - t.steps[t.steps[n].left].height
 }
 
 func (t *tree) balance(n ref) ref {
 	s := &t.steps[n]
-	switch t.lean(n) {
+	switch t.balanceFactor(n) {
 	case 2:
-		if t.lean(s.right) < 0 {
+		if t.balanceFactor(s.right) < 0 {
 			s.right = t.rotateRight(s.right)
 		}
 		return t.rotateLeft(n)
 	case -2:
-		if t.lean(s.left) > 0 {
+		if t.balanceFactor(s.left) > 0 {
 			s.left = t.rotateLeft(s.left)
 		}
 		return t.rotateRight(n)

@@ -10,8 +10,8 @@ import (
 )
 
 var (
-	random = enter("random", queue.Random)
-	ahswdg = enter("ahswdg", papers.AHSWDG)
+	random = newCandidate("random", queue.Random)
+	ahswdg = newCandidate("ahswdg", papers.AHSWDG)
 )
 
 var burstJobs = []int{10, 15, 20, 25, 30, 35, 40, 45, 50, 55, 60}
@@ -50,25 +50,25 @@ func (b burst) String() string {
 	return fmt.Sprintf("%d resources", b.resources)
 }
 
-func ants(l *lab) (tables []Table, claims []Claim) {
-	entrants, runs := []entrant{random, ahswdg, easy, duly}, map[burst][]results{}
+func ahswdgStudy(l *runner) (tables []Table, claims []Claim) {
+	candidates, runs := []candidate{random, ahswdg, easy, duly}, map[burst][]results{}
 	fewest, most := 0, len(burstJobs)-1
 	for _, b := range []burst{{resources: 5}, {resources: 10}, {resources: 5, failures: true}, {resources: 10, failures: true}} {
 		for _, jobs := range burstJobs {
-			runs[b] = append(runs[b], l.run(fmt.Sprintf("%d jobs on %s", jobs, b), burst{b.resources, jobs, b.failures}.draw, entrants))
+			runs[b] = append(runs[b], l.run(fmt.Sprintf("%d jobs on %s", jobs, b), burst{b.resources, jobs, b.failures}.draw, candidates))
 		}
 		name, paper := "finish-"+strconv.Itoa(b.resources), burstFinish[b.resources]
 		if b.failures {
 			name, paper = name+"-failures", nil
 		}
 		tables = append(tables, Table{Name: name, Title: "Finish time on " + b.String(), Unit: "s", By: "jobs", Plot: Lines}.
-			filled(along(burstJobs, runs[b], makespan), entrants, paper))
+			withResults(rowsByNumber(burstJobs, runs[b], makespan), candidates, paper))
 
 		for _, i := range []int{fewest, most} {
 			c := claim(fmt.Sprintf("ahswdg finishes sooner than random: %d jobs on %s", burstJobs[i], b),
 				runs[b][i].of(ahswdg.name, makespan), runs[b][i].of(random.name, makespan))
 			if paper != nil {
-				c = c.by(gain(paper[ahswdg.name][i], paper[random.name][i]))
+				c = c.withPublished(gain(paper[ahswdg.name][i], paper[random.name][i]))
 			}
 			claims = append(claims, c)
 		}
@@ -76,25 +76,25 @@ func ants(l *lab) (tables []Table, claims []Claim) {
 
 	five, ten := runs[burst{resources: 5}], runs[burst{resources: 10}]
 	claims = append(claims, claim("ahswdg finishes 60 jobs sooner on 10 resources than on 5", ten[most].of(ahswdg.name, makespan), five[most].of(ahswdg.name, makespan)).
-		by(gain(burstFinish[10][ahswdg.name][most], burstFinish[5][ahswdg.name][most])))
+		withPublished(gain(burstFinish[10][ahswdg.name][most], burstFinish[5][ahswdg.name][most])))
 	tables = append(tables,
 		Table{Name: "balance", Title: "Balance of 10 resources, as Jain's index", By: "jobs", Plot: Lines}.
-			filled(along(burstJobs, ten, balance), entrants, burstBalance),
+			withResults(rowsByNumber(burstJobs, ten, balance), candidates, burstBalance),
 		Table{Name: "utilisation", Title: "Utilisation of 10 resources", Unit: "%", By: "jobs", Plot: Lines}.
-			filled(along(burstJobs, ten, utilisation), entrants, nil),
+			withResults(rowsByNumber(burstJobs, ten, utilisation), candidates, nil),
 	)
 	for _, jobs := range []int{10, 25} {
 		i := slices.Index(burstJobs, jobs)
-		tables = append(tables, shares(jobs, ten[i], entrants))
+		tables = append(tables, shares(jobs, ten[i], candidates))
 		claims = append(claims, claim(fmt.Sprintf("ahswdg is less out of balance than random: %d jobs on 10 resources", jobs),
-			ten[i].of(ahswdg.name, imbalance), ten[i].of(random.name, imbalance)).by(gain(1-burstBalance[ahswdg.name][i], 1-burstBalance[random.name][i])))
+			ten[i].of(ahswdg.name, imbalance), ten[i].of(random.name, imbalance)).withPublished(gain(1-burstBalance[ahswdg.name][i], 1-burstBalance[random.name][i])))
 	}
 	return tables, claims
 }
 
 // shares goes by rank, the paper's figures too. Each seed draws other
 // resources, so by name every share would average a tenth under any policy.
-func shares(jobs int, r results, entrants []entrant) Table {
+func shares(jobs int, r results, candidates []candidate) Table {
 	paper := published{}
 	for name, shares := range burstShares[jobs] {
 		paper[name] = descending(shares)
@@ -104,5 +104,5 @@ func shares(jobs int, r results, entrants []entrant) Table {
 		rows = append(rows, row{strconv.Itoa(rank + 1), r, shareAt(rank)})
 	}
 	title := fmt.Sprintf("Each resource's share of the busy time, with %d jobs", jobs)
-	return Table{Name: "shares-" + strconv.Itoa(jobs), Title: title, Unit: "%", By: "rank", Plot: Lines}.filled(rows, entrants, paper)
+	return Table{Name: "shares-" + strconv.Itoa(jobs), Title: title, Unit: "%", By: "rank", Plot: Lines}.withResults(rows, candidates, paper)
 }

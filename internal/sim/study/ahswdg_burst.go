@@ -20,23 +20,23 @@ const (
 	burstSaveCost = model.Second // a move takes one save and one resumption
 
 	// The chance that an attempt fails.
-	flakyMishaps  = 0.3
-	steadyMishaps = 0.02
+	flakyLossChance  = 0.3
+	steadyLossChance = 0.02
 )
 
 func (b burst) draw(seed uint64) *sim.Scenario {
 	s := newScenario(seed, model.LateRun)
-	sites := siteStream.dice(seed)
+	sites := siteStream.generator(seed)
 	for i, isFlaky := range flaky(seed, b.resources) {
 		s.Sites = append(s.Sites, newSite(i, burstCPUs, sites.uniform(100, 600)/burstMIPS))
 		switch {
 		case b.failures && isFlaky:
-			s.Mishaps = append(s.Mishaps, flakyMishaps)
+			s.LossChances = append(s.LossChances, flakyLossChance)
 		case b.failures:
-			s.Mishaps = append(s.Mishaps, steadyMishaps)
+			s.LossChances = append(s.LossChances, steadyLossChance)
 		}
 	}
-	jobs := jobStream.dice(seed)
+	jobs := jobStream.generator(seed)
 	for i := range b.jobs {
 		job := newRow(i, 0, jobs.uniform(50_000, 250_000)/(burstCPUs*burstMIPS))
 		job.CPUs, job.More = burstCPUs, &workload.More{Checkpoints: true, CheckpointCost: burstSaveCost}

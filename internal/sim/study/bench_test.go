@@ -15,11 +15,11 @@ func BenchmarkGrid(b *testing.B) {
 }
 
 func BenchmarkLanes(b *testing.B) {
-	race(b, laneScenarios[2].draw(1), append([]entrant{egEDF, easy, duly}, holeParts...)...)
+	race(b, laneScenarios[2].draw(1), append([]candidate{egEDF, easy, duly}, holeParts...)...)
 }
 
-func race(b *testing.B, scenario *sim.Scenario, entrants ...entrant) {
-	for _, e := range entrants {
+func race(b *testing.B, scenario *sim.Scenario, candidates ...candidate) {
+	for _, e := range candidates {
 		b.Run(e.name, func(b *testing.B) {
 			for b.Loop() {
 				if _, err := sim.Run(scenario, e.name, e.make(new(trial)), nil); err != nil {

@@ -8,15 +8,15 @@ import (
 )
 
 var (
-	ssi      = enter("ssi", papers.SSI)
-	fi       = enter("fi", papers.FI)
+	ssi      = newCandidate("ssi", papers.SSI)
+	fi       = newCandidate("fi", papers.FI)
 	dhc      = hitCount("dhc", papers.Selection{Rule: papers.ByHitCount, CheckpointEvery: gridInterval})
 	dhcAlone = hitCount("dhc-no-checkpoints", papers.Selection{Rule: papers.ByHitCount})
-	ssiSaves = enter("ssi-checkpoints", papers.Selection{Rule: papers.BySuccess, CheckpointEvery: gridInterval}.Make)
+	ssiSaves = newCandidate("ssi-checkpoints", papers.Selection{Rule: papers.BySuccess, CheckpointEvery: gridInterval}.Make)
 )
 
-func hitCount(name string, parts papers.Selection) entrant {
-	return entrant{name, func(t *trial) policy.Maker {
+func hitCount(name string, parts papers.Selection) candidate {
+	return candidate{name, func(t *trial) policy.Maker {
 		counting := parts
 		counting.Searches = &t.searches
 		return counting.Make
@@ -43,19 +43,20 @@ const bagOf = 50
 // study. It weighs every waiting job against all 100 sites at each event.
 const dulyUpTo = 500
 
-func deadlineHitCount(l *lab) ([]Table, []Claim) {
-	main, all := []entrant{ssi, dhc, easy, duly}, []entrant{fi, ssi, ssiSaves, dhcAlone, dhc, easy, duly}
-	run := func(g grid, entrants []entrant) results {
+func deadlineHitCount(l *runner) ([]Table, []Claim) {
+	main, all := []candidate{ssi, dhc, easy, duly}, []candidate{fi, ssi, ssiSaves, dhcAlone, dhc, easy, duly}
+	run := func(g grid, candidates []candidate) results {
 		if g.tasks > dulyUpTo && !l.Full {
-			entrants = entrants[:len(entrants)-1]
+			candidates = candidates[:len(candidates)-1]
 		}
-		return l.run(g.String(), g.draw, entrants)
+		return l.run(g.String(), g.draw, candidates)
 	}
 	usual := run(usualGrid, all)
 	vary := func(numbers []int, change func(*grid, int)) (scenarios []results) {
 		for _, n := range numbers {
 			g, r := usualGrid, usual
-			if change(&g, n); g != usualGrid {
+			change(&g, n)
+			if g != usualGrid {
 				r = run(g, main)
 			}
 			scenarios = append(scenarios, r)
@@ -68,19 +69,19 @@ func deadlineHitCount(l *lab) ([]Table, []Claim) {
 
 	tables := []Table{
 		Table{Name: "turnaround-by-jobs", Title: "Mean turnaround on 100 resources", Unit: "s", By: "jobs", Plot: Lines}.
-			filled(along(gridJobs, byJobs, turnaround), main, gridTurnaround),
+			withResults(rowsByNumber(gridJobs, byJobs, turnaround), main, gridTurnaround),
 		Table{Name: "missed-by-jobs", Title: "Deadlines missed on 100 resources", Unit: "%", By: "jobs", Plot: Lines}.
-			filled(along(gridJobs, byJobs, missed), main, nil),
+			withResults(rowsByNumber(gridJobs, byJobs, missed), main, nil),
 		Table{Name: "cost-by-resources", Title: "Cost of 2000 jobs", By: "resources", Plot: Lines}.
-			filled(along(gridResources, byResources, cost), main, nil),
+			withResults(rowsByNumber(gridResources, byResources, cost), main, nil),
 		Table{Name: "turnaround-by-resources", Title: "Mean turnaround of 2000 jobs", Unit: "s", By: "resources", Plot: Lines}.
-			filled(along(gridResources, byResources, turnaround), main, nil),
+			withResults(rowsByNumber(gridResources, byResources, turnaround), main, nil),
 		Table{Name: "parts", Title: "Selection and checkpoints apart, with " + usualGrid.String(), By: "measure"}.
-			filled(gridMeasures(usual), all, nil),
+			withResults(gridMeasures(usual), all, nil),
 		Table{Name: "bags", Title: fmt.Sprintf("2000 tasks in bags of %d, on 100 resources", bagOf), By: "measure"}.
-			filled(append(gridMeasures(bags), row{"resources a bag ran on", bags, sitesPerBag}), main, nil),
+			withResults(append(gridMeasures(bags), row{"resources a bag ran on", bags, sitesPerBag}), main, nil),
 		Table{Name: "searches", Title: "What dhc's selection took for a bag, on its first placement", By: "measure"}.
-			filled([]row{{"number of resources", bags, resourcesChosen}, {"searches", bags, searchesMade}}, []entrant{dhc}, nil),
+			withResults([]row{{"number of resources", bags, resourcesChosen}, {"searches", bags, searchesMade}}, []candidate{dhc}, nil),
 	}
 	return tables, gridClaims(byJobs, usual, bags)
 }
@@ -113,7 +114,7 @@ func gridClaims(byJobs []results, usual, bags results) (claims []Claim) {
 	}
 	for i, jobs := range gridJobs {
 		claims = append(claims, beats(fmt.Sprintf("dhc has a lower turnaround than ssi with %d jobs", jobs), byJobs[i], turnaround).
-			by(gain(gridTurnaround[dhc.name][i], gridTurnaround[ssi.name][i])))
+			withPublished(gain(gridTurnaround[dhc.name][i], gridTurnaround[ssi.name][i])))
 	}
 	return append(claims,
 		beats("dhc misses fewer deadlines than ssi, with 2000 jobs", usual, missed),

@@ -23,7 +23,7 @@ const (
 	gridInterval   = 10 * model.Second // between checkpoints, where there are no faults
 	gridDetect     = 3 * model.Second  // three heartbeats
 
-	// Mean seconds.
+	// These are means, in seconds.
 	steadyUptime = 3600
 	flakyUptime  = 120
 	repairTime   = 30
@@ -34,16 +34,17 @@ func (g grid) draw(seed uint64) *sim.Scenario {
 	s.Detect = gridDetect
 
 	var speeds float64
-	sites := siteStream.dice(seed)
+	sites := siteStream.generator(seed)
 	for i := range g.resources {
 		mips := sites.uniform(500, 2000)
 		site := newSite(i, 1, mips/gridMIPS)
 		site.Price, site.Group = mips/1000*model.Hour.Seconds(), "cluster"+strconv.Itoa(1+i%2)
-		s.Sites, speeds = append(s.Sites, site), speeds+site.Speed
+		s.Sites = append(s.Sites, site)
+		speeds += site.Speed
 	}
 
 	var now, work float64
-	jobs := jobStream.dice(seed)
+	jobs := jobStream.generator(seed)
 	for i := range g.tasks / g.bag {
 		now += jobs.exponential(float64(g.bag) / tasksPerSecond)
 		seconds := jobs.uniform(5000, 45000) / gridMIPS
@@ -54,7 +55,8 @@ func (g grid) draw(seed uint64) *sim.Scenario {
 			task.More.Job = task.ID
 		}
 		for range g.bag {
-			s.Workload.Rows, work = append(s.Workload.Rows, task), work+seconds
+			s.Workload.Rows = append(s.Workload.Rows, task)
+			work += seconds
 		}
 	}
 
@@ -65,7 +67,7 @@ func (g grid) draw(seed uint64) *sim.Scenario {
 
 func gridOutages(seed uint64, sites []model.SiteSpec, until float64) (outages []workload.Outage) {
 	for i, isFlaky := range flaky(seed, len(sites)) {
-		d, uptime := (outageStreams + stream(i)).dice(seed), float64(steadyUptime)
+		d, uptime := (outageStreams + stream(i)).generator(seed), float64(steadyUptime)
 		if isFlaky {
 			uptime = flakyUptime
 		}

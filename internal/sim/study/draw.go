@@ -21,18 +21,20 @@ const (
 	outageStreams // and one more for each further site
 )
 
-type dice struct{ *rand.Rand }
+type generator struct{ *rand.Rand }
 
-func (s stream) dice(seed uint64) dice { return dice{rand.New(rand.NewPCG(seed, uint64(s)))} }
+func (s stream) generator(seed uint64) generator {
+	return generator{rand.New(rand.NewPCG(seed, uint64(s)))}
+}
 
-func (d dice) uniform(low, high float64) float64 { return low + (high-low)*d.Float64() }
+func (d generator) uniform(low, high float64) float64 { return low + (high-low)*d.Float64() }
 
-func (d dice) exponential(mean float64) float64 { return mean * d.ExpFloat64() }
+func (d generator) exponential(mean float64) float64 { return mean * d.ExpFloat64() }
 
 // flaky picks a fifth of so many sites.
 func flaky(seed uint64, sites int) []bool {
 	picked := make([]bool, sites)
-	for _, i := range flakyStream.dice(seed).Perm(sites)[:sites/5] {
+	for _, i := range flakyStream.generator(seed).Perm(sites)[:sites/5] {
 		picked[i] = true
 	}
 	return picked

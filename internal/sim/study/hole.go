@@ -10,16 +10,16 @@ import (
 )
 
 var (
-	castillo  = enter("castillo", papers.Castillo)
-	botR      = enter("bot-r", papers.BoTR)
-	holeBoTR  = enter("biggest-hole", papers.BiggestHole)
-	egEDF     = enter("eg-edf", papers.EGEDF)
-	holeAlone = enter("biggest-hole-alone", papers.Advance{BiggestHole: true}.Make)
+	castillo  = newCandidate("castillo", papers.Castillo)
+	botR      = newCandidate("bot-r", papers.BoTR)
+	holeBoTR  = newCandidate("biggest-hole", papers.BiggestHole)
+	egEDF     = newCandidate("eg-edf", papers.EGEDF)
+	holeAlone = newCandidate("biggest-hole-alone", papers.Advance{BiggestHole: true}.Make)
 
 	// The variants that tell what each part adds.
-	holeParts = []entrant{
-		castillo, enter("bot-r-periodic", papers.Advance{Repack: papers.Periodically}.Make), botR,
-		holeAlone, enter("biggest-hole-periodic", papers.Advance{BiggestHole: true, Repack: papers.Periodically}.Make), holeBoTR,
+	holeParts = []candidate{
+		castillo, newCandidate("bot-r-periodic", papers.Advance{Repack: papers.Periodically}.Make), botR,
+		holeAlone, newCandidate("biggest-hole-periodic", papers.Advance{BiggestHole: true, Repack: papers.Periodically}.Make), holeBoTR,
 	}
 )
 
@@ -42,13 +42,14 @@ func wasRejected(o sim.Outcome) bool { return o == sim.Rejected }
 func wasAccepted(o sim.Outcome) bool { return o != sim.Rejected }
 func unfulfilled(o sim.Outcome) bool { return o != sim.OnTime }
 
-func biggestHole(l *lab) ([]Table, []Claim) {
-	main := []entrant{castillo, botR, holeBoTR, egEDF, easy, duly}
+func biggestHole(l *runner) ([]Table, []Claim) {
+	main := []candidate{castillo, botR, holeBoTR, egEDF, easy, duly}
 	var scenarios []results
 	var claims []Claim
 	for _, s := range laneScenarios {
-		r := l.run(s.String(), s.draw, append([]entrant{egEDF, easy, duly}, holeParts...))
-		scenarios, claims = append(scenarios, r), append(claims, laneClaims(s, r)...)
+		r := l.run(s.String(), s.draw, append([]candidate{egEDF, easy, duly}, holeParts...))
+		scenarios = append(scenarios, r)
+		claims = append(claims, laneClaims(s, r)...)
 	}
 	each := func(m measure) (rows []row) {
 		for i, s := range laneScenarios {
@@ -60,9 +61,9 @@ func biggestHole(l *lab) ([]Table, []Claim) {
 	first := scenarios[0]
 	var rates, failures, causes []row
 	for jobs := 100; jobs <= laneJobs; jobs += 100 {
-		rate := func(t *trial) float64 { return 100 * among(jobs, wasAccepted)(t) / float64(jobs) }
+		rate := func(t *trial) float64 { return 100 * countAmongFirst(jobs, wasAccepted)(t) / float64(jobs) }
 		rates = append(rates, row{strconv.Itoa(jobs), first, rate})
-		failures = append(failures, row{strconv.Itoa(jobs), first, among(jobs, unfulfilled)})
+		failures = append(failures, row{strconv.Itoa(jobs), first, countAmongFirst(jobs, unfulfilled)})
 	}
 	for _, cause := range []model.Cause{model.Infeasible, model.Utilisation, model.Fragmentation, model.EarlierDecisions} {
 		causes = append(causes, row{"rejected: " + string(cause), first, func(t *trial) float64 { return float64(t.refusals[cause]) }})
@@ -72,26 +73,26 @@ func biggestHole(l *lab) ([]Table, []Claim) {
 	with := ", with " + laneScenarios[0].String()
 	return []Table{
 		Table{Name: "qos", Title: "QoS not fulfilled: rejected or late, of 500", Unit: "jobs", By: "scenario", Plot: Bars}.
-			filled(each(among(laneJobs, unfulfilled)), main, nil),
+			withResults(each(countAmongFirst(laneJobs, unfulfilled)), main, nil),
 		Table{Name: "rejected", Title: "Rejected, of 500", Unit: "jobs", By: "scenario"}.
-			filled(each(among(laneJobs, wasRejected)), holeParts, nil),
+			withResults(each(countAmongFirst(laneJobs, wasRejected)), holeParts, nil),
 		Table{Name: "scheduled-job-rate", Title: "Scheduled job rate" + with, Unit: "%", By: "jobs submitted", Plot: Lines}.
-			filled(rates, main, nil),
+			withResults(rates, main, nil),
 		Table{Name: "qos-by-jobs", Title: "QoS not fulfilled" + with, Unit: "jobs", By: "jobs submitted", Plot: Lines}.
-			filled(failures, main, nil),
+			withResults(failures, main, nil),
 		Table{Name: "causes", Title: "Causes of rejection" + with, By: "measure"}.
-			filled(causes, []entrant{castillo, botR, holeAlone, holeBoTR, egEDF}, nil),
+			withResults(causes, []candidate{castillo, botR, holeAlone, holeBoTR, egEDF}, nil),
 	}, claims
 }
 
 func laneClaims(s lanes, r results) []Claim {
-	beats := func(what string, winner, loser entrant, outcome func(sim.Outcome) bool) Claim {
-		m := among(laneJobs, outcome)
+	beats := func(what string, winner, loser candidate, outcome func(sim.Outcome) bool) Claim {
+		m := countAmongFirst(laneJobs, outcome)
 		return claim(fmt.Sprintf("%s %s than %s: %s", winner.name, what, loser.name, s), r.of(winner.name, m), r.of(loser.name, m))
 	}
 	return []Claim{
-		beats("fails fewer jobs", holeBoTR, castillo, unfulfilled).by(gainOnCastillo),
-		beats("fails fewer jobs", holeBoTR, botR, unfulfilled).by(gainOnBoTR),
+		beats("fails fewer jobs", holeBoTR, castillo, unfulfilled).withPublished(gainOnCastillo),
+		beats("fails fewer jobs", holeBoTR, botR, unfulfilled).withPublished(gainOnBoTR),
 		beats("rejects fewer jobs", botR, castillo, wasRejected),
 		beats("rejects fewer jobs", holeAlone, castillo, wasRejected),
 	}

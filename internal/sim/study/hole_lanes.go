@@ -25,7 +25,7 @@ func (l lanes) draw(seed uint64) *sim.Scenario {
 	for i := range l.count {
 		s.Sites = append(s.Sites, newSite(i, 1, speeds[i*len(speeds)/l.count]))
 	}
-	jobs, errors := jobStream.dice(seed), errorStream.dice(seed)
+	jobs, errors := jobStream.generator(seed), errorStream.generator(seed)
 	for i := range laneJobs {
 		submit, seconds := float64(i*laneEvery), jobs.uniform(60, 600)
 		opens := submit + jobs.uniform(0, 1800)

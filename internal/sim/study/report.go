@@ -52,7 +52,7 @@ type Estimate struct {
 // Claim is a paper's statement that one figure is lower than another.
 type Claim struct {
 	Text      string   `json:"text"`
-	Published *float64 `json:"published"` // by how many percent; nil if the paper does not say
+	Published *float64 `json:"published"` // withPublished how many percent; nil if the paper does not say
 	Measured  Estimate `json:"measured"`  // likewise, from the differences seed by seed
 	Finding   Finding  `json:"finding"`
 }
@@ -96,8 +96,8 @@ func claim(text string, lower, higher sample) Claim {
 	return c
 }
 
-// by adds the gain that the paper states.
-func (c Claim) by(percent float64) Claim {
+// withPublished adds the gain that the paper states.
+func (c Claim) withPublished(percent float64) Claim {
 	c.Published = &percent
 	return c
 }

@@ -19,7 +19,7 @@ type Study struct {
 	Name  string
 	Paper string
 
-	conduct func(*lab) ([]Table, []Claim)
+	experiment func(*runner) ([]Table, []Claim)
 }
 
 // All returns the studies.
@@ -27,7 +27,7 @@ func All() []Study {
 	return []Study{
 		{"dhc", "Gokuldev, Sowtharya and Manishankar: Deadline Hit Count", deadlineHitCount},
 		{"biggest-hole", "Suganya: Biggest Hole", biggestHole},
-		{"ahswdg", "Saxena, Kumar, Kumar and Saxena: AHSWDG", ants},
+		{"ahswdg", "Saxena, Kumar, Kumar and Saxena: AHSWDG", ahswdgStudy},
 	}
 }
 
@@ -50,10 +50,10 @@ type Options struct {
 	Progress func(scenario string) // told of each as it begins, unless nil
 }
 
-// Run conducts the study on all CPUs. The same options always give the same report.
+// Run runs the study on all CPUs. The same options always give the same report.
 func (s Study) Run(ctx context.Context, options Options) (*Report, error) {
-	l := &lab{Options: options, ctx: ctx}
-	tables, claims := s.conduct(l)
+	l := &runner{Options: options, ctx: ctx}
+	tables, claims := s.experiment(l)
 	if l.err != nil {
 		return nil, fmt.Errorf("study %s: %w", s.Name, l.err)
 	}

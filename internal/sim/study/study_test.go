@@ -40,7 +40,8 @@ func TestClaimsGoByPairs(t *testing.T) {
 		{base, 0, Unclear},
 	} {
 		got := claim("", c.ours, base)
-		if near(t, "the gain", got.Measured.Mean, c.gain, 1e-9); got.Finding != c.want {
+		near(t, "the gain", got.Measured.Mean, c.gain, 1e-9)
+		if got.Finding != c.want {
 			t.Errorf("%v against %v: %s, want %s", c.ours, base, got.Finding, c.want)
 		}
 	}
@@ -72,7 +73,7 @@ func TestScenariosAreAsDescribed(t *testing.T) {
 		for _, row := range b.Workload.Rows {
 			length += row.Runtime.Seconds() / 60
 		}
-		near(t, "the mean chance of a mishap", sample(b.Mishaps).estimate().Mean, 0.2*0.3+0.8*0.02, 1e-9)
+		near(t, "the mean chance of a mishap", sample(b.LossChances).estimate().Mean, 0.2*0.3+0.8*0.02, 1e-9)
 	}
 	near(t, "the grid's load", singles/seeds, 0.7, 0.03)
 	near(t, "its load with bags", bags/seeds, 0.7, 0.06)
@@ -90,16 +91,16 @@ func TestMoreResourcesChangeNoJob(t *testing.T) {
 
 // Two resources of speeds 1 and 3 run a job of 30s each, so they are busy for 30s and 10s.
 func TestTablesHoldWhatWasRun(t *testing.T) {
-	l := &lab{Options: Options{Seeds: 2}, ctx: t.Context()}
+	l := &runner{Options: Options{Seeds: 2}, ctx: t.Context()}
 	r := l.run("", func(seed uint64) *sim.Scenario {
 		s := newScenario(seed, model.LateRun)
 		s.Sites = append(s.Sites, newSite(0, 1, 1), newSite(1, 1, 3))
 		s.Workload.Rows = append(s.Workload.Rows, newRow(0, 0, 30), newRow(1, 0, 30))
 		s.Workload.Rows[1].Deadline = at(20)
 		return s
-	}, []entrant{ahswdg})
-	rows := []row{{"", r, makespan}, {"", r, turnaround}, {"", r, shareAt(0)}, {"", r, balance}, {"", r, among(1, unfulfilled)}, {"", r, among(2, unfulfilled)}}
-	table := Table{}.filled(rows, []entrant{ahswdg, duly}, nil)
+	}, []candidate{ahswdg})
+	rows := []row{{"", r, makespan}, {"", r, turnaround}, {"", r, shareAt(0)}, {"", r, balance}, {"", r, countAmongFirst(1, unfulfilled)}, {"", r, countAmongFirst(2, unfulfilled)}}
+	table := Table{}.withResults(rows, []candidate{ahswdg, duly}, nil)
 	for i, want := range []float64{30, 20, 75, 0.8, 0, 1} {
 		if got := *table.Columns[0].Measured[i]; got != (Estimate{Mean: want}) || table.Columns[1].Measured[i] != nil {
 			t.Errorf("row %d is %v and %v, want %v and nothing", i, got, table.Columns[1].Measured[i], want)
@@ -109,8 +110,8 @@ func TestTablesHoldWhatWasRun(t *testing.T) {
 
 func rehearse(t *testing.T, s Study, full bool) Report {
 	t.Helper()
-	l := &lab{Options: Options{Seeds: 2, Full: full}, ctx: t.Context(), mostRows: 20}
-	tables, claims := s.conduct(l)
+	l := &runner{Options: Options{Seeds: 2, Full: full}, ctx: t.Context(), mostRows: 20}
+	tables, claims := s.experiment(l)
 	if l.err != nil {
 		t.Fatal(l.err)
 	}

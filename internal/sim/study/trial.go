@@ -56,8 +56,8 @@ func imbalance(t *trial) float64   { return 1 - t.Balance }
 
 func sitesPerBag(t *trial) float64 { return float64(t.bagSites) / float64(max(1, t.bags)) }
 
-// among counts those of the first jobs whose outcome matches.
-func among(first int, match func(sim.Outcome) bool) measure {
+// countAmongFirst counts those of the first jobs whose outcome matches.
+func countAmongFirst(first int, match func(sim.Outcome) bool) measure {
 	return func(t *trial) (count float64) {
 		for _, outcome := range t.outcomes[:min(first, len(t.outcomes))] {
 			if match(outcome) {

@@ -18,7 +18,7 @@ type event struct {
 type eventKind uint8
 
 const (
-	runMoves eventKind = iota // it finishes, or completes a checkpoint
+	runStepEnds eventKind = iota // it finishes, or completes a checkpoint
 	workerExpires
 	siteFails
 	outageNoticed
@@ -28,19 +28,19 @@ const (
 	loadSampled
 )
 
-// agenda is a heap of events, the earliest first.
-type agenda []*event
+// An eventQueue is a heap of events, the earliest first.
+type eventQueue []*event
 
-func (a *agenda) Len() int      { return len(*a) }
-func (a *agenda) Swap(i, j int) { (*a)[i], (*a)[j] = (*a)[j], (*a)[i] }
-func (a *agenda) Push(e any)    { *a = append(*a, e.(*event)) }
+func (a *eventQueue) Len() int      { return len(*a) }
+func (a *eventQueue) Swap(i, j int) { (*a)[i], (*a)[j] = (*a)[j], (*a)[i] }
+func (a *eventQueue) Push(e any)    { *a = append(*a, e.(*event)) }
 
-func (a *agenda) Less(i, j int) bool {
+func (a *eventQueue) Less(i, j int) bool {
 	x, y := (*a)[i], (*a)[j]
 	return x.at < y.at || x.at == y.at && (x.kind < y.kind || x.kind == y.kind && x.serial < y.serial)
 }
 
-func (a *agenda) Pop() any {
+func (a *eventQueue) Pop() any {
 	*a = (*a)[:len(*a)-1]
 	return nil
 }

@@ -15,37 +15,37 @@ import (
 	"github.com/duly-scheduler/duly/internal/sim"
 )
 
-// A lab runs scenarios over the seeds. It keeps its first failure and does no
+// A runner runs scenarios over the seeds. It keeps its first failure and does no
 // more after it, so that a study reads straight through.
-type lab struct {
+type runner struct {
 	Options
 	ctx      context.Context
-	mostRows int // of each workload, for a quick rehearsal; 0 for all
+	mostRows int // of each workload, for a quick test; 0 for all
 	err      error
 }
 
-// An entrant is a policy under test. It is made for one trial, where it may keep notes.
-type entrant struct {
+// A candidate is a policy under test. It is made for one trial, where it may keep notes.
+type candidate struct {
 	name string
 	make func(*trial) policy.Maker
 }
 
-func enter(name string, maker policy.Maker) entrant {
-	return entrant{name, func(*trial) policy.Maker { return maker }}
+func newCandidate(name string, maker policy.Maker) candidate {
+	return candidate{name, func(*trial) policy.Maker { return maker }}
 }
 
 // The policies that every study shows beside its paper's.
 var (
-	easy = enter("easy", queue.EASY)
-	duly = enter("duly", promise.Duly)
+	easy = newCandidate("easy", queue.EASY)
+	duly = newCandidate("duly", promise.Duly)
 )
 
 // results are the trials of one scenario: by policy, then by seed.
 type results map[string][]trial
 
-func (l *lab) run(title string, draw func(seed uint64) *sim.Scenario, entrants []entrant) results {
+func (l *runner) run(title string, draw func(seed uint64) *sim.Scenario, candidates []candidate) results {
 	all := results{}
-	for _, e := range entrants {
+	for _, e := range candidates {
 		all[e.name] = make([]trial, l.Seeds)
 	}
 	if l.err != nil {
@@ -62,7 +62,7 @@ func (l *lab) run(title string, draw func(seed uint64) *sim.Scenario, entrants [
 			if rows := &scenario.Workload.Rows; l.mostRows > 0 {
 				*rows = (*rows)[:min(len(*rows), l.mostRows)]
 			}
-			for _, e := range entrants {
+			for _, e := range candidates {
 				if err := ctx.Err(); err != nil {
 					return err
 				}
@@ -96,8 +96,8 @@ type row struct {
 	measure
 }
 
-// along returns a row for each of some scenarios that differ in one number.
-func along(numbers []int, scenarios []results, m measure) []row {
+// rowsByNumber returns a row for each of some scenarios that differ in one number.
+func rowsByNumber(numbers []int, scenarios []results, m measure) []row {
 	rows := make([]row, len(numbers))
 	for i, n := range numbers {
 		rows[i] = row{strconv.Itoa(n), scenarios[i], m}
@@ -108,12 +108,12 @@ func along(numbers []int, scenarios []results, m measure) []row {
 // published is a paper's figures: by policy, then by row.
 type published map[string][]float64
 
-// filled returns the table with its rows, and a column for each entrant.
-func (t Table) filled(rows []row, entrants []entrant, paper published) Table {
+// withResults returns the table with its rows, and a column for each candidate.
+func (t Table) withResults(rows []row, candidates []candidate, paper published) Table {
 	for _, r := range rows {
 		t.Rows = append(t.Rows, r.label)
 	}
-	for _, e := range entrants {
+	for _, e := range candidates {
 		column := Column{Policy: e.name, Published: slices.Clone(paper[e.name])}
 		for _, r := range rows {
 			var cell *Estimate
