@@ -97,16 +97,5 @@ func simulatedSites(path string) ([]model.SiteSpec, error) {
 		return nil, fmt.Errorf("--sites: %w", err)
 	}
 	defer file.Close()
-	sites, err := config.ReadSites(path, file, engines.Specs())
-	if err != nil {
-		return nil, err
-	}
-	specs := make([]model.SiteSpec, len(sites))
-	for i, site := range sites {
-		if !site.Given.CPUs {
-			return nil, fmt.Errorf("%s: site %s has no size, and a simulation cannot find it out; add cpus = N under [sites.%[2]s]", path, site.Name)
-		}
-		specs[i] = site.Complete(model.Supply{})
-	}
-	return specs, nil
+	return config.ReadSimulatedSites(path, file, engines.Specs())
 }
