@@ -16,7 +16,9 @@ type admission struct {
 	trend     *trend
 	pool      *pool
 	queue     *queue
+	plan      *plan
 	rescuer   *rescuer
+	backlog   *backlog
 	layout    *layout
 	estimator *estimator
 	pricer    *pricer
@@ -152,7 +154,7 @@ func (a *admission) harmedInLayout(newcomer *jobState) *jobState {
 	}
 	a.layout.build(toForecast, nil)
 	for _, p := range atRisk {
-		a.layout.backlog.place(p.job)
+		a.backlog.place(p.job)
 		without := a.estimator.plannedOdds(p.job)
 		if without.chanceBy(p.job.Deadline) > p.chance+leastHarm {
 			return p.job
@@ -180,7 +182,7 @@ func (a *admission) promisesAtRisk(newcomer *jobState) []promiseAtRisk {
 	}
 	var atRisk []promiseAtRisk
 	for _, j := range behind[:min(len(behind), a.layout.reach())] {
-		if !j.Standing.Promised() || !a.layout.plan.hasPlaced(j) || a.startsInGoodTime(j) {
+		if !j.Standing.Promised() || !a.plan.hasPlaced(j) || a.startsInGoodTime(j) {
 			continue
 		}
 		o := a.estimator.plannedOdds(j)

@@ -36,7 +36,10 @@ func newPlanner(e *env) *planner {
 	layout := &layout{env: e, trend: trend, pool: pool, queue: queue, plan: plan, booker: booker, backlog: backlog}
 	estimator := &estimator{env: e, jobs: jobs, trend: trend, pool: pool, queue: queue, layout: layout, calibration: forecast.NewCalibration(e.Memory)}
 	pricer := &pricer{env: e, pool: pool, estimator: estimator}
-	admission := &admission{env: e, jobs: jobs, trend: trend, pool: pool, queue: queue, rescuer: rescuer, layout: layout, estimator: estimator, pricer: pricer}
+	admission := &admission{
+		env: e, jobs: jobs, trend: trend, pool: pool, queue: queue, plan: plan,
+		rescuer: rescuer, backlog: backlog, layout: layout, estimator: estimator, pricer: pricer,
+	}
 	migrator := &migrator{env: e, trend: trend, pool: pool, queue: queue, plan: plan, rescuer: rescuer}
 	pipelines := &pipelineJudge{env: e, jobs: jobs, pool: pool, queue: queue, outlooks: map[*model.Job]pipelineOutlook{}}
 	advisor := &advisor{env: e, jobs: jobs, pool: pool, queue: queue, estimator: estimator, admission: admission, pipelines: pipelines}
