@@ -3,10 +3,8 @@ package files
 import (
 	"archive/tar"
 	"context"
-	"errors"
 	"io"
 	"io/fs"
-	"slices"
 	"time"
 )
 
@@ -17,7 +15,7 @@ type Archive struct {
 	listed   Answer
 }
 
-// OpenArchive lists what a trip's attempt has left. The error is ErrLost if the site no longer has it.
+// OpenArchive lists what an attempt has left. The error is ErrLost if the site no longer has it.
 func (c *Transfer) OpenArchive(ctx context.Context, t *AttemptFiles) (*Archive, error) {
 	listed, err := t.ask(ctx, Request{Op: ListKept})
 	if err != nil {
@@ -37,28 +35,25 @@ func (a *Archive) WriteTar(ctx context.Context, to io.Writer) error {
 			return err
 		}
 	}
-	err := a.transfer.inBatches(ctx, left, func(load []Piece) error { return a.copyBatch(ctx, load, archive) })
+	err := a.transfer.inBatches(ctx, left, func(batch []Piece) error { return a.copyBatch(ctx, batch, archive) })
 	if err != nil {
 		return err
 	}
 	return archive.Close()
 }
 
-func (a *Archive) copyBatch(ctx context.Context, load []Piece, archive *tar.Writer) error {
-	got, err := a.attempt.ask(ctx, Request{Op: GetKept, Pieces: load})
+func (a *Archive) copyBatch(ctx context.Context, batch []Piece, archive *tar.Writer) error {
+	got, err := a.attempt.download(ctx, GetKept, batch)
 	if err != nil {
 		return err
 	}
-	if !slices.EqualFunc(load, got.Pieces, func(asked, got Piece) bool { return asked.Length == int64(len(got.Data)) }) {
-		return errors.New("the site did not send what was asked for")
-	}
-	for i, piece := range load {
+	for i, piece := range batch {
 		if piece.Offset == 0 {
 			if err := archive.WriteHeader(a.header(piece.Entry)); err != nil {
 				return err
 			}
 		}
-		if _, err := archive.Write(got.Pieces[i].Data); err != nil {
+		if _, err := archive.Write(got[i].Data); err != nil {
 			return err
 		}
 	}

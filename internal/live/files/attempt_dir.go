@@ -4,19 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/duly-scheduler/duly/internal/live/codec"
 	v13 "github.com/duly-scheduler/duly/internal/live/v13"
 )
 
-// attemptDir is an attempt's folder in a depot. It appears whole.
+// attemptDir is the path of an attempt's folder in a SiteDir. The folder appears whole.
 type attemptDir string
 
 func (d SiteDir) attemptDir(r Request) attemptDir {
@@ -30,7 +28,7 @@ func (d SiteDir) attemptDir(r Request) attemptDir {
 func (b attemptDir) work() string         { return filepath.Join(string(b), "work") }
 func (b attemptDir) manifestFile() string { return filepath.Join(string(b), "manifest-2.cbor") }
 
-// manifest is what a berth was given, with the versions that the files had at home.
+// manifest lists the inputs that an attempt was given, with the versions that they had at home.
 type manifest []Entry
 
 func (b attemptDir) manifest() (manifest, error) {
@@ -55,17 +53,14 @@ func (b attemptDir) firstReleaseManifest() (manifest, error) {
 	return m, err
 }
 
-func (b attemptDir) exists() bool {
-	_, err := os.Stat(string(b))
-	return err == nil
-}
+func (b attemptDir) exists() bool { return exists(string(b)) }
 
 func (b attemptDir) draftPrefix() string { return draftPrefix + filepath.Base(string(b)) + "-" }
 
-// remove also takes the drafts that were left by a process which died while it laid the berth.
+// remove deletes the folder, and any draft of it that a process left when it died.
 func (b attemptDir) remove() error {
 	beside := filepath.Dir(string(b))
-	folders, _ := os.ReadDir(beside) // there is none until the first is laid
+	folders, _ := os.ReadDir(beside) // It does not exist before the first attempt.
 	err := removeTree(string(b))
 	for _, folder := range folders {
 		if strings.HasPrefix(folder.Name(), b.draftPrefix()) {
@@ -75,7 +70,8 @@ func (b attemptDir) remove() error {
 	return err
 }
 
-// prepare gives an attempt copies of its own, so that it can spoil no other's.
+// prepare makes an attempt's folder with copies of its inputs, so that the attempt can spoil no other's. It
+// answers with no Dir if some of them are missing.
 func (d SiteDir) prepare(ctx context.Context, b attemptDir, entries []Entry) (Answer, error) {
 	if b.exists() {
 		return Answer{Dir: b.work()}, nil
@@ -83,25 +79,14 @@ func (d SiteDir) prepare(ctx context.Context, b attemptDir, entries []Entry) (An
 	if len(d.missing(entries)) > 0 {
 		return Answer{}, nil
 	}
-	err := os.MkdirAll(filepath.Dir(string(b)), 0o700)
+	err := buildFolder(string(b), b.draftPrefix(), func(draft string) error { return d.fill(ctx, attemptDir(draft), entries) })
 	if err != nil {
-		return Answer{}, err
-	}
-	draft, err := os.MkdirTemp(filepath.Dir(string(b)), b.draftPrefix())
-	if err != nil {
-		return Answer{}, err
-	}
-	defer func() { _ = removeTree(draft) }() // or it goes with the berth
-	if err := d.fill(ctx, attemptDir(draft), entries); err != nil {
-		return Answer{}, err
-	}
-	// A request that was given up may have been quicker.
-	if err := os.Rename(draft, string(b)); err != nil && !b.exists() {
 		return Answer{}, err
 	}
 	return Answer{Dir: b.work()}, nil
 }
 
+// fill puts the copies of the inputs, and the records of them, in a new folder.
 func (d SiteDir) fill(ctx context.Context, b attemptDir, entries []Entry) error {
 	if err := os.Mkdir(b.work(), 0o700); err != nil {
 		return err
@@ -115,7 +100,7 @@ func (d SiteDir) fill(ctx context.Context, b attemptDir, entries []Entry) error 
 		if entry.Mode.IsDir() {
 			err = work.MkdirAll(entry.Path, 0o777)
 		} else {
-			err = d.copyInput(work, entry)
+			err = copyFile(plainTree(d.inputs()), string(entry.Version), work, entry)
 		}
 		if err = errors.Join(cause(err), ctx.Err()); err != nil {
 			return fmt.Errorf("cannot put %q in the task's folder in %s: %w", entry.Path, d, err)
@@ -134,44 +119,7 @@ func (d SiteDir) fill(ctx context.Context, b attemptDir, entries []Entry) error 
 	return b.recordCopies(ctx, entries)
 }
 
-// copyInput shares blocks with the original where the file system can.
-func (d SiteDir) copyInput(work *os.Root, entry Entry) error {
-	from, err := os.Open(d.input(entry.Version))
-	if err != nil {
-		return err
-	}
-	defer from.Close()
-	to, err := create(work, entry.Path)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(to, from)
-	return errors.Join(err, to.Close(), setModeAndTime(work, entry))
-}
-
-// create opens a file for writing, and keeps what it holds.
-func create(root *os.Root, path string) (*os.File, error) {
-	if err := root.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return nil, err
-	}
-	return root.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
-}
-
-// setModeAndTime gives a file that is written its mode and its time.
-func setModeAndTime(root *os.Root, entry Entry) error {
-	return errors.Join(root.Chmod(entry.Path, entry.Mode.Perm()), root.Chtimes(entry.Path, time.Time{}, time.Unix(0, entry.Modified)))
-}
-
-// setFolderModes leaves each folder open to its owner, who could not move or fill it otherwise.
-func setFolderModes(root *os.Root, entries []Entry) (err error) {
-	for _, entry := range entries {
-		if entry.Mode.IsDir() {
-			err = errors.Join(err, root.Chmod(entry.Path, entry.Mode.Perm()|0o700))
-		}
-	}
-	return err
-}
-
+// get reads parts of the files that an attempt wrote.
 func (b attemptDir) get(pieces []Piece) (Answer, error) {
 	if !b.survived() {
 		return Answer{Lost: true}, nil
@@ -181,9 +129,14 @@ func (b attemptDir) get(pieces []Piece) (Answer, error) {
 		return Answer{}, err
 	}
 	defer work.Close()
+	return readPieces(work, pieces)
+}
+
+// readPieces answers a request for parts of the files in a tree.
+func readPieces(from tree, pieces []Piece) (Answer, error) {
 	pieces = slices.Clone(pieces)
 	for i := range pieces {
-		if _, err := pieces[i].read(work); err != nil {
+		if _, err := pieces[i].read(from); err != nil {
 			return Answer{}, fmt.Errorf("cannot read %q: %w", pieces[i].Path, cause(err))
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-func TestDropTakesAHalfLaidBerth(t *testing.T) {
+func TestRemoveTakesAHalfPreparedFolder(t *testing.T) {
 	r := newRig(t, "true")
 	r.run(r.attempt("", ""), "mkdir -p ../../.duly-part-1-42/work ../../.duly-part-1.saves-42 ../../.duly-part-11-42")
 	_, err := r.site.Serve(t.Context(), Request{Op: Remove, Worker: 1, Attempt: 1})

@@ -25,7 +25,8 @@ type Audit struct {
 
 // Add checks the next task. Its error is worded for the user.
 func (a *Audit) Add(p Plan) error {
-	if a.tasks++; a.tasks == 1 {
+	a.tasks++
+	if a.tasks == 1 {
 		a.read, a.writers = map[string]bool{}, map[string]int{}
 	}
 	if err := p.Check(); err != nil {

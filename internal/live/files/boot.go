@@ -15,14 +15,14 @@ func thisBoot() (host, run string) {
 	return host, string(id)
 }
 
-// Occupy is for the machine that is about to run a task in a folder that Send
-// made. That need not be the machine which serves the depot.
+// Occupy notes in a folder that SendInputs made which machine is about to run the task there, and since which
+// boot. The runner calls it, since its machine need not be the one that serves the SiteDir.
 func Occupy(dir string) error {
 	host, run := thisBoot()
 	return os.WriteFile(attemptDir(filepath.Dir(dir)).bootFile(), []byte(host+"\n"+run), 0o600)
 }
 
-// survived reports whether the berth holds what its task wrote. A task's writes
+// survived reports whether the attempt's folder holds what its task wrote. A task's writes
 // are not synced, so after a restart of its machine they cannot be trusted.
 func (b attemptDir) survived() bool {
 	noted, _ := os.ReadFile(b.bootFile())

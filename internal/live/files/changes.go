@@ -55,7 +55,7 @@ func (b attemptDir) recordCopies(ctx context.Context, given manifest) error {
 			return errors.Join(err, ctx.Err())
 		}
 	}
-	return os.Remove(b.copiesFile()) // the clock was set back, so the versions prove nothing
+	return os.Remove(b.copiesFile()) // The clock was set back, so the versions prove nothing.
 }
 
 // fileSystemTime reads the clock of the file system that holds one of duly's own files.
@@ -81,10 +81,10 @@ func (b attemptDir) copies() map[string]Version {
 	return versions
 }
 
-// compareCopies stands in where there is no record. It vouches only for the
-// inputs that still have their mode and time, and the bytes of the site's original.
+// compareCopies finds the unchanged inputs of a folder that has no record of its copies. It accepts only those
+// that still have their mode, their time and the bytes of the cached original.
 func (b attemptDir) compareCopies() map[string]Version {
-	given, _ := b.manifest() // without it, all counts as changed
+	given, _ := b.manifest() // Without it, all counts as changed.
 	versions := map[string]Version{}
 	for _, entry := range given {
 		path := filepath.Join(b.work(), entry.Path)

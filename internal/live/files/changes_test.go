@@ -19,9 +19,9 @@ func TestEveryChangeToAnInputComesHome(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, "mkdir e; echo a >e/a; echo b >e/b; touch -r e/a e/b")
-			trip := r.attempt("e", "e")
-			r.run(trip, test.script)
-			r.must(r.bring(trip))
+			attempt := r.attempt("e", "e")
+			r.run(attempt, test.script)
+			r.must(r.bring(attempt))
 			r.holds(r.dir, test.want)
 		})
 	}
@@ -29,19 +29,19 @@ func TestEveryChangeToAnInputComesHome(t *testing.T) {
 
 func TestChangeOfModeComesHome(t *testing.T) {
 	r := newRig(t, "echo a >a")
-	trip := r.attempt("a", "a")
-	r.run(trip, "chmod 700 a")
-	r.must(r.bring(trip))
+	attempt := r.attempt("a", "a")
+	r.run(attempt, "chmod 700 a")
+	r.must(r.bring(attempt))
 	r.hasModes(r.dir, map[string]fs.FileMode{"a": 0o700})
 }
 
 // The first release recorded no versions of the copies, only a manifest.
 func TestFolderWithOnlyAManifest(t *testing.T) {
 	r := newRig(t, "mkdir e; echo a >e/a; echo b >e/b; touch -r e/a e/b")
-	trip := r.attempt("e", "e")
-	dir := r.run(trip, "echo X >e/a; touch -r e/b e/a")
+	attempt := r.attempt("e", "e")
+	dir := r.run(attempt, "echo X >e/a; touch -r e/b e/a")
 	r.shell(r.dir, "echo edited >e/b")
 	r.must(os.RemoveAll(filepath.Join(dir, "../copies")))
-	r.must(r.bring(trip))
+	r.must(r.bring(attempt))
 	r.holds(r.dir, contents{"e/a": "X", "e/b": "edited"})
 }

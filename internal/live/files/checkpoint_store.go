@@ -11,17 +11,18 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/duly-scheduler/duly/internal/live/durable"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
 // generations is how many checkpoints of a task are kept.
 const generations = 2
 
-// CheckpointStore is the absolute path of a folder at home that holds checkpoints. A
-// task's has a folder SERIAL-ATTEMPT-COUNT for each, which appears whole.
+// CheckpointStore is the absolute path of a folder at home that holds checkpoints. A task's store has a folder
+// named SERIAL-ATTEMPT-COUNT for each checkpoint, which appears whole.
 type CheckpointStore string
 
-// Erase removes the vault.
+// Erase removes the store.
 func (v CheckpointStore) Erase() error { return removeTree(string(v)) }
 
 func (v CheckpointStore) file(name string) string { return filepath.Join(string(v), name) }
@@ -42,20 +43,20 @@ func (v CheckpointStore) names() (names []string, err error) {
 
 // newest returns the path of a task's newest checkpoint, or "" if it has none.
 func (v CheckpointStore) newest() string {
-	kept, _ := v.names() // SendCheckpoint reports a vault that cannot be read
+	kept, _ := v.names() // SendCheckpoint reports a store that cannot be read
 	if len(kept) == 0 {
 		return ""
 	}
 	return v.file(kept[len(kept)-1])
 }
 
-// checkpointFiles returns the trip to the attempt's shelf.
+// checkpointFiles returns a view of the attempt whose requests concern its SavedCheckpoints.
 func (t *AttemptFiles) checkpointFiles(plan Plan) *AttemptFiles {
 	return &AttemptFiles{Plan: plan, Worker: t.Worker, Attempt: t.Attempt, Call: t.Call, forCheckpoints: true}
 }
 
-// SendCheckpoint makes the attempt's shelf at the site, with its task's newest
-// checkpoint. Its error is worded for the user.
+// SendCheckpoint makes the attempt's SavedCheckpoints at the site, with its task's newest checkpoint in it. Its
+// error is worded for the user.
 func (c *Transfer) SendCheckpoint(ctx context.Context, t *AttemptFiles) (SavedCheckpoints, error) {
 	for {
 		kept, err := t.Checkpoints.names()
@@ -70,15 +71,16 @@ func (c *Transfer) SendCheckpoint(ctx context.Context, t *AttemptFiles) (SavedCh
 			}
 		}
 		dir, err := c.SendInputs(ctx, t.checkpointFiles(plan))
-		// A twin's saves may have pushed that one out.
-		if now, _ := t.Checkpoints.names(); err == nil || slices.Equal(now, kept) {
+		// The saves of a backup attempt may have removed that checkpoint meanwhile.
+		now, _ := t.Checkpoints.names()
+		if err == nil || slices.Equal(now, kept) {
 			return SavedCheckpoints(dir), err
 		}
 	}
 }
 
-// FetchCheckpoint brings the attempt's newest save into the vault, unless it is there,
-// and says which that is. Its error is worded for the user.
+// FetchCheckpoint copies the attempt's newest save into the store, unless it is there, and returns its number and
+// size. Its error is worded for the user.
 func (c *Transfer) FetchCheckpoint(ctx context.Context, of *AttemptFiles) (count int, size model.Bytes, err error) {
 	t, v := of.checkpointFiles(Plan{}), of.Checkpoints
 	picked, err := t.ask(ctx, Request{Op: PickSave})
@@ -95,25 +97,41 @@ func (c *Transfer) FetchCheckpoint(ctx context.Context, of *AttemptFiles) (count
 	}
 	mark := fmt.Sprintf("-%d-%d", t.Attempt, picked.Count)
 	if !slices.ContainsFunc(kept, func(name string) bool { return strings.HasSuffix(name, mark) }) {
-		if err = removeTree(p.draft); err == nil { // an earlier daemon's
-			err = c.fetch(ctx, t, p)
-		}
+		err := c.downloadCheckpoint(ctx, of, p, picked.Count)
 		if err == nil {
-			err = os.WriteFile(filepath.Join(p.draft, orderedName), strconv.AppendInt(nil, int64(of.Guard.Ordered), 10), 0o600)
-		}
-		if err == nil {
-			err = v.add(p, picked.Count, mark)
+			err = v.add(p.draft, mark)
 		}
 		if err != nil {
 			return 0, 0, errors.Join(err, removeTree(p.draft))
 		}
 	}
-	_, _ = t.ask(ctx, Request{Op: ConfirmSave, Count: picked.Count}) // it only lets an evicted runner leave sooner
+	_, _ = t.ask(ctx, Request{Op: ConfirmSave, Count: picked.Count}) // This only lets an evicted runner leave sooner.
 	return picked.Count, Staged{outputs: []*output{p}}.Size(), nil
 }
 
-// add makes a draft the newest checkpoint, and once that is durable removes the oldest.
-func (v CheckpointStore) add(p *output, count int, mark string) error {
+// downloadCheckpoint fills a draft with a save, in the form that a checkpoint has in the store.
+func (c *Transfer) downloadCheckpoint(ctx context.Context, t *AttemptFiles, p *output, count int) error {
+	if err := removeTree(p.draft); err != nil { // An earlier daemon may have left one.
+		return err
+	}
+	if err := c.fetch(ctx, t.checkpointFiles(Plan{}), p); err != nil {
+		return err
+	}
+	save := filepath.Join(p.draft, content, strconv.Itoa(count))
+	if err := os.Rename(save+partialSuffix, filepath.Join(p.draft, partialName)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := os.Rename(save+pickedSuffix, filepath.Join(p.draft, resumeName)); err != nil {
+		return err
+	}
+	if err := os.Remove(filepath.Dir(save)); err != nil {
+		return err
+	}
+	return durable.Replace(filepath.Join(p.draft, orderedName), strconv.AppendInt(nil, int64(t.Guard.Ordered), 10))
+}
+
+// add makes a draft the newest checkpoint, and once that is durable removes the oldest. Its name ends with mark.
+func (v CheckpointStore) add(draft, mark string) error {
 	kept, err := v.names()
 	if err != nil {
 		return err
@@ -123,24 +141,11 @@ func (v CheckpointStore) add(p *output, count int, mark string) error {
 		digits, _, _ := strings.Cut(kept[len(kept)-1], "-")
 		serial, _ = strconv.Atoi(digits)
 	}
-	root, err := os.OpenRoot(string(v))
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	m, draft := merger{Root: root, moving: true}, filepath.Base(p.draft)
-	save := filepath.Join(draft, content, strconv.Itoa(count))
-	if err = m.move(save+partialSuffix, filepath.Join(draft, partialName)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if err = errors.Join(m.move(save+pickedSuffix, filepath.Join(draft, resumeName)), root.Remove(filepath.Dir(save)), m.sync(draft)); err != nil {
-		return err
-	}
-	if err = errors.Join(m.move(draft, fmt.Sprintf("%010d%s", serial+1, mark)), m.sync(".")); err != nil {
+	if err := durable.Rename(draft, v.file(fmt.Sprintf("%010d%s", serial+1, mark))); err != nil {
 		return err
 	}
 	for _, name := range kept[:max(0, len(kept)+1-generations)] {
-		_ = removeTree(v.file(name)) // or with the next
+		_ = removeTree(v.file(name)) // The next save tries again.
 	}
 	return nil
 }

@@ -20,13 +20,13 @@ func (r *rig) saver() *saver {
 	r.Helper()
 	t := r.attempt("", "")
 	t.Checkpoints = CheckpointStore(r.dir + "/vault")
-	shelf, err := r.transfer.SendCheckpoint(r.Context(), t)
+	saves, err := r.transfer.SendCheckpoint(r.Context(), t)
 	r.must(err)
-	r.must(shelf.Open())
-	return &saver{rig: r, attempt: t, saves: shelf}
+	r.must(saves.Open())
+	return &saver{rig: r, attempt: t, saves: saves}
 }
 
-// save makes one that takes several loads to copy.
+// save makes one that takes several batches to copy.
 func (s *saver) save() {
 	s.count++
 	s.shell(s.saves.SaveDir(), fmt.Sprintf("mkdir -p new/part; echo %d >new/part/count; head -c 100000 /dev/zero | tr '\\0' ' ' >new/blank", s.count))
@@ -89,7 +89,7 @@ func TestCopyThatBreaksOffLeavesTheSaveBefore(t *testing.T) {
 	s.save()
 	s.fetches(1)
 	s.save()
-	r.transfer = NewTransfer(func(float64) {}) // whose loads are small again
+	r.transfer = NewTransfer(func(float64) {}) // whose batches are small again
 	r.intercept = func(request Request, _ *Answer) {
 		if request.Op == Get {
 			r.must(os.RemoveAll(filepath.Dir(string(s.saves))))

@@ -27,7 +27,7 @@ type Staged struct {
 	outputs []*output
 }
 
-// Empty reports whether there is nothing to land.
+// Empty reports whether there is nothing to publish.
 func (d Staged) Empty() bool { return len(d.outputs) == 0 }
 
 // Size returns how much was copied.
@@ -40,20 +40,20 @@ func (d Staged) Size() (size model.Bytes) {
 	return size
 }
 
-// output is one declared output.
+// output is one path that --out names, or a folder from which undeclared files come home.
 type output struct {
-	path    string // as declared, and clean
-	place   string // absolute
-	draft   string // holds it under the name content
+	path    string // It begins at the job's folder, and is clean.
+	place   string // The absolute path at which it is published.
+	draft   string // The absolute path of the folder in which it arrives.
 	entries []Entry
 
 	undeclared bool                    // no --out names it
 	given      map[string]changedInput // the inputs among its files, by path
-	ids        []FileID                // of its files
+	ids        []FileID                // The identities of its files in the draft.
 	clockAhead time.Duration           // how far its file system's clock leads this machine's
 }
 
-// wrap says which output an error is about.
+// wrap adds to an error which output it is about.
 func (p *output) wrap(err error) error {
 	if p.undeclared {
 		return err
@@ -61,10 +61,11 @@ func (p *output) wrap(err error) error {
 	return fmt.Errorf("--out %q: %w", p.path, err)
 }
 
+// content is the name that an output has within its draft.
 const content = "content"
 
-// outputs returns the trip's outputs, without those that lie within another.
-// With none declared they are the job's folder, and each folder that is linked into it for an input.
+// outputs returns the attempt's outputs, without those that lie within another. If none is declared, they are the
+// job's folder and each linked folder that holds an input.
 func (t *AttemptFiles) outputs() (all []*output) {
 	if len(t.Out) == 0 {
 		for i, path := range append([]string{"."}, t.linkedFolders()...) {
@@ -110,34 +111,38 @@ func (p Plan) linkedFolders() (links []string) {
 	return links
 }
 
+// within reports whether a clean path is a folder or lies in it.
 func within(folder, path string) bool {
 	return folder == "." || strings.HasPrefix(path+"/", folder+"/")
 }
 
-// inDraft returns the name that one of the parcel's paths has in its draft.
+// inDraft returns the name that one of the output's paths has in its draft.
 func (p *output) inDraft(path string) string {
-	below, _ := filepath.Rel(p.path, path) // it lies within
+	below, _ := filepath.Rel(p.path, path) // It lies within.
 	return filepath.Join(content, below)
 }
 
-// RemoveDrafts removes the trip's drafts, also those of an earlier daemon.
+// RemoveDrafts removes the attempt's drafts, also those of an earlier daemon.
 func (t *AttemptFiles) RemoveDrafts() (err error) {
 	if t.Check() != nil {
-		return nil // nothing was fetched
+		return nil // Nothing was fetched.
 	}
 	for _, p := range t.outputs() {
 		err = errors.Join(err, removeTree(p.draft))
-		if p.path != "." { // the folder may have appeared since
+		if p.path != "." { // The folder may have appeared since.
 			err = errors.Join(err, removeTree(filepath.Join(filepath.Dir(p.place), filepath.Base(p.draft))))
 		}
 	}
 	return err
 }
 
-// FetchOutputs brings an attempt's outputs into drafts, which the caller discards in
-// the end. Its error is worded for the user.
+// FetchOutputs downloads an attempt's outputs into drafts, which the caller removes in the end. Its error is
+// worded for the user.
 func (c *Transfer) FetchOutputs(ctx context.Context, t *AttemptFiles) (Staged, error) {
-	if err := errors.Join(t.Check(), t.RemoveDrafts()); err != nil {
+	if err := t.Check(); err != nil {
+		return Staged{}, err
+	}
+	if err := t.RemoveDrafts(); err != nil {
 		return Staged{}, err
 	}
 	listed, err := t.ask(ctx, Request{Op: List, Paths: t.Out})
@@ -155,18 +160,18 @@ func (c *Transfer) FetchOutputs(ctx context.Context, t *AttemptFiles) (Staged, e
 		}
 		// The folders above the draft may be new too.
 		for path := p.draft; path != t.Dir && within(t.Dir, path); path = filepath.Dir(path) {
-			SyncFolder(filepath.Dir(path))
+			syncFolder(filepath.Dir(path))
 		}
 	}
-	delivery := Staged{Guard: t.Guard, Removed: listed.Removed, Skipped: listed.Skipped, outputs: all}
+	staged := Staged{Guard: t.Guard, Removed: listed.Removed, Skipped: listed.Skipped, outputs: all}
 	for _, p := range all {
 		for _, entry := range p.entries {
 			if _, err := os.Readlink(filepath.Join(t.Dir, entry.Path)); err == nil && entry.Given != "" {
-				delivery.Links = append(delivery.Links, entry.Path)
+				staged.Links = append(staged.Links, entry.Path)
 			}
 		}
 	}
-	return delivery, nil
+	return staged, nil
 }
 
 // withoutRefreshedGitIndexes leaves out each .git/index that is all that changed in its repository.
@@ -184,11 +189,11 @@ func withoutRefreshedGitIndexes(changes []Entry) []Entry {
 	})
 }
 
-// sortInto gives each entry that a site has listed to the last parcel that holds it.
-func sortInto(parcels []*output, entries []Entry) error {
+// sortInto gives each entry that a site has listed to the last output that holds it.
+func sortInto(outputs []*output, entries []Entry) error {
 	for _, entry := range entries {
 		var holder *output
-		for _, p := range parcels {
+		for _, p := range outputs {
 			if within(p.path, entry.Path) {
 				holder = p
 			}
@@ -205,17 +210,20 @@ func sortInto(parcels []*output, entries []Entry) error {
 	return nil
 }
 
-// hasFolder reports whether one of the parcel's paths is a folder at home.
+// hasFolder reports whether one of the output's paths is a folder at home.
 func (p *output) hasFolder(path string) bool {
-	below, _ := filepath.Rel(p.path, path) // it lies within
+	below, _ := filepath.Rel(p.path, path) // It lies within.
 	info, err := os.Stat(filepath.Join(p.place, below))
 	return err == nil && info.IsDir()
 }
 
-// fetch fills a parcel's draft, and makes it durable.
+// fetch downloads one output into its draft, and makes that durable.
 func (c *Transfer) fetch(ctx context.Context, t *AttemptFiles, p *output) error {
 	before := time.Now()
-	if err := errors.Join(makeFolders(filepath.Dir(p.draft), t.Umask), os.Mkdir(p.draft, 0o700)); err != nil {
+	if err := makeFolders(filepath.Dir(p.draft), t.Umask); err != nil {
+		return err
+	}
+	if err := os.Mkdir(p.draft, 0o700); err != nil {
 		return err
 	}
 	made, err := statFile(p.draft)
@@ -237,7 +245,7 @@ func (c *Transfer) fetch(ctx context.Context, t *AttemptFiles, p *output) error 
 			return err
 		}
 		if entry.IsDir() {
-			SyncFolder(path)
+			syncFolder(path)
 			return nil
 		}
 		state, err := statFile(path)
@@ -265,31 +273,33 @@ func (c *Transfer) fillDraft(ctx context.Context, t *AttemptFiles, p *output) er
 		}
 		folders = append(folders, entry)
 	}
-	return errors.Join(setFolderModes(draft, folders), c.inBatches(ctx, left, func(load []Piece) error {
-		got, err := t.ask(ctx, Request{Op: Get, Pieces: load})
+	if err := setFolderModes(draft, folders); err != nil {
+		return err
+	}
+	return c.inBatches(ctx, left, func(batch []Piece) error {
+		got, err := t.download(ctx, Get, batch)
 		if err != nil {
 			return err
 		}
-		if !slices.EqualFunc(load, got.Pieces, func(asked, got Piece) bool { return asked.Length == int64(len(got.Data)) }) {
-			return errors.New("the site did not send what was asked for")
-		}
-		for i, piece := range load {
-			piece.Path, piece.Data = p.inDraft(piece.Path), got.Pieces[i].Data
+		for i, piece := range batch {
+			piece.Path = p.inDraft(piece.Path)
+			piece.Data = got[i].Data
 			if err := piece.write(draft); err != nil {
 				return fmt.Errorf("cannot write in %s: %w", filepath.Dir(p.draft), cause(err))
 			}
 		}
 		return nil
-	}))
+	})
 }
 
-// write syncs a file that is whole, since the site's copy is about to go.
+// write stores a piece in a draft. It syncs a file that is whole, since the site's copy is about to be removed.
 func (p *Piece) write(draft *os.Root) error {
 	file, err := create(draft, p.Path)
 	if err != nil {
 		return err
 	}
-	if _, err = file.WriteAt(p.Data, p.Offset); err == nil && p.last() {
+	_, err = file.WriteAt(p.Data, p.Offset)
+	if err == nil && p.last() {
 		err = errors.Join(setModeAndTime(draft, p.Entry), file.Sync())
 	}
 	return errors.Join(err, file.Close())

@@ -21,17 +21,17 @@ func TestOnlyDeclaredOutputsComeHome(t *testing.T) {
 
 func TestUnchangedInputsStayAsTheyAre(t *testing.T) {
 	r := newRig(t, "mkdir ../store; echo big >../store/data; ln -s ../store linked; echo old >edited; echo old >changed")
-	trip := r.attempt(".", ".")
-	r.run(trip, "echo new >changed; cp linked/data result")
+	attempt := r.attempt(".", ".")
+	r.run(attempt, "echo new >changed; cp linked/data result")
 	r.shell(r.dir, "echo meanwhile >edited")
-	r.must(r.bring(trip))
+	r.must(r.bring(attempt))
 	r.holds(r.around(), contents{"store/data": "big", "job/linked": "link", "job/edited": "meanwhile", "job/changed": "new", "job/result": "big"})
 }
 
 func TestOutputsArePublishedWholeOrNotAtAll(t *testing.T) {
 	r := newRig(t, "echo old >big; echo old >small")
-	trip := r.attempt("", "small big new/")
-	site := r.run(trip, makeBig+"; echo new >small; mkdir new; echo new >new/file")
+	attempt := r.attempt("", "small big new/")
+	site := r.run(attempt, makeBig+"; echo new >small; mkdir new; echo new >new/file")
 	reader, err := os.Open(r.dir + "/big")
 	r.must(err)
 	defer reader.Close()
@@ -39,31 +39,31 @@ func TestOutputsArePublishedWholeOrNotAtAll(t *testing.T) {
 	r.intercept = func(Request, *Answer) { untouched() }
 
 	// A daemon that dies leaves its drafts to the next.
-	_, err = r.transfer.FetchOutputs(t.Context(), trip)
+	_, err = r.transfer.FetchOutputs(t.Context(), attempt)
 	r.must(err)
-	delivery, err := r.transfer.FetchOutputs(t.Context(), trip)
+	staged, err := r.transfer.FetchOutputs(t.Context(), attempt)
 	r.must(err)
 	untouched()
-	_, err = delivery.Publish()
-	r.must(errors.Join(err, trip.RemoveDrafts()))
+	_, err = staged.Publish()
+	r.must(errors.Join(err, attempt.RemoveDrafts()))
 	r.holds(r.dir, r.read(site))
-	if info, err := reader.Stat(); err != nil || info.Size() != 4 || delivery.Size() != bigSize+8 {
-		t.Errorf("%d bytes came, and a reader of the old file has %+v, %v", delivery.Size(), info, err)
+	if info, err := reader.Stat(); err != nil || info.Size() != 4 || staged.Size() != bigSize+8 {
+		t.Errorf("%d bytes came, and a reader of the old file has %+v, %v", staged.Size(), info, err)
 	}
 }
 
 func TestTasksShareANewFolder(t *testing.T) {
 	r := newRig(t, "")
-	want, trips := contents{}, []*AttemptFiles{}
+	want, attempts := contents{}, []*AttemptFiles{}
 	for i := range 16 {
-		trips = append(trips, r.attempt("", "out/"))
-		r.run(trips[i], fmt.Sprintf("mkdir -p out/deep; echo %d >out/deep/%d", i, i))
+		attempts = append(attempts, r.attempt("", "out/"))
+		r.run(attempts[i], fmt.Sprintf("mkdir -p out/deep; echo %d >out/deep/%d", i, i))
 		want[fmt.Sprint("out/deep/", i)] = fmt.Sprint(i)
 	}
 	var all sync.WaitGroup
-	for _, trip := range trips {
+	for _, attempt := range attempts {
 		all.Go(func() {
-			if err := r.bring(trip); err != nil {
+			if err := r.bring(attempt); err != nil {
 				t.Error(err)
 			}
 		})
@@ -133,15 +133,15 @@ func TestOutputsThatDidNotSurviveAreLost(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, "")
-			trip := r.attempt("", "out")
-			berth := filepath.Dir(r.run(trip, "echo x >out"))
+			attempt := r.attempt("", "out")
+			folder := filepath.Dir(r.run(attempt, "echo x >out"))
 			r.intercept = func(request Request, _ *Answer) {
 				if request.Op == test.after {
-					r.shell(berth, test.script)
+					r.shell(folder, test.script)
 				}
 			}
 			r.intercept(Request{Op: Prepare}, nil)
-			if err, came := r.bring(trip), len(r.read(r.dir)) > 0; !errors.Is(err, test.want) || came != (err == nil) {
+			if err, came := r.bring(attempt), len(r.read(r.dir)) > 0; !errors.Is(err, test.want) || came != (err == nil) {
 				t.Errorf("the error is %v, and home holds %q", err, r.read(r.dir))
 			}
 		})
@@ -160,8 +160,8 @@ func TestManySmallFilesShareBatches(t *testing.T) {
 
 func TestGitIndexComesHomeOnlyWithOtherChanges(t *testing.T) {
 	r := newRig(t, "mkdir -p .git sub/.git; echo old >.git/index; echo old >sub/.git/index")
-	trip := r.attempt(".", "")
-	r.run(trip, "echo new >.git/index; echo new >sub/.git/index; echo new >sub/.git/HEAD")
-	r.must(r.bring(trip))
+	attempt := r.attempt(".", "")
+	r.run(attempt, "echo new >.git/index; echo new >sub/.git/index; echo new >sub/.git/HEAD")
+	r.must(r.bring(attempt))
 	r.holds(r.dir, contents{".git/index": "old", "sub/.git/index": "new", "sub/.git/HEAD": "new"})
 }

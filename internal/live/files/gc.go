@@ -19,7 +19,7 @@ type Cleaner struct {
 	Freed
 }
 
-// Freed is how much a Broom has taken.
+// Freed is how much a Cleaner has removed.
 type Freed struct {
 	Items int         `cbor:"items"` // files or whole folders
 	Bytes model.Bytes `cbor:"bytes"`
@@ -36,11 +36,12 @@ func (b *Cleaner) Remove(path string) error {
 			return err
 		}
 	}
-	b.Items, b.Bytes = b.Items+1, b.Bytes+size
+	b.Items++
+	b.Bytes += size
 	return nil
 }
 
-// RemoveFrom offers Take the entries of a folder that pick accepts, or all if that is nil.
+// RemoveFrom calls Remove for the entries of a folder that pick accepts, or for all if pick is nil.
 func (b *Cleaner) RemoveFrom(folder string, pick func(name string) bool) error {
 	entries, err := os.ReadDir(folder)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -73,7 +74,7 @@ func measure(path string) (size model.Bytes, changed time.Time) {
 	return size, changed
 }
 
-// Cleanup is what a Sweep may take.
+// Cleanup says what the operation Clean may remove.
 type Cleanup struct {
 	Age    time.Duration `cbor:"age"`
 	DryRun bool          `cbor:"dry_run"`
@@ -92,7 +93,7 @@ type Stray struct {
 func (d SiteDir) clean(s Cleanup) (Answer, error) {
 	inputs := Cleaner{Age: s.Age, DryRun: s.DryRun}
 	if !s.Idle {
-		inputs.Age = max(s.Age, InputRetention) // they may be on their way to a task
+		inputs.Age = max(s.Age, InputRetention) // They may be on their way to a task.
 	}
 	used := d.inputsInUse()
 	err := inputs.RemoveFrom(d.inputs(), func(name string) bool { return !used[Version(name)] })
@@ -105,8 +106,8 @@ func (d SiteDir) clean(s Cleanup) (Answer, error) {
 func (d SiteDir) inputsInUse() map[Version]bool {
 	used := map[Version]bool{}
 	for _, worker := range workersIn(string(d)) {
-		berths, _ := os.ReadDir(d.workerDir(worker))
-		for _, b := range berths {
+		folders, _ := os.ReadDir(d.workerDir(worker))
+		for _, b := range folders {
 			given, _ := attemptDir(filepath.Join(d.workerDir(worker), b.Name())).manifest()
 			for _, entry := range given {
 				used[entry.Version] = true
@@ -125,9 +126,9 @@ func (d SiteDir) strays(s Cleanup) (strays []Stray) {
 			continue
 		}
 		spool, spooled := measure(filepath.Join(spools, filepath.Base(d.workerDir(id))))
-		berths, worked := measure(d.workerDir(id))
+		folders, worked := measure(d.workerDir(id))
 		if min(time.Since(spooled), time.Since(worked)) >= s.Age {
-			strays = append(strays, Stray{id, spool + berths})
+			strays = append(strays, Stray{id, spool + folders})
 		}
 	}
 	return strays
@@ -135,7 +136,7 @@ func (d SiteDir) strays(s Cleanup) (strays []Stray) {
 
 // workersIn returns the workers that have a folder in another.
 func workersIn(folder string) (workers []model.WorkerID) {
-	entries, _ := os.ReadDir(folder) // there is none until its first use
+	entries, _ := os.ReadDir(folder) // There is none until its first use.
 	for _, entry := range entries {
 		if id, err := strconv.ParseInt(entry.Name(), 10, 64); err == nil && id > 0 {
 			workers = append(workers, model.WorkerID(id))

@@ -69,14 +69,15 @@ func inCache(path string) bool {
 	return slices.ContainsFunc(strings.Split(path, "/"), func(name string) bool { return slices.Contains(cacheFolders(), name) })
 }
 
-// decide judges the output at one of the parcel's paths. Draft and place are absolute.
+// decide returns what to do with a file of the output whose place is taken. Path begins at the job's folder, and
+// draft and place are absolute.
 func (p *output) decide(g Guard, path, draft, place string) (action, error) {
 	if g.Task == "" || inCache(path) {
 		return replaceIt, nil
 	}
 	present, err := statFile(place)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && !present.regular {
-		return replaceIt, nil // a broken link or a pipe holds no bytes
+		return replaceIt, nil // A broken link or a pipe holds no bytes.
 	} else if err != nil {
 		return 0, err
 	}
@@ -87,17 +88,20 @@ func (p *output) decide(g Guard, path, draft, place string) (action, error) {
 	if shared {
 		since = g.SweepBegan
 	}
+	old := changed <= since
 	given, wasGiven := p.given[path]
 	asGiven := wasGiven && given.Version == present.version
-	old := changed <= since
+	appendsToShared := shared && given.Appended > 0
 	// An output keeps the time of modification that it had at its site, which lies within its job's run.
 	fromEarlierJob := during(g.EarlierJobs, changed) || during(g.EarlierJobs, model.Time(present.modified.UnixMilli()))
-	expected := path == p.path || !g.Incremental && (!p.undeclared || fromEarlierJob)
+	oldResult := old && !wasGiven && (!p.undeclared || fromEarlierJob)
 	_, own := slices.BinarySearch(g.Own, present.id)
+
+	// These cases need no look at the files' bytes.
 	switch {
-	case asGiven && shared && given.Appended > 0:
-		return appendToIt, nil // a task that runs in place may have it open
-	case own, asGiven && (old || !shared), !wasGiven && old && expected:
+	case asGiven && appendsToShared:
+		return appendToIt, nil // A task that runs in place may have the file open.
+	case own, asGiven && (old || !shared), oldResult && (!g.Incremental || path == p.path):
 		return replaceIt, nil
 	}
 	same, extends, err := compareFiles(place, draft, asGiven)
@@ -106,16 +110,16 @@ func (p *output) decide(g Guard, path, draft, place string) (action, error) {
 		return 0, err
 	case asGiven && extends:
 		return replaceIt, nil
-	case same && (!shared || given.Appended == 0): // two tasks that append equal rows have made two rows
+	case same && !appendsToShared: // Two tasks that append equal rows have made two rows.
 		return leaveIt, nil
+	case oldResult:
+		return moveItAside, nil // An earlier batch wrote it, and its task will not run again.
 	case during(g.InPlace, changed):
-		return moveItAside, nil // it is probably this task's own, but another may have run beside it
-	case wasGiven || !old:
-		return keepBeside, nil
-	case g.Incremental && (!p.undeclared || fromEarlierJob):
-		return moveItAside, nil // it is a finished task's result, or what a failed one left
+		return moveItAside, nil // It is probably this task's own, but another may have run beside it.
+	case old && !wasGiven:
+		return keepUnseen, nil
 	}
-	return keepUnseen, nil
+	return keepBeside, nil
 }
 
 // compareFiles reports whether two files hold the same bytes. If asked, it also
@@ -151,7 +155,7 @@ func beginAlike(a, b io.Reader, length int64) (bool, error) {
 		_, errB := io.ReadFull(b, ofB[:size])
 		switch err := errors.Join(errA, errB); {
 		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-			return false, nil // one of them has just been cut short
+			return false, nil // One of them has just been cut short.
 		case err != nil || !bytes.Equal(ofA[:size], ofB[:size]):
 			return false, err
 		}

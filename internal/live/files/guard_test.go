@@ -20,18 +20,18 @@ func moment() model.Time {
 	return guard.SweepBegan
 }
 
-// publishGuarded brings a trip's outputs home as a daemon does that takes over from its receipt.
+// publishGuarded brings the attempt's outputs home as a daemon does that takes over from its record.
 func (r *rig) publishGuarded(t *AttemptFiles) error {
 	defer func() { r.must(t.RemoveDrafts()) }()
-	delivery, err := r.transfer.FetchOutputs(r.Context(), t)
+	staged, err := r.transfer.FetchOutputs(r.Context(), t)
 	if err != nil {
 		return err
 	}
-	text, err := json.Marshal(delivery.Record())
+	text, err := json.Marshal(staged.Record())
 	r.must(err)
-	var receipt StagedRecord
-	r.must(json.Unmarshal(text, &receipt))
-	rest, _ := receipt.Unpublished()
+	var record StagedRecord
+	r.must(json.Unmarshal(text, &record))
+	rest, _ := record.Unpublished()
 	conflicts, err := rest.Publish()
 	for _, conflict := range conflicts {
 		r.must(conflict.Resolve())
@@ -64,16 +64,16 @@ func TestWhatASweepsOutputMayReplace(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, "mkdir res; echo old >res/f")
-			trip := r.attempt(test.in, "res/")
-			trip.Guard = Guard{Task: "7.3", SweepBegan: moment()}
+			attempt := r.attempt(test.in, "res/")
+			attempt.Guard = Guard{Task: "7.3", SweepBegan: moment()}
 			r.shell(r.dir, test.earlier)
-			trip.Guard.Ordered = moment()
+			attempt.Guard.Ordered = moment()
 			if test.ranInPlace {
-				trip.Guard.InPlace = []Period{{trip.Guard.SweepBegan, trip.Guard.Ordered}}
+				attempt.Guard.InPlace = []Period{{attempt.Guard.SweepBegan, attempt.Guard.Ordered}}
 			}
-			r.run(trip, test.task)
+			r.run(attempt, test.task)
 			r.shell(r.dir, test.meanwhile)
-			r.must(r.publishGuarded(trip))
+			r.must(r.publishGuarded(attempt))
 			r.holds(r.dir, test.want)
 		})
 	}
@@ -81,28 +81,28 @@ func TestWhatASweepsOutputMayReplace(t *testing.T) {
 
 func TestRerunReplacesItsDeclaredFile(t *testing.T) {
 	r := newRig(t, "")
-	trip := r.attempt("", "3.txt")
-	trip.Guard = Guard{Task: "7.3", SweepBegan: moment()}
+	attempt := r.attempt("", "3.txt")
+	attempt.Guard = Guard{Task: "7.3", SweepBegan: moment()}
 	r.shell(r.dir, "echo half >3.txt")
-	trip.Guard.Ordered = moment()
-	r.run(trip, "echo whole >3.txt")
-	r.must(r.publishGuarded(trip))
+	attempt.Guard.Ordered = moment()
+	r.run(attempt, "echo whole >3.txt")
+	r.must(r.publishGuarded(attempt))
 	r.holds(r.dir, contents{"3.txt": "whole"})
 }
 
 func TestTasksThatPublishAtOnceLoseNothing(t *testing.T) {
 	r := newRig(t, "")
 	began, name := moment(), strings.Repeat("n", maxNameBytes)
-	var trips []*AttemptFiles
+	var attempts []*AttemptFiles
 	for i := range 16 {
-		trips = append(trips, r.attempt("", "res/"))
-		trips[i].Guard = Guard{Task: fmt.Sprint("7.", i), SweepBegan: began, Ordered: began}
-		r.run(trips[i], fmt.Sprintf("mkdir -p res/deep; echo %d >res/deep/%s", i, name))
+		attempts = append(attempts, r.attempt("", "res/"))
+		attempts[i].Guard = Guard{Task: fmt.Sprint("7.", i), SweepBegan: began, Ordered: began}
+		r.run(attempts[i], fmt.Sprintf("mkdir -p res/deep; echo %d >res/deep/%s", i, name))
 	}
 	var all sync.WaitGroup
-	for _, trip := range trips {
+	for _, attempt := range attempts {
 		all.Go(func() {
-			if err := r.publishGuarded(trip); err != nil {
+			if err := r.publishGuarded(attempt); err != nil {
 				t.Error(err)
 			}
 		})
@@ -112,7 +112,7 @@ func TestTasksThatPublishAtOnceLoseNothing(t *testing.T) {
 	for _, row := range r.read(r.dir) {
 		rows[row] = true
 	}
-	if len(rows) != len(trips) {
+	if len(rows) != len(attempts) {
 		t.Errorf("the rows that are left are %v", rows)
 	}
 }
@@ -145,13 +145,13 @@ func TestFileThatTheTaskNeverSaw(t *testing.T) {
 			r := newRig(t, "mkdir d")
 			began := moment()
 			r.shell(r.dir, "echo old >d/f")
-			trip := r.attempt("", test.out)
-			trip.Guard = Guard{Task: "7.1", Ordered: moment(), Incremental: test.incremental}
+			attempt := r.attempt("", test.out)
+			attempt.Guard = Guard{Task: "7.1", Ordered: moment(), Incremental: test.incremental}
 			if test.earlierJob {
-				trip.Guard.EarlierJobs = []Period{{began, trip.Guard.Ordered}}
+				attempt.Guard.EarlierJobs = []Period{{began, attempt.Guard.Ordered}}
 			}
-			r.run(trip, "mkdir -p d; "+test.task)
-			r.must(r.publishGuarded(trip))
+			r.run(attempt, "mkdir -p d; "+test.task)
+			r.must(r.publishGuarded(attempt))
 			r.holds(r.dir, test.want)
 		})
 	}
@@ -162,10 +162,10 @@ func TestAppendedRowsJoinThoseOfATaskInPlace(t *testing.T) {
 	inPlace, err := os.OpenFile(r.dir+"/all", os.O_WRONLY|os.O_APPEND, 0)
 	r.must(err)
 	defer inPlace.Close()
-	trip := r.attempt(".", "")
-	trip.Guard = Guard{Task: "7.2", SweepBegan: moment(), Ordered: moment()}
-	r.run(trip, "echo far >>all")
-	r.must(r.publishGuarded(trip))
+	attempt := r.attempt(".", "")
+	attempt.Guard = Guard{Task: "7.2", SweepBegan: moment(), Ordered: moment()}
+	r.run(attempt, "echo far >>all")
+	r.must(r.publishGuarded(attempt))
 	_, err = inPlace.WriteString("near\n")
 	r.must(err)
 	r.holds(r.dir, contents{"all": "header\nfar\nnear"})

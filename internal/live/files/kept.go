@@ -78,7 +78,7 @@ func (p *pruner) visit(path string) (stays bool) {
 func (p *pruner) visitFolder(path string, info fs.FileInfo) (stays bool) {
 	place := filepath.Join(p.work, path)
 	grant(place, info, 0o700)
-	children, _ := os.ReadDir(place) // a fetch reports a folder that cannot be read
+	children, _ := os.ReadDir(place) // A fetch reports a folder that cannot be read.
 	for _, child := range children {
 		if p.visit(filepath.Join(path, child.Name())) {
 			stays = true
@@ -103,7 +103,7 @@ func (p *pruner) isUnchangedInput(path string) bool {
 // grant adds the permissions that the owner needs to fetch a file or a folder.
 func grant(place string, info fs.FileInfo, permissions fs.FileMode) {
 	if info.Mode()&permissions != permissions {
-		_ = os.Chmod(place, info.Mode().Perm()|permissions) // a fetch reports what cannot be read
+		_ = os.Chmod(place, info.Mode().Perm()|permissions) // A fetch reports what cannot be read.
 	}
 }
 
@@ -147,7 +147,7 @@ func (d SiteDir) readKept(r Request) (Answer, error) {
 	if r.Op == ListKept {
 		return listKept(work)
 	}
-	return getKept(work, r.Pieces)
+	return readPieces(work, r.Pieces)
 }
 
 func listKept(work *os.Root) (Answer, error) {
@@ -156,7 +156,7 @@ func listKept(work *os.Root) (Answer, error) {
 		if err != nil || place == work.Name() {
 			return err
 		}
-		path, _ := filepath.Rel(work.Name(), place) // it lies within
+		path, _ := filepath.Rel(work.Name(), place) // It lies within.
 		info, err := child.Info()
 		if err != nil {
 			return err
@@ -168,16 +168,6 @@ func listKept(work *os.Root) (Answer, error) {
 		return err
 	})
 	return answer, err
-}
-
-func getKept(work *os.Root, pieces []Piece) (Answer, error) {
-	pieces = slices.Clone(pieces)
-	for i := range pieces {
-		if _, err := pieces[i].read(work); err != nil {
-			return Answer{}, fmt.Errorf("cannot read %q: %w", pieces[i].Path, cause(err))
-		}
-	}
-	return Answer{Pieces: pieces}, nil
 }
 
 func (d SiteDir) removeKept(attempts []model.AttemptID) (err error) {
@@ -199,13 +189,13 @@ func (d SiteDir) keptSince(age time.Duration) (older, younger []model.AttemptID)
 	return older, younger
 }
 
-// cleanKept adds the kept folders that are old enough to a haul, and returns whose they were.
-func (d SiteDir) cleanKept(s Cleanup, haul *Freed) ([]model.AttemptID, error) {
+// cleanKept removes the kept folders that are old enough, counts them in freed, and returns whose they were.
+func (d SiteDir) cleanKept(s Cleanup, freed *Freed) ([]model.AttemptID, error) {
 	old, _ := d.keptSince(s.Age)
 	for _, attempt := range old {
 		size, _ := measure(d.keptFolder(attempt).work())
-		haul.Items++
-		haul.Bytes += size
+		freed.Items++
+		freed.Bytes += size
 	}
 	if s.DryRun {
 		return nil, nil

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// keep has the depot keep what a trip's attempt left, and then releases its worker.
+// keep has the SiteDir keep what an attempt left, and then releases its worker.
 func (r *rig) keep(t *AttemptFiles) {
 	r.Helper()
 	for _, op := range []Op{Prune, Keep, Keep} {
@@ -39,11 +39,11 @@ func (r *rig) unpack(archive []byte, dir string) error {
 
 func TestKeptFilesComeBackWhole(t *testing.T) {
 	r := newRig(t, "echo input >in")
-	trip := r.attempt("in", "")
-	r.run(trip, `seq 100000 >long; : >empty; echo odd >"$(printf 'caf\351')"; mkfifo pipe; ln -s /nowhere link
+	attempt := r.attempt("in", "")
+	r.run(attempt, `seq 100000 >long; : >empty; echo odd >"$(printf 'caf\351')"; mkfifo pipe; ln -s /nowhere link
 		mkdir closed; echo secret >closed/file; chmod 0 closed/file closed; echo run >program; chmod 750 program`)
-	r.keep(trip)
-	r.must(r.unpack(r.tar(trip), r.dir+"/got"))
+	r.keep(attempt)
+	r.must(r.unpack(r.tar(attempt), r.dir+"/got"))
 	r.shell(r.dir+"/got", `seq 100000 | cmp - long; grep -q odd "$(printf 'caf\351')"; rm long caf*`)
 	r.holds(r.dir+"/got", contents{"empty": "", "link": "link", "closed/file": "secret", "program": "run"})
 	r.hasModes(r.dir+"/got", map[string]os.FileMode{"program": 0o750})
@@ -51,29 +51,29 @@ func TestKeptFilesComeBackWhole(t *testing.T) {
 
 func TestCutArchiveLeavesNothing(t *testing.T) {
 	r := newRig(t, "")
-	trip := r.attempt("", "")
-	r.run(trip, "echo a >a; seq 100000 >b")
-	r.keep(trip)
-	archive := r.tar(trip)
+	attempt := r.attempt("", "")
+	r.run(attempt, "echo a >a; seq 100000 >b")
+	r.keep(attempt)
+	archive := r.tar(attempt)
 	r.refused(r.unpack(archive[:len(archive)/2], r.dir), "unexpected EOF")
 	r.holds(r.dir, contents{})
 }
 
 func TestSiteRemovesKeptFilesInTime(t *testing.T) {
 	r := newRig(t, "")
-	trip := r.attempt("", "")
-	r.run(trip, "echo a >a; touch -t 200001010000 a . ..")
-	r.keep(trip)
+	attempt := r.attempt("", "")
+	r.run(attempt, "echo a >a; touch -t 200001010000 a . ..")
+	r.keep(attempt)
 	for _, c := range []struct {
 		age   time.Duration
 		stays bool
 	}{{0, true}, {KeptRetention - time.Hour, true}, {KeptRetention + time.Hour, false}} {
 		if then := time.Now().Add(-c.age); c.age > 0 {
-			r.must(os.Chtimes(string(r.site.keptFolder(trip.Attempt)), then, then))
+			r.must(os.Chtimes(string(r.site.keptFolder(attempt.Attempt)), then, then))
 		}
 		tidied, err := r.call(r.Context(), Request{Op: Expire})
 		r.must(err)
-		if _, err := r.transfer.OpenArchive(r.Context(), trip); (err == nil) != c.stays || tidied.HoldsFiles != c.stays {
+		if _, err := r.transfer.OpenArchive(r.Context(), attempt); (err == nil) != c.stays || tidied.HoldsFiles != c.stays {
 			t.Errorf("after %v the error is %v, and the depot says that it holds something: %t", c.age, err, tidied.HoldsFiles)
 		}
 	}

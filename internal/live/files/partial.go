@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/duly-scheduler/duly/internal/live/durable"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
@@ -19,14 +19,18 @@ import (
 // so far. The attempt that resumes from its save must find them. From a site that
 // copies they travel with the save. On a shared site they lie in the job's folder.
 const (
-	partialName   = "files"   // on a shelf and in a checkpoint at home
-	partialSuffix = ".files"  // on a shelf, after the number of the save that they go with
-	orderedName   = "ordered" // in a checkpoint: when the attempt that made it was ordered, and so got its inputs
-	restoredName  = "at-home" // an empty file in a checkpoint: its partial files have been put in the job's folder
+	// partialName is the folder of the partial files, in SavedCheckpoints and in a checkpoint at home.
+	partialName = "files"
+	// partialSuffix follows the number of a save in SavedCheckpoints, and names the partial files that go with it.
+	partialSuffix = ".files"
+	// orderedName is a file in a checkpoint. It says when the saving attempt was ordered, and so got its inputs.
+	orderedName = "ordered"
+	// restoredName is an empty file in a checkpoint. It says that the partial files have been put in the job's folder.
+	restoredName = "at-home"
 )
 
-// copyPartial copies the berth's partial files to a new folder, which appears whole.
-// The task works on meanwhile, so a copy that is read from there could never be sure to end.
+// copyPartial copies the attempt's partial files to a new folder, which appears whole. They are fetched from
+// there, since the task goes on changing the originals.
 func (b attemptDir) copyPartial(ctx context.Context, to string) error {
 	if exists(to) {
 		return nil
@@ -43,58 +47,39 @@ func (b attemptDir) copyPartial(ctx context.Context, to string) error {
 		return err
 	}
 	defer work.Close()
-	path, err := os.MkdirTemp(filepath.Dir(to), draftPrefix)
+	return buildFolder(to, draftPrefix, func(draft string) error { return copyEntries(ctx, work, draft, listed.Entries) })
+}
+
+// copyEntries copies listed files into a folder, and passes over those that the task has removed since.
+func copyEntries(ctx context.Context, from tree, folder string, entries []Entry) error {
+	to, err := os.OpenRoot(folder)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = removeTree(path) }() // or it goes with the shelf
-	draft, err := os.OpenRoot(path)
-	if err != nil {
-		return err
-	}
-	defer draft.Close()
-	for _, entry := range listed.Entries {
-		if err := errors.Join(copyEntry(work, draft, entry), ctx.Err()); err != nil {
+	defer to.Close()
+	for _, entry := range entries {
+		if entry.Mode.IsDir() {
+			err = to.MkdirAll(entry.Path, 0o777)
+		} else {
+			err = copyFile(from, entry.Path, to, entry)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("cannot copy %q along with it: %w", entry.Path, cause(err))
 		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
 	}
-	if err := setFolderModes(draft, listed.Entries); err != nil {
-		return err
-	}
-	// A request that was given up may have been quicker.
-	if err := os.Rename(path, to); err != nil && !exists(to) {
-		return err
-	}
-	return nil
+	return setFolderModes(to, entries)
 }
 
-// copyEntry passes over a file that the task has removed since it was listed.
-func copyEntry(from, to *os.Root, entry Entry) error {
-	if entry.Mode.IsDir() {
-		return to.MkdirAll(entry.Path, 0o777)
-	}
-	original, err := from.Open(entry.Path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	defer original.Close()
-	duplicate, err := create(to, entry.Path)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(duplicate, original)
-	return errors.Join(err, duplicate.Close(), setModeAndTime(to, entry))
-}
-
-// takePartial moves the partial files on an attempt's shelf into its folder, over
-// its inputs. They count as its own changes there, so they come home in the end.
-func (b attemptDir) takePartial(shelf SavedCheckpoints) error {
-	if !shelf.has(partialName) {
+// takePartial moves the partial files that came with a checkpoint into the attempt's folder, over its inputs. They
+// count as its own changes there, so they come home in the end.
+func (b attemptDir) takePartial(saves SavedCheckpoints) error {
+	if !saves.has(partialName) {
 		return nil
 	}
-	if err := moveOver(shelf.file(partialName), b.work()); err != nil {
+	if err := moveOver(saves.file(partialName), b.work()); err != nil {
 		return fmt.Errorf("cannot put the files of its last save in its folder: %w", err)
 	}
 	return nil
@@ -108,7 +93,10 @@ func moveOver(from, to string) error {
 	}
 	present, err := os.Lstat(to)
 	if err != nil || !present.IsDir() || !arriving.IsDir() {
-		return errors.Join(removeTree(to), os.Rename(from, to))
+		if err := removeTree(to); err != nil {
+			return err
+		}
+		return os.Rename(from, to)
 	}
 	entries, err := os.ReadDir(from)
 	if err != nil {
@@ -132,7 +120,7 @@ func (p Plan) partialAtHome() (paths []string) {
 		top = filepath.Clean(top)
 		_ = fs.WalkDir(os.DirFS(p.Dir), top, func(path string, entry fs.DirEntry, err error) error {
 			if err != nil {
-				return nil //nolint:nilerr // what cannot be read is not the task's work
+				return nil //nolint:nilerr // What cannot be read is not the task's work.
 			}
 			// Hidden files hold keys and settings, so they leave this machine only if they are declared.
 			hidden := path != top && top == "." && strings.HasPrefix(entry.Name(), ".")
@@ -189,7 +177,7 @@ func (t *AttemptFiles) SetAsideOutdated() (paths []string, err error) {
 			return nil
 		}
 		saved, home := filepath.Join(partial, path), filepath.Join(t.Dir, path)
-		state, _ := statFile(home) // a missing file is not regular
+		state, _ := statFile(home) // A missing file is not regular.
 		changed := model.Time(state.changed.UnixMilli())
 		seen := !t.Copied || declares(t.In, path)
 		if !seen || !state.regular || changed <= model.Time(ordered) || during(t.Guard.InPlace, changed) {
@@ -211,15 +199,15 @@ func (t *AttemptFiles) Restore(ctx context.Context) error {
 	if checkpoint == "" || !exists(filepath.Join(checkpoint, partialName)) || exists(filepath.Join(checkpoint, restoredName)) {
 		return nil
 	}
-	// They land as the outputs of a task that declares none, under the same guard.
+	// They are published as the outputs of a task that declares none, under the same guard.
 	plan := Plan{Dir: t.Dir, In: slices.Concat(t.In, t.Out), Guard: t.Guard, Umask: t.Umask}
 	local := &AttemptFiles{Plan: plan, Attempt: t.Attempt, Call: plan.folderCaller(filepath.Join(checkpoint, partialName))}
-	defer func() { _ = local.RemoveDrafts() }() // what is left is hidden, and harms nothing
-	delivery, err := NewTransfer(func(float64) {}).FetchOutputs(ctx, local)
+	defer func() { _ = local.RemoveDrafts() }() // What is left is hidden, and harms nothing.
+	staged, err := NewTransfer(func(float64) {}).FetchOutputs(ctx, local)
 	if err != nil {
 		return err
 	}
-	conflicts, err := delivery.Publish()
+	conflicts, err := staged.Publish()
 	for _, conflict := range conflicts {
 		err = errors.Join(err, conflict.Resolve())
 		if !conflict.Displaces {
@@ -229,11 +217,7 @@ func (t *AttemptFiles) Restore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(checkpoint, restoredName), nil, 0o600); err != nil {
-		return err
-	}
-	SyncFolder(checkpoint)
-	return nil
+	return durable.Replace(filepath.Join(checkpoint, restoredName), nil)
 }
 
 // folderCaller answers List and Get from a folder on this machine. It lists a file that
@@ -241,27 +225,16 @@ func (t *AttemptFiles) Restore(ctx context.Context) error {
 func (p Plan) folderCaller(folder string) Caller {
 	return func(_ context.Context, r Request) (Answer, error) {
 		if r.Op == Get {
-			pieces := slices.Clone(r.Pieces)
-			for i := range pieces {
-				if _, err := pieces[i].read(plainTree(folder)); err != nil {
-					return Answer{}, err
-				}
-			}
-			return Answer{Pieces: pieces}, nil
+			return readPieces(plainTree(folder), r.Pieces)
 		}
 		w := walker{tree: plainTree(folder)}
 		err := w.add(".")
 		for i, entry := range w.entries {
 			if declares(p.In, entry.Path) || p.changedInPlace(entry.Path, false) {
-				present, _ := statFile(filepath.Join(p.Dir, entry.Path)) // a missing file has no version
+				present, _ := statFile(filepath.Join(p.Dir, entry.Path)) // A missing file has no version.
 				w.entries[i].Given = present.version
 			}
 		}
 		return Answer{Entries: w.entries}, err
 	}
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

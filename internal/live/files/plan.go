@@ -1,9 +1,3 @@
-// Package files carries a task's inputs to a site that does not see them, and
-// its outputs home. Checkpoints travel the same way, between a Shelf and a Vault.
-//
-// At the site a Depot keeps one copy of each version of an input, and makes a
-// folder for each attempt. At home a Courier talks to it, in requests of
-// bounded size that are harmless to repeat, so any driver can carry them.
 package files
 
 import (
@@ -22,7 +16,7 @@ type Plan struct {
 	In, Out     []string      // with no Out, all that the task makes or changes comes home
 	Umask       process.Umask // for the folders that are made at home to hold outputs
 	Guard       Guard
-	Checkpoints CheckpointStore // of its checkpoints; empty if it makes none
+	Checkpoints CheckpointStore // Empty if the task makes no checkpoints.
 }
 
 // Check refuses a path that does not lie within the job's folder.

@@ -13,7 +13,7 @@ import (
 	"sync"
 )
 
-// Conflict is an output that Land left in its draft, since a file that it may not replace has its place.
+// Conflict is an output that Publish left in its draft, since a file that it may not replace has its place.
 type Conflict struct {
 	Path string // from the job's folder
 	// KeptAs is the name that the output gets, or with Displaces the name that the file at home gets.
@@ -22,7 +22,7 @@ type Conflict struct {
 	// Unseen says that the file at home is older than the job, and was not sent to the task.
 	Unseen bool
 
-	folder, from, to string // the last two lie within the first
+	folder, from, to string // From and to are paths within folder.
 }
 
 // Publish puts the outputs in their places, each file and each new folder by one
@@ -31,6 +31,7 @@ type Conflict struct {
 // The caller is to Resolve the conflicts before it discards the drafts.
 func (d Staged) Publish() (conflicts []Conflict, err error) {
 	slices.Sort(d.Guard.Own)
+	// The first pass only looks for obstacles, and the second moves the files.
 	for _, moving := range []bool{false, true} {
 		for _, p := range d.outputs {
 			found, err := p.publish(d.Guard, moving)
@@ -58,7 +59,9 @@ func (c Conflict) Resolve() error {
 		}
 		beside = c.to
 	}
-	return errors.Join(root.Rename(c.from, beside), merger{Root: root, moving: true}.sync(filepath.Dir(c.to)))
+	err = root.Rename(c.from, beside)
+	syncFolder(filepath.Join(c.folder, filepath.Dir(c.to)))
+	return err
 }
 
 // maxNameBytes is the most bytes in a file's name.
@@ -84,7 +87,8 @@ func lockName(path string) (unlock func()) {
 	return lock.Unlock
 }
 
-// publish works within the declared folder if that exists, so no link in it leads outputs away.
+// publish merges the output's draft into its place, or only checks that it could. It works within the declared
+// folder if that exists, so that no link in it leads a file elsewhere.
 func (p *output) publish(guard Guard, moving bool) ([]Conflict, error) {
 	root, err := os.OpenRoot(filepath.Dir(p.draft))
 	if err != nil {
@@ -95,23 +99,24 @@ func (p *output) publish(guard Guard, moving bool) ([]Conflict, error) {
 	if root.Name() == p.place {
 		name = "."
 	}
-	var conflicts []Conflict
-	m := merger{Root: root, moving: moving, parcel: p, guard: guard, conflicts: &conflicts}
-	err = errors.Join(m.merge(filepath.Join(filepath.Base(p.draft), content), name, p.path), m.sync("."))
-	return conflicts, err
+	m := merger{Root: root, moving: moving, output: p, guard: guard}
+	err = m.merge(filepath.Join(filepath.Base(p.draft), content), name, p.path)
+	m.sync(".")
+	return m.conflicts, err
 }
 
-// merger moves a draft into place, or only tries whether it could.
+// merger moves a draft into place. Unless moving is set, it only checks that nothing is in the way.
 type merger struct {
 	*os.Root
 	moving    bool
-	parcel    *output
+	output    *output
 	guard     Guard
-	conflicts *[]Conflict
+	conflicts []Conflict
 }
 
-// merge takes two names within the root, and the path that the second has from the job's folder.
-func (m merger) merge(from, to, path string) error {
+// merge moves the file or folder at from to the name to. Both lie within the root, and path is the new name as
+// seen from the job's folder.
+func (m *merger) merge(from, to, path string) error {
 	placed, err := m.place(from, to, path)
 	if placed || err != nil {
 		return err
@@ -134,11 +139,12 @@ func (m merger) merge(from, to, path string) error {
 			return err
 		}
 	}
-	return m.sync(to)
+	m.sync(to)
+	return nil
 }
 
-// place deals with a file, or with a folder whose place is free. It reports false for any other folder.
-func (m merger) place(from, to, path string) (placed bool, err error) {
+// place publishes a file, or a folder whose place is free. It reports false for a folder that must be merged.
+func (m *merger) place(from, to, path string) (placed bool, err error) {
 	defer lockName(to)()
 	arriving, err := m.Lstat(from)
 	if err != nil {
@@ -148,7 +154,7 @@ func (m merger) place(from, to, path string) (placed bool, err error) {
 	case errors.Is(err, fs.ErrNotExist):
 		err := m.move(from, to)
 		if errors.Is(err, fs.ErrExist) {
-			return false, nil // a task that runs in place has just made the same folder
+			return false, nil // A task that runs in place has just made the same folder.
 		}
 		return true, err
 	case err != nil || arriving.IsDir():
@@ -162,20 +168,20 @@ func (m merger) place(from, to, path string) (placed bool, err error) {
 }
 
 // replace puts a file in the place of another, if the guard allows it.
-func (m merger) replace(from, to, path string) error {
-	action, err := m.parcel.decide(m.guard, path, filepath.Join(m.Name(), from), filepath.Join(m.Name(), to))
+func (m *merger) replace(from, to, path string) error {
+	action, err := m.output.decide(m.guard, path, filepath.Join(m.Name(), from), filepath.Join(m.Name(), to))
 	if err != nil {
 		return err
 	}
 	conflict := Conflict{Path: path, folder: m.Name(), from: from, to: to}
 	switch action {
 	case replaceIt:
-		if _, wasGiven := m.parcel.given[path]; !wasGiven {
+		if _, wasGiven := m.output.given[path]; !wasGiven {
 			m.keepPrivate(from, to)
 		}
 		return m.move(from, to)
 	case appendToIt:
-		return m.appendEnd(from, to, m.parcel.given[path].Appended)
+		return m.appendEnd(from, to, m.output.given[path].Appended)
 	case leaveIt:
 		return nil
 	case keepBeside, keepUnseen:
@@ -184,12 +190,12 @@ func (m merger) replace(from, to, path string) error {
 	case moveItAside:
 		conflict.KeptAs, conflict.Displaces = withSuffix(path, ".before-task-"+m.guard.Task), true
 	}
-	*m.conflicts = append(*m.conflicts, conflict)
+	m.conflicts = append(m.conflicts, conflict)
 	return nil
 }
 
 // keepPrivate denies the group and others what the file that is to be replaced denies them, as writing to it would.
-func (m merger) keepPrivate(from, to string) {
+func (m *merger) keepPrivate(from, to string) {
 	arriving, errFrom := m.Lstat(from)
 	present, errTo := m.Lstat(to)
 	if errFrom == nil && errTo == nil {
@@ -200,7 +206,7 @@ func (m merger) keepPrivate(from, to string) {
 
 // appendEnd adds the last bytes of one file to another. A link, or a
 // file that is read-only or changes its mode, is replaced instead.
-func (m merger) appendEnd(from, to string, length int64) error {
+func (m *merger) appendEnd(from, to string, length int64) error {
 	arriving, errFrom := m.Lstat(from)
 	present, errTo := m.Lstat(to)
 	if err := errors.Join(errFrom, errTo); err != nil {
@@ -225,30 +231,16 @@ func (m merger) appendEnd(from, to string, length int64) error {
 	return m.Remove(from)
 }
 
-func (m merger) move(from, to string) error {
+func (m *merger) move(from, to string) error {
 	if !m.moving {
 		return nil
 	}
 	return m.Rename(from, to)
 }
 
-// sync makes a folder's renames durable, where its file system can.
-func (m merger) sync(name string) error {
-	if !m.moving {
-		return nil
-	}
-	folder, err := m.Open(name)
-	if err != nil {
-		return err
-	}
-	_ = folder.Sync()
-	return folder.Close()
-}
-
-// SyncFolder makes a folder's entries durable, where its file system can.
-func SyncFolder(path string) {
-	if folder, err := os.Open(path); err == nil {
-		_ = folder.Sync()
-		_ = folder.Close()
+// sync makes the renames in a folder durable.
+func (m *merger) sync(name string) {
+	if m.moving {
+		syncFolder(filepath.Join(m.Name(), name))
 	}
 }

@@ -10,18 +10,18 @@ import (
 	"time"
 )
 
-// Record is a Delivery in a form that can be stored, so that another process can finish landing it.
+// StagedRecord is Staged in a form that can be stored, so that another process can finish publishing it.
 type StagedRecord struct {
 	Boot string `json:"boot"`
-	// Synced says that the drafts were on disk before the receipt was, so that it holds after a power cut.
+	// Synced says that the drafts were on disk before the record was, so that it holds after a power cut.
 	Synced  bool           `json:"synced"`
 	Outputs []OutputRecord `json:"parcels"`
 	Guard   Guard          `json:"guard"`
-	// Files are those of the delivery, and those that the task's earlier attempts brought home.
+	// Files are the staged files, and those that the task's earlier attempts brought home.
 	Files []FileID `json:"files"`
 }
 
-// OutputRecord is one declared output of a Receipt. Its paths are bytes, since they need not be text.
+// OutputRecord is one output of a StagedRecord. Its paths are bytes, since they need not be text.
 type OutputRecord struct {
 	Path       []byte         `json:"path"`
 	Place      []byte         `json:"place"`
@@ -38,7 +38,7 @@ type changedInput struct {
 	Appended int64   `json:"appended"` // as in Entry
 }
 
-// Record describes the delivery.
+// Record returns the form in which the staged outputs are stored.
 func (d Staged) Record() StagedRecord {
 	r := StagedRecord{Synced: true, Guard: d.Guard}
 	_, r.Boot = thisBoot()
@@ -46,13 +46,14 @@ func (d Staged) Record() StagedRecord {
 	for _, p := range d.outputs {
 		stored := OutputRecord{Path: []byte(p.path), Place: []byte(p.place), Draft: []byte(p.draft), ClockAhead: p.clockAhead, Undeclared: p.undeclared}
 		stored.Given = slices.Collect(maps.Values(p.given))
-		r.Outputs, r.Files = append(r.Outputs, stored), append(r.Files, p.ids...)
+		r.Outputs = append(r.Outputs, stored)
+		r.Files = append(r.Files, p.ids...)
 	}
 	return r
 }
 
-// Unpublished returns what has yet to land, taking a draft that is gone for one that has.
-// If that cannot be trusted, as when its file system is not mounted, ok is false.
+// Unpublished returns the outputs whose drafts are still there, and takes the others for published. If that cannot
+// be trusted, as when their file system is not mounted, ok is false.
 func (r StagedRecord) Unpublished() (rest Staged, ok bool) {
 	rest.Guard = r.Guard
 	for _, stored := range r.Outputs {

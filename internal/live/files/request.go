@@ -6,40 +6,58 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
-// Caller carries a request to a site's Depot. An error means that it may not have
-// arrived, and is worth another try.
+// Caller carries a request to a site's SiteDir. An error means that the request may not have arrived, and is worth
+// another try.
 type Caller func(context.Context, Request) (Answer, error)
 
-// Op says what a depot is asked to do.
+// Op says what a SiteDir is asked to do.
 type Op string
 
-// The operations, each with the fields of Request that it reads, and those of Answer that it sets.
+// The operations. Each comment ends with the fields of Request that the operation reads, and those
+// of Answer that it sets. Those that concern an attempt's folder also read Worker and Attempt.
 const (
-	Prepare      Op = "lay"   // make an attempt's folder, once: Worker, Attempt, Entries; Dir, unless inputs are lacking
-	ListMissing  Op = "lacks" // say what is yet to be sent: Entries; Pieces, with the offsets to go on from
-	Put          Op = "put"   // store parts of inputs: Pieces
-	List         Op = "list"  // list what an attempt wrote: Worker, Attempt, Paths (none for all); Entries, Removed and Skipped, or Lost
-	Get          Op = "get"   // read parts of that: Worker, Attempt, Pieces; Pieces, or Lost
-	ListAttempts Op = "roll"  // say which attempts have a folder: Worker; Attempts
-	Remove       Op = "drop"  // remove an attempt's folder, or with no Attempt all of a worker's: Worker, Attempt
-	Expire       Op = "tidy"  // remove the inputs that have not been used for long, and expired kept files; Stocked
-	Clean        Op = "sweep" // remove old inputs and kept files, and find the folders of unknown workers: Sweeping; Haul, Attempts, Strays
+	// Prepare makes an attempt's folder, once. It sets no Dir if inputs are missing. Entries; Dir.
+	Prepare Op = "prepare"
+	// ListMissing says which inputs are yet to be sent, and from which offsets. Entries; Pieces.
+	ListMissing Op = "list-missing"
+	// Put stores parts of inputs. Pieces.
+	Put Op = "put"
+	// List lists what an attempt wrote under some paths, or anywhere. Paths; Entries, Removed, Skipped, Lost.
+	List Op = "list"
+	// Get reads parts of what List listed. Pieces; Pieces, Lost.
+	Get Op = "get"
+	// ListAttempts says which of a worker's attempts have a folder. Worker; Attempts.
+	ListAttempts Op = "list-attempts"
+	// Remove removes an attempt's folder, or with no Attempt all those of a worker.
+	Remove Op = "remove"
+	// Expire removes the inputs and the kept files whose retention is over. None; HoldsFiles.
+	Expire Op = "expire"
+	// Clean removes old inputs and kept files, and finds the folders of unknown workers. Cleanup; Freed, Attempts, Strays.
+	Clean Op = "clean"
 
-	Prune      Op = "prune"     // remove an ended attempt's unchanged inputs and some paths, or its folder if no file is left: Worker, Attempt, Paths; Usage
-	Keep       Op = "keep"      // let its folder outlast its worker: Worker, Attempt
-	ListKept   Op = "list-kept" // list all that is in it: Worker, Attempt; Entries and Links, or Lost
-	GetKept    Op = "get-kept"  // read parts of that: Worker, Attempt, Pieces; Pieces, or Lost
-	RemoveKept Op = "drop-kept" // remove kept folders: Attempts
+	// Prune removes an ended attempt's unchanged inputs and some paths, or its folder if no file is left. Paths; Usage.
+	Prune Op = "prune"
+	// Keep lets an attempt's folder outlast its worker.
+	Keep Op = "keep"
+	// ListKept lists all that is in a pruned folder. None; Entries, Links, Lost.
+	ListKept Op = "list-kept"
+	// GetKept reads parts of what ListKept listed. Pieces; Pieces, Lost.
+	GetKept Op = "get-kept"
+	// RemoveKept removes kept folders. Attempts.
+	RemoveKept Op = "remove-kept"
 
-	PickSave    Op = "pick"    // list the newest save on a shelf, and hold it for Get: Worker, Attempt; Count and Entries, or Lost
-	Resume      Op = "resume"  // move the partial files on a shelf into the attempt's folder: Worker, Attempt
-	ConfirmSave Op = "confirm" // note that a save is home: Worker, Attempt, Count
+	// PickSave lists an attempt's newest save, and holds it for Get. None; Count, Entries, Lost.
+	PickSave Op = "pick-save"
+	// ConfirmSave notes that a save is home. Count.
+	ConfirmSave Op = "confirm-save"
+	// Resume moves the partial files that came with a checkpoint into the attempt's folder.
+	Resume Op = "resume"
 )
 
-// Request is one thing that is asked of a depot.
+// Request is one thing that is asked of a SiteDir.
 type Request struct {
 	Op          Op              `cbor:"op"`
-	Worker      model.WorkerID  `cbor:"worker"` // whose depot it is, where a site's workers share no disk; 0 for Tidy, Sweep and DropKept
+	Worker      model.WorkerID  `cbor:"worker"` // It is 0 for Expire, Clean and RemoveKept.
 	Attempt     model.AttemptID `cbor:"attempt"`
 	Checkpoints bool            `cbor:"checkpoints"` // it concerns the attempt's checkpoints
 	Count       int             `cbor:"count"`
@@ -51,7 +69,7 @@ type Request struct {
 	Cleanup  Cleanup           `cbor:"cleanup"`
 }
 
-// Answer is a depot's reply.
+// Answer is a SiteDir's reply.
 type Answer struct {
 	Error      string            `cbor:"error"`       // why it could not, worded for the user
 	Lost       bool              `cbor:"lost"`        // the attempt's folder is gone, or cannot be trusted
@@ -87,15 +105,17 @@ const (
 	maxPieces     = 256
 )
 
-// nextBatch takes a load of at most size bytes off the front of what is left of some files.
-func nextBatch(left []Piece, size int64) (load, rest []Piece) {
-	for len(left) > 0 && size > 0 && len(load) < maxPieces {
+// nextBatch takes a batch of at most size bytes off the front of what is left of some files.
+func nextBatch(left []Piece, size int64) (batch, rest []Piece) {
+	for len(left) > 0 && size > 0 && len(batch) < maxPieces {
 		piece := left[0]
 		piece.Length = min(piece.Size-piece.Offset, size)
-		load, size = append(load, piece), size-piece.Length
-		if left[0].Offset += piece.Length; piece.last() {
+		batch = append(batch, piece)
+		size -= piece.Length
+		left[0].Offset += piece.Length
+		if piece.last() {
 			left = left[1:]
 		}
 	}
-	return load, left
+	return batch, left
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
-// rig is a job's folder, a depot, and the line between them.
+// rig is a job's folder, a SiteDir, and the connection between them.
 type rig struct {
 	*testing.T
 	dir      string // has a folder of its own around it, which nothing may touch
@@ -83,7 +83,7 @@ func (r *rig) attempt(in, out string) *AttemptFiles {
 	return &AttemptFiles{Plan: Plan{Dir: r.dir, In: strings.Fields(in), Out: strings.Fields(out)}, Worker: 1, Attempt: r.last, Call: r.call}
 }
 
-// run sends a trip's inputs, runs a script among them, and returns where.
+// run sends the attempt's inputs, runs a script among them, and returns where.
 func (r *rig) run(t *AttemptFiles, script string) string {
 	r.Helper()
 	dir, err := r.transfer.SendInputs(r.Context(), t)
@@ -93,14 +93,14 @@ func (r *rig) run(t *AttemptFiles, script string) string {
 	return dir
 }
 
-// bring fetches and lands a trip's outputs.
+// bring fetches and publishes the attempt's outputs.
 func (r *rig) bring(t *AttemptFiles) error {
 	defer func() { r.must(t.RemoveDrafts()) }()
-	delivery, err := r.transfer.FetchOutputs(r.Context(), t)
+	staged, err := r.transfer.FetchOutputs(r.Context(), t)
 	if err != nil {
 		return err
 	}
-	_, err = delivery.Publish()
+	_, err = staged.Publish()
 	return err
 }
 
@@ -145,7 +145,8 @@ func (r *rig) hasModes(dir string, want map[string]fs.FileMode) {
 	r.Helper()
 	for path, mode := range want {
 		info, err := os.Stat(filepath.Join(dir, path))
-		if r.must(err); info.Mode()&^fs.ModeDir != mode {
+		r.must(err)
+		if info.Mode()&^fs.ModeDir != mode {
 			r.Errorf("%s has the mode %v, want %v", path, info.Mode(), mode)
 		}
 	}

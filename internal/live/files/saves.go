@@ -12,15 +12,15 @@ import (
 	"strings"
 )
 
-// SavedCheckpoints is an attempt's folder for checkpoints at its site. It lies in a berth
-// of its own, and the runner and the depot share it by renames alone:
+// SavedCheckpoints is an attempt's folder for checkpoints at its site. The runner and the
+// SiteDir may be different processes, so they hand its entries to each other by renames alone:
 //
 //	resume     what the attempt goes on from, if anything
 //	files      the partial files that go with that, until they are moved into its folder
 //	save       where its task writes
 //	pid        whom to signal, if the task says
 //	N          its Nth save, which the runner has taken and may replace
-//	N.picked   the same, once a courier has come for it
+//	N.picked   the same, once its copy home has begun
 //	N.files    its partial files as of then, if it runs among copies
 //	N.home     an empty file: the copy is complete
 type SavedCheckpoints string
@@ -49,19 +49,19 @@ func (s SavedCheckpoints) has(name string) bool {
 	return err == nil
 }
 
-// Open is for the machine that is about to run the attempt.
+// Open readies the folder on the machine that is about to run the attempt.
 func (s SavedCheckpoints) Open() error {
 	return errors.Join(Occupy(string(s)), os.MkdirAll(s.SaveDir(), 0o700))
 }
 
 // Take makes a finished folder the count-th save, in place of the one before unless that is being copied.
 func (s SavedCheckpoints) Take(folder string, count int) error {
-	_ = os.Chmod(folder, 0o700) // a read-only folder cannot change its parent; the rename says what else is wrong
+	_ = os.Chmod(folder, 0o700) // A read-only folder cannot change its parent; the rename says what else is wrong.
 	if err := os.Rename(folder, s.file(strconv.Itoa(count))); err != nil {
 		return cause(err)
 	}
 	if old := s.file(strconv.Itoa(count - 1)); os.Rename(old, old+".old") == nil {
-		go func() { _ = removeTree(old + ".old") }() // or it goes with the shelf
+		go func() { _ = removeTree(old + ".old") }() // Otherwise it is removed with the attempt's folder.
 	}
 	return nil
 }
@@ -86,19 +86,19 @@ func (s SavedCheckpoints) pick() (count int, err error) {
 	switch err := os.Rename(s.file(name), s.file(name+pickedSuffix)); {
 	case s.has(name + pickedSuffix):
 	case count > 0 && errors.Is(err, fs.ErrNotExist):
-		return s.pick() // the runner has just replaced it
+		return s.pick() // The runner has just replaced it.
 	default:
 		return 0, err
 	}
 	for _, entry := range entries {
 		if kind := filepath.Ext(entry.Name()); (kind == pickedSuffix || kind == confirmedSuffix || kind == partialSuffix) && entry.Name() != name+kind {
-			_ = removeTree(s.file(entry.Name())) // or it goes with the shelf
+			_ = removeTree(s.file(entry.Name())) // Otherwise it is removed with the attempt's folder.
 		}
 	}
 	return count, nil
 }
 
-// pick lists the newest save on a shelf, and the partial files of the attempt if it has a folder at the site.
+// pick lists the newest save, and the partial files of the attempt if it has a folder at the site.
 func (b attemptDir) pick(ctx context.Context, folder attemptDir) (Answer, error) {
 	if !b.survived() {
 		return Answer{Lost: true}, nil
@@ -117,20 +117,21 @@ func (b attemptDir) pick(ctx context.Context, folder attemptDir) (Answer, error)
 	}
 	answer, err := b.list(paths)
 	answer.Count = count
-	return answer, cmp.Or(errors.Unwrap(err), err) // it is no --out
+	return answer, cmp.Or(errors.Unwrap(err), err) // The error is not about an --out, so that prefix is dropped.
 }
 
 func (b attemptDir) confirm(count int) error {
 	return os.WriteFile(SavedCheckpoints(b.work()).file(strconv.Itoa(count)+confirmedSuffix), nil, 0o600)
 }
 
-// prepareCheckpoints keeps no copy of the checkpoint among the inputs, since no later attempt will want it.
+// prepareCheckpoints makes an attempt's SavedCheckpoints. It leaves no copy of the checkpoint among the cached
+// inputs, since no later attempt will want it.
 func (d SiteDir) prepareCheckpoints(ctx context.Context, b attemptDir, entries []Entry) (Answer, error) {
 	answer, err := d.prepare(ctx, b, entries)
 	if answer.Dir != "" {
 		for _, entry := range entries {
 			if !entry.Mode.IsDir() {
-				_ = os.Remove(d.input(entry.Version)) // or it is tidied away
+				_ = os.Remove(d.input(entry.Version)) // Otherwise it expires.
 			}
 		}
 	}

@@ -17,7 +17,7 @@ import (
 const (
 	// maxTries is how often a copy begins again because an input changed under it.
 	maxTries = 8
-	// exactTries is how many of those insist that no file within a folder changes while it is read.
+	// exactTries is how many of those require that no file within a folder changes while it is read.
 	exactTries = 2
 	// busyFor is how long after a change a file is taken to be still being written.
 	busyFor = 2 * time.Second
@@ -34,8 +34,8 @@ type InputError struct {
 func (e InputError) Error() string { return fmt.Sprintf("--in %q: %v", e.Path, e.Err) }
 func (e InputError) Unwrap() error { return e.Err }
 
-// SendInputs makes the attempt's folder at the site, with the inputs as they are now,
-// and returns its path there. Its error is worded for the user.
+// SendInputs makes the attempt's folder at the site, with the inputs as they are now, and returns its path there.
+// Its error is worded for the user.
 func (c *Transfer) SendInputs(ctx context.Context, t *AttemptFiles) (dir string, err error) {
 	if err := t.Check(); err != nil {
 		return "", err
@@ -70,6 +70,7 @@ func (t *AttemptFiles) markBusy(entries []Entry) map[Version]bool {
 	return busy
 }
 
+// send is one try of SendInputs. It fails with errChanged if an input changes while it is read.
 func (c *Transfer) send(ctx context.Context, t *AttemptFiles, takesBusyFiles bool) (string, error) {
 	entries, err := scanInputs(Plan{Dir: t.Dir, In: slices.Concat(t.In, t.partialAtHome())})
 	if err != nil {
@@ -112,12 +113,14 @@ func (c *Transfer) claim(entries []Entry) (own []Entry, others []<-chan struct{}
 		if arrived, taken := c.sending[entry.Version]; taken {
 			others = append(others, arrived)
 		} else if !entry.Mode.IsDir() {
-			c.sending[entry.Version], own = make(chan struct{}), append(own, entry)
+			c.sending[entry.Version] = make(chan struct{})
+			own = append(own, entry)
 		}
 	}
 	return own, others
 }
 
+// release ends a claim, and wakes those who wait for that file.
 func (c *Transfer) release(version Version) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -125,7 +128,7 @@ func (c *Transfer) release(version Version) {
 	delete(c.sending, version)
 }
 
-// upload sends what the depot lacks of the claimed files. Small ones go first,
+// upload sends what the SiteDir lacks of the claimed files. Small ones go first,
 // and each is released on arrival, since another task may need only that.
 func (c *Transfer) upload(ctx context.Context, t *AttemptFiles, own []Entry, busy map[Version]bool) error {
 	if len(own) == 0 {
@@ -140,7 +143,8 @@ func (c *Transfer) upload(ctx context.Context, t *AttemptFiles, own []Entry, bus
 	held := map[Version]bool{}
 	for _, entry := range own {
 		if offset, lacks := lacking[entry.Version]; lacks {
-			left, held[entry.Version] = append(left, Piece{Entry: entry, Offset: min(max(offset, 0), entry.Size)}), true
+			left = append(left, Piece{Entry: entry, Offset: min(max(offset, 0), entry.Size)})
+			held[entry.Version] = true
 		} else {
 			c.release(entry.Version)
 		}
@@ -150,24 +154,28 @@ func (c *Transfer) upload(ctx context.Context, t *AttemptFiles, own []Entry, bus
 			c.release(version)
 		}
 	}()
+	if err != nil {
+		return err
+	}
 	slices.SortStableFunc(left, func(a, b Piece) int { return cmp.Compare(a.Size, b.Size) })
-	return cmp.Or(err, c.inBatches(ctx, left, func(load []Piece) error {
-		if err := t.put(ctx, load, busy); err != nil {
+	return c.inBatches(ctx, left, func(batch []Piece) error {
+		if err := t.put(ctx, batch, busy); err != nil {
 			return err
 		}
-		for _, piece := range load {
+		for _, piece := range batch {
 			if piece.last() {
 				delete(held, piece.Version)
 				c.release(piece.Version)
 			}
 		}
 		return nil
-	}))
+	})
 }
 
-func (t *AttemptFiles) put(ctx context.Context, load []Piece, busy map[Version]bool) error {
-	for i := range load {
-		piece := &load[i]
+// put reads a batch from the inputs at home, and stores it at the site.
+func (t *AttemptFiles) put(ctx context.Context, batch []Piece, busy map[Version]bool) error {
+	for i := range batch {
+		piece := &batch[i]
 		version, err := piece.read(plainTree(t.Dir))
 		changed := version != "" && version != piece.Version && !busy[piece.Version]
 		if changed || errors.Is(err, io.EOF) || errors.Is(err, fs.ErrNotExist) {
@@ -177,6 +185,6 @@ func (t *AttemptFiles) put(ctx context.Context, load []Piece, busy map[Version]b
 			return InputError{piece.Path, cause(err)}
 		}
 	}
-	_, err := t.ask(ctx, Request{Op: Put, Pieces: load})
+	_, err := t.ask(ctx, Request{Op: Put, Pieces: batch})
 	return err
 }

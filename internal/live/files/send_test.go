@@ -28,9 +28,9 @@ func TestInputIsSentOnceAVersion(t *testing.T) {
 	r := newRig(t, makeBig)
 	var all sync.WaitGroup
 	for range 8 {
-		trip := r.attempt("big", "")
+		attempt := r.attempt("big", "")
 		all.Go(func() {
-			if _, err := r.transfer.SendInputs(t.Context(), trip); err != nil {
+			if _, err := r.transfer.SendInputs(t.Context(), attempt); err != nil {
 				t.Error(err)
 			}
 		})
@@ -57,11 +57,12 @@ func TestSendingGoesOnWhereItWasCut(t *testing.T) {
 			cut()
 		}
 	}
-	trip := r.attempt("big", "")
-	if _, err := r.transfer.SendInputs(ctx, trip); !errors.Is(err, context.Canceled) || r.sent == 0 || r.sent == bigSize {
+	attempt := r.attempt("big", "")
+	if _, err := r.transfer.SendInputs(ctx, attempt); !errors.Is(err, context.Canceled) || r.sent == 0 || r.sent == bigSize {
 		t.Fatalf("%d bytes were sent: %v", r.sent, err)
 	}
-	if r.holds(r.run(trip, ""), r.read(r.dir)); r.sent != bigSize {
+	r.holds(r.run(attempt, ""), r.read(r.dir))
+	if r.sent != bigSize {
 		t.Errorf("%d bytes were sent", r.sent)
 	}
 }
@@ -69,10 +70,10 @@ func TestSendingGoesOnWhereItWasCut(t *testing.T) {
 func TestRepeatedRequestsAreHarmless(t *testing.T) {
 	r := newRig(t, makeBig)
 	r.intercept = func(request Request, answer *Answer) { *answer, _ = r.site.Serve(t.Context(), request) }
-	trip := r.attempt("big", "copy")
-	r.run(trip, "mv big copy")
-	r.run(trip, "test ! -e big")
-	r.must(r.bring(trip))
+	attempt := r.attempt("big", "copy")
+	r.run(attempt, "mv big copy")
+	r.run(attempt, "test ! -e big")
+	r.must(r.bring(attempt))
 	r.shell(r.dir, "cmp big copy")
 }
 

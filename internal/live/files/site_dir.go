@@ -21,14 +21,15 @@ const InputRetention = time.Hour
 // SiteDir is the absolute path of a site's folder for files, which is made on first use:
 //
 //	inputs/VERSION           and VERSION.part while that arrives
-//	WORKER/ATTEMPT/manifest  what the attempt was given
+//	WORKER/ATTEMPT/manifest-2.cbor  what the attempt was given
+//	WORKER/ATTEMPT/copies    the versions that its copies had at first
 //	WORKER/ATTEMPT/boot      which machine ran it
 //	WORKER/ATTEMPT/work      where it runs
-//	WORKER/ATTEMPT.saves     the same again, whose work is its Shelf
+//	WORKER/ATTEMPT.saves     the same again, with its SavedCheckpoints as work
 //	kept/ATTEMPT/work        what an attempt wrote and did not come home
 type SiteDir string
 
-// SiteDirAmong returns the depot of a site that keeps its spools in a folder.
+// SiteDirAmong returns the SiteDir of a site that keeps its spools in a folder.
 func SiteDirAmong(spools string, site model.SiteName) SiteDir {
 	return SiteDir(filepath.Join(spools, "files-"+string(site)))
 }
@@ -44,7 +45,7 @@ func (d SiteDir) inputs() string { return filepath.Join(string(d), "inputs") }
 
 func (d SiteDir) input(version Version) string { return filepath.Join(d.inputs(), string(version)) }
 
-// Serve is the Line to a depot on this machine.
+// Serve answers a request on the site's own machine. It is a Caller.
 func (d SiteDir) Serve(ctx context.Context, r Request) (Answer, error) {
 	answer, err := d.serve(ctx, r)
 	if err != nil {
@@ -76,8 +77,8 @@ func (d SiteDir) serve(ctx context.Context, r Request) (Answer, error) {
 	case PickSave:
 		return d.attemptDir(r).pick(ctx, d.attemptDir(Request{Worker: r.Worker, Attempt: r.Attempt}))
 	case Resume:
-		shelf := d.attemptDir(Request{Worker: r.Worker, Attempt: r.Attempt, Checkpoints: true})
-		return Answer{}, d.attemptDir(r).takePartial(SavedCheckpoints(shelf.work()))
+		saves := d.attemptDir(Request{Worker: r.Worker, Attempt: r.Attempt, Checkpoints: true})
+		return Answer{}, d.attemptDir(r).takePartial(SavedCheckpoints(saves.work()))
 	case ConfirmSave:
 		return Answer{}, d.attemptDir(r).confirm(r.Count)
 	case ListAttempts:
@@ -100,7 +101,8 @@ func (d SiteDir) serve(ctx context.Context, r Request) (Answer, error) {
 	return Answer{}, fmt.Errorf("the duly at the site cannot %q; it is of another version", r.Op)
 }
 
-// missing counts asking as a use, so that nothing goes between this and the laying.
+// missing returns what the site lacks of some inputs. Asking counts as a use, so that none of the others expires
+// before the attempt's folder is prepared.
 func (d SiteDir) missing(entries []Entry) (left []Piece) {
 	for _, entry := range entries {
 		if entry.Mode.IsDir() || d.touch(entry.Version) {
@@ -121,8 +123,8 @@ func (d SiteDir) touch(version Version) bool {
 	return os.Chtimes(d.input(version), now, now) == nil
 }
 
-// put syncs, so that what a power cut leaves can be built on. A piece that
-// would leave a gap is ignored, and its file is then found lacking again.
+// put stores a piece of an input. It syncs, so that an upload can go on after a power cut. A piece that would
+// leave a gap is ignored, and its file is then found missing again.
 func (d SiteDir) put(piece Piece) error {
 	if _, err := hex.DecodeString(string(piece.Version)); err != nil || piece.Version == "" {
 		return fs.ErrInvalid
@@ -147,14 +149,15 @@ func (d SiteDir) put(piece Piece) error {
 	if err := file.Sync(); err != nil || !piece.last() {
 		return err
 	}
-	if err := os.Rename(file.Name(), d.input(piece.Version)); !d.touch(piece.Version) {
-		return err
+	err = os.Rename(file.Name(), d.input(piece.Version))
+	if d.touch(piece.Version) {
+		return nil // A repeated request may have renamed it first.
 	}
-	return nil
+	return err
 }
 
-func attemptsIn(berths string) (attempts []model.AttemptID) {
-	folders, _ := os.ReadDir(berths) // there is none until the first is laid
+func attemptsIn(dir string) (attempts []model.AttemptID) {
+	folders, _ := os.ReadDir(dir) // It does not exist before the first attempt.
 	for _, folder := range folders {
 		if id, err := strconv.ParseInt(strings.TrimSuffix(folder.Name(), checkpointsSuffix), 10, 64); err == nil {
 			attempts = append(attempts, model.AttemptID(id))
@@ -177,7 +180,7 @@ func (d SiteDir) remove(r Request) (Answer, error) {
 }
 
 func (d SiteDir) touchInputs(folder string) {
-	given, _ := attemptDir(folder).manifest() // one that is still being laid has just touched them
+	given, _ := attemptDir(folder).manifest() // A folder that is still being prepared has just touched its inputs.
 	for _, entry := range given {
 		if !entry.Mode.IsDir() {
 			d.touch(entry.Version)
@@ -186,12 +189,14 @@ func (d SiteDir) touchInputs(folder string) {
 }
 
 func (d SiteDir) touchWorkerInputs(worker string) {
-	berths, _ := os.ReadDir(worker)
-	for _, b := range berths {
+	folders, _ := os.ReadDir(worker)
+	for _, b := range folders {
 		d.touchInputs(filepath.Join(worker, b.Name()))
 	}
 }
 
+// expire removes the inputs that no attempt has used for InputRetention, and the kept folders that are as old as
+// KeptRetention.
 func (d SiteDir) expire() (answer Answer, err error) {
 	for _, worker := range workersIn(string(d)) {
 		d.touchWorkerInputs(d.workerDir(worker))

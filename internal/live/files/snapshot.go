@@ -28,7 +28,7 @@ func TakeSnapshot(root string) Snapshot {
 	snapshot, hash := Snapshot{Whole: true}, sha256.New()
 	paths := []string{filepath.Clean(root)}
 	for i := 0; i < len(paths); i++ {
-		state, _ := statFile(paths[i]) // a broken link counts by its name alone
+		state, _ := statFile(paths[i]) // A broken link counts by its name alone.
 		fmt.Fprintln(hash, paths[i])
 		switch {
 		case state.regular:
@@ -52,7 +52,7 @@ func namesIn(path string, most int) (names []string, all bool) {
 		return nil, false
 	}
 	defer folder.Close()
-	names, _ = folder.Readdirnames(most + 1) // an empty folder gives io.EOF
+	names, _ = folder.Readdirnames(most + 1) // An empty folder gives io.EOF.
 	if len(names) > most {
 		return nil, false
 	}

@@ -17,13 +17,13 @@ func SyncOutput(dir, out string) error {
 	dir = filepath.Clean(dir)
 	top := filepath.Join(dir, out)
 	for path := top; path != dir && path != filepath.Dir(path); path = filepath.Dir(path) {
-		SyncFolder(filepath.Dir(path))
+		syncFolder(filepath.Dir(path))
 	}
 	paths := []string{top}
 	for i := 0; i < len(paths); i++ {
 		state, err := statFile(paths[i])
 		if err != nil || !state.regular && !state.folder {
-			continue // a broken link or a pipe holds no bytes
+			continue // A broken link or a pipe holds no bytes.
 		}
 		if state.folder {
 			names, all := namesIn(paths[i], maxSyncedSingly-len(paths))

@@ -3,6 +3,7 @@ package files
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -10,9 +11,9 @@ import (
 )
 
 const (
-	// maxBatches are on their way to or from a site at a time, which bounds memory.
+	// maxBatches is how many batches are on their way to or from a site at a time, which bounds memory.
 	maxBatches = 4
-	// batchTime is how long a load should take. Orders and heartbeats share its
+	// batchTime is how long a batch should take. Orders and heartbeats share its
 	// connection, and wait no longer than that behind it.
 	batchTime = 250 * time.Millisecond
 	// minMeasured is the smallest copy that says more of bandwidth than of delay.
@@ -29,28 +30,28 @@ type Transfer struct {
 
 	mu        sync.Mutex
 	batchSize int64
-	sending   map[Version]chan struct{} // closed when that has arrived, or was given up
+	sending   map[Version]chan struct{} // Each is closed when its upload has ended, well or not.
 }
 
-// NewTransfer returns a courier that tells measured how fast its larger copies went.
+// NewTransfer returns a Transfer that tells measured how fast its larger copies went.
 func NewTransfer(measured func(bytesPerSecond float64)) *Transfer {
 	return &Transfer{measured: measured, slots: make(chan struct{}, maxBatches), batchSize: minBatchBytes, sending: map[Version]chan struct{}{}}
 }
 
-// AttemptFiles is the files of one attempt, and the way to its depot.
+// AttemptFiles is the files of one attempt, and the means to reach its site.
 type AttemptFiles struct {
 	Plan
 	Worker  model.WorkerID
 	Attempt model.AttemptID
-	// Copied says that the attempt runs among copies. It is known only while its files are sent.
+	// Copied says that the attempt runs in a folder of copies, and not in place. It is set only while its files are sent.
 	Copied bool
 	// Call must itself try again, until it has an answer or its context ends.
 	Call Caller
 
-	forCheckpoints bool // it leads to the attempt's Shelf, not to where it runs
+	forCheckpoints bool // Its requests concern the attempt's SavedCheckpoints, and not the folder in which it runs.
 }
 
-// ask turns the depot's troubles into errors.
+// ask sends a request about the attempt, and turns a refusal into an error.
 func (t *AttemptFiles) ask(ctx context.Context, r Request) (Answer, error) {
 	r.Worker, r.Attempt, r.Checkpoints = t.Worker, t.Attempt, t.forCheckpoints
 	switch answer, err := t.Call(ctx, r); {
@@ -65,9 +66,21 @@ func (t *AttemptFiles) ask(ctx context.Context, r Request) (Answer, error) {
 	}
 }
 
-// inBatches has carry move what is left of some files, one load at a time. Copies
-// take turns by the load, so a large one holds up no small one.
-func (c *Transfer) inBatches(ctx context.Context, left []Piece, carry func(load []Piece) error) error {
+// download returns the data of some pieces, in their order. Op is Get or GetKept.
+func (t *AttemptFiles) download(ctx context.Context, op Op, batch []Piece) ([]Piece, error) {
+	got, err := t.ask(ctx, Request{Op: op, Pieces: batch})
+	if err != nil {
+		return nil, err
+	}
+	if !slices.EqualFunc(batch, got.Pieces, func(asked, got Piece) bool { return asked.Length == int64(len(got.Data)) }) {
+		return nil, errors.New("the site did not send what was asked for")
+	}
+	return got.Pieces, nil
+}
+
+// inBatches calls copyBatch for what is left of some files, one batch at a time. Copies take turns by the batch,
+// so a large one holds up no small one.
+func (c *Transfer) inBatches(ctx context.Context, left []Piece, copyBatch func(batch []Piece) error) error {
 	began, moved := time.Now(), int64(0)
 	for len(left) > 0 {
 		select {
@@ -75,15 +88,16 @@ func (c *Transfer) inBatches(ctx context.Context, left []Piece, carry func(load 
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		var load []Piece
-		load, left = nextBatch(left, c.nextBatchSize())
-		size, set := totalLength(load), time.Now()
-		err := errors.Join(carry(load), ctx.Err())
+		var batch []Piece
+		batch, left = nextBatch(left, c.nextBatchSize())
+		size := totalLength(batch)
+		batchBegan := time.Now()
+		err := errors.Join(copyBatch(batch), ctx.Err())
 		<-c.slots
 		if err != nil {
 			return err
 		}
-		c.adapt(size, time.Since(set))
+		c.adapt(size, time.Since(batchBegan))
 		moved += size
 	}
 	if moved >= minMeasured {
@@ -92,8 +106,8 @@ func (c *Transfer) inBatches(ctx context.Context, left []Piece, carry func(load 
 	return nil
 }
 
-func totalLength(load []Piece) (size int64) {
-	for _, piece := range load {
+func totalLength(batch []Piece) (size int64) {
+	for _, piece := range batch {
 		size += piece.Length
 	}
 	return size
@@ -105,6 +119,7 @@ func (c *Transfer) nextBatchSize() int64 {
 	return c.batchSize
 }
 
+// adapt halves or doubles the size of batches, so that each takes about batchTime.
 func (c *Transfer) adapt(size int64, took time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

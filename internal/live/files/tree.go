@@ -226,28 +226,3 @@ func scanInputs(p Plan) ([]Entry, error) {
 	}
 	return w.entries, nil
 }
-
-// cause leaves out the system call and the path, which the caller words itself.
-func cause(err error) error {
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return failure.Err
-	}
-	if failure, ok := errors.AsType[*os.LinkError](err); ok {
-		return failure.Err
-	}
-	return err
-}
-
-// removeTree also removes folders that were made read-only.
-func removeTree(path string) error {
-	if os.RemoveAll(path) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(path, func(folder string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(folder, 0o700) // the removal says what is wrong
-		}
-		return nil
-	})
-	return os.RemoveAll(path)
-}

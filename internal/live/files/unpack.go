@@ -113,7 +113,7 @@ func (u *Unpacker) taken(path string) error {
 // Finish moves all that was added into its place.
 func (u *Unpacker) Finish() error {
 	for _, path := range u.files {
-		if err := u.checkFree(path); err != nil { // the copy may have taken long
+		if err := u.checkFree(path); err != nil { // The copy may have taken long.
 			return err
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/live/driver"
+	"github.com/duly-scheduler/duly/internal/live/backoff"
 	"github.com/duly-scheduler/duly/internal/live/files"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -42,11 +42,12 @@ func (l *Link) BlockedCopies() []BlockedCopy {
 
 // retryCopy calls bringHome until that no longer fails for a cause at home.
 // The attempt's end waits in its spool meanwhile, so the next daemon tries again too.
-func (w *worker) retryCopy(ctx context.Context, e *tracked, bringHome func() error) error {
+func (w *worker) retryCopy(ctx context.Context, e *tracked, copyOutputs func() error) error {
 	defer w.noteBlocked(e, nil)
 	giveUp := time.Now().Add(copyTimeout)
-	for pause := firstCopyPause; ; pause = min(2*pause, lastCopyPause) {
-		err := bringHome()
+	pause := backoff.Backoff{First: firstCopyPause, Max: lastCopyPause}
+	for {
+		err := copyOutputs()
 		if !files.FailedAtHome(err) || time.Now().After(giveUp) {
 			return err
 		}
@@ -54,7 +55,7 @@ func (w *worker) retryCopy(ctx context.Context, e *tracked, bringHome func() err
 			return fmt.Errorf("%w; its runner is gone and other tasks wait for a new one, so the copy is not tried again", err)
 		}
 		w.noteBlocked(e, err)
-		if !driver.Pause(ctx, pause) {
+		if !pause.Wait(ctx) {
 			return ctx.Err()
 		}
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
-// narrow counts one kind of request to a depot, and fails it until it is opened.
+// narrow counts one kind of request to a SiteDir, and fails it until it is opened.
 type narrow struct {
 	driver.Driver
 	op    files.Op
@@ -26,7 +26,8 @@ type narrow struct {
 
 func (n *narrow) Files(ctx context.Context, r files.Request) (files.Answer, error) {
 	if r.Op == n.op {
-		if n.asked.Add(1); !n.open.Load() {
+		n.asked.Add(1)
+		if !n.open.Load() {
 			return files.Answer{}, errCut
 		}
 	}
@@ -52,7 +53,7 @@ func wantFiles(r *drivertest.Rig, want string) {
 	}
 }
 
-func TestOnlyTheFirstTwinLands(t *testing.T) {
+func TestOnlyTheFirstOfTwoAttemptsPublishes(t *testing.T) {
 	for name, inPlace := range map[string]bool{"both are copied": false, "the first wrote in place": true} {
 		t.Run(name, func(t *testing.T) {
 			r, n := narrowRig(t, files.Get)
@@ -121,7 +122,8 @@ func TestNextDaemonClearsLeftovers(t *testing.T) {
 		r.Must(err)
 		return len(answer.Attempts)
 	}
-	if r.Link.Close(); folders() != 1 {
+	r.Link.Close()
+	if folders() != 1 {
 		t.Fatal("no folder was left")
 	}
 	n.open.Store(true)

@@ -19,13 +19,13 @@ const (
 // that was stopped or asleep finds at most one.
 type siteHeartbeats struct {
 	site    model.SiteName
-	changed signal // every has
+	changed signal // It is raised when every changes.
 
 	// The rest is under Link.mu.
 	every    model.Duration
 	workers  map[*worker]bool
 	counting bool
-	heard    bool // since the last count
+	heard    bool // Some worker was heard from since the last count.
 	misses   int
 }
 
@@ -53,7 +53,8 @@ func (w *worker) watchHeartbeats() {
 	if p == nil {
 		return
 	}
-	p.workers[w], w.outbox.Heartbeat = true, p.every
+	p.workers[w] = true
+	w.outbox.Heartbeat = p.every
 	if p.counting {
 		return
 	}
@@ -82,12 +83,14 @@ func (l *Link) interval(p *siteHeartbeats) model.Duration {
 func (l *Link) countHeartbeat(p *siteHeartbeats) model.Duration {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if p.counting = len(p.workers) > 0; !p.counting {
+	p.counting = len(p.workers) > 0
+	if !p.counting {
 		return 0
 	}
 	if !p.heard && p.expected() {
 		// Silence is told again and again, since a change of policy makes a new core.
-		if p.misses++; p.misses >= maxMisses {
+		p.misses++
+		if p.misses >= maxMisses {
 			l.deliver(core.SiteSeen{Site: p.site, State: model.SiteSilent})
 		}
 	}
@@ -115,15 +118,15 @@ func (w *worker) noteAlive() {
 	}
 }
 
-// unwatchHeartbeats is for a worker that its site has removed. With the last one, nothing
-// is silent there any more, and nothing keeps the load up to date. The caller
-// holds Link.mu.
+// unwatchHeartbeats forgets a worker that its site has removed. Without workers a site is no longer silent, and
+// its load is no longer measured. The caller holds Link.mu.
 func (w *worker) unwatchHeartbeats() {
 	p := w.link.heartbeats[w.site.name]
 	if p == nil {
 		return
 	}
-	if delete(p.workers, w); len(p.workers) == 0 {
+	delete(p.workers, w)
+	if len(p.workers) == 0 {
 		w.noteAlive()
 		w.link.deliver(core.Unmeasured{Site: p.site})
 	}

@@ -78,7 +78,7 @@ func TestThreeMissesMakeASiteSilent(t *testing.T) {
 		worker := &model.Worker{ID: 1, Site: &model.Site{SiteSpec: model.SiteSpec{Name: "lab"}}, Up: model.Never}
 
 		l.GetWorker(worker)
-		after(time.Minute + time.Second/10) // nothing is expected of a worker in a queue
+		after(time.Minute + time.Second/10) // Nothing is expected of a worker in a queue.
 		site.state.Store(uint32(driver.Up))
 		after(time.Second, core.WorkerUp{Worker: 1})
 		for range 3 {

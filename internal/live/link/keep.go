@@ -35,7 +35,8 @@ func unknownLeftover(id model.AttemptID) *leftover {
 	return &leftover{attempt: id, inspected: func() {}}
 }
 
-// noteLeftover comes before the end of an attempt that ran among copies is delivered. The caller holds Link.mu.
+// noteLeftover records that an attempt which ran among copies has left a folder. It comes before the attempt's end
+// is delivered. The caller holds Link.mu.
 func (w *worker) noteLeftover(e *tracked, delivered bool) {
 	id := e.files.Attempt
 	if w.leftovers[id] != nil {
@@ -44,7 +45,7 @@ func (w *worker) noteLeftover(e *tracked, delivered bool) {
 	r := &leftover{attempt: id, job: e.task.job, inspected: sync.OnceFunc(w.link.kept.Expect(e.task.job, id))}
 	switch {
 	case delivered && len(e.files.Out) == 0:
-		r.delivered = []string{"."} // with no outputs declared, all that it wrote came home
+		r.delivered = []string{"."} // With no outputs declared, all that it wrote came home.
 	case delivered:
 		r.delivered = e.files.Out
 	}
@@ -55,17 +56,17 @@ func (w *worker) noteLeftover(e *tracked, delivered bool) {
 // It holds up the worker's release, so it stops at the first request that goes unanswered.
 func (w *worker) keepEnded() {
 	w.link.mu.Lock()
-	unkept := maps.Clone(w.leftovers)
+	leftovers := maps.Clone(w.leftovers)
 	w.link.mu.Unlock()
 	answers := true
-	for _, id := range slices.Sorted(maps.Keys(unkept)) {
+	for _, id := range slices.Sorted(maps.Keys(leftovers)) {
 		// When the link is closed, an end may not be durable yet.
-		answers = answers && w.link.ctx.Err() == nil && w.keep(unkept[id], w.callSiteBriefly)
-		unkept[id].inspected()
+		answers = answers && w.link.ctx.Err() == nil && w.keep(leftovers[id], w.callSiteBriefly)
+		leftovers[id].inspected()
 	}
 }
 
-// callSiteBriefly gives up on a site that does not answer.
+// callSiteBriefly is callSite, but gives up after answerTimeout.
 func (w *worker) callSiteBriefly(ctx context.Context, r files.Request) (files.Answer, error) {
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
@@ -74,7 +75,7 @@ func (w *worker) callSiteBriefly(ctx context.Context, r files.Request) (files.An
 
 // keepInherited deals with the folders of attempts whose end an earlier daemon stored just before it died.
 func (w *worker) keepInherited() {
-	answer, _ := w.callSite(w.alive, files.Request{Op: files.ListAttempts, Worker: w.id}) // or keepRest finds them
+	answer, _ := w.callSite(w.alive, files.Request{Op: files.ListAttempts, Worker: w.id}) // Otherwise keepRest finds them.
 	w.link.mu.Lock()
 	over := slices.DeleteFunc(slices.Compact(answer.Attempts), func(id model.AttemptID) bool {
 		_, begun := w.leftovers[id]

@@ -93,7 +93,8 @@ func TestFilesOfAPodAreArchivedBeforeItsRelease(t *testing.T) {
 	header, err := archive.Next()
 	r.Must(err)
 	text, err := io.ReadAll(archive)
-	if r.Must(err); header.Name != "out" || string(text) != "half\n" {
+	r.Must(err)
+	if header.Name != "out" || string(text) != "half\n" {
 		t.Errorf("the archive holds %q with %q", header.Name, text)
 	}
 }

@@ -8,6 +8,11 @@
 //	// step the core, and make its events durable
 //	link.Durable(inputs)
 //	// perform the effects: link.GetWorker, link.Start, ...
+//
+// Each worker has goroutines that post its orders and read its reports (worker.go). An attempt
+// with files is tracked (tracked.go): its inputs are sent before it starts (send.go), and its end
+// reaches the core only after its checkpoints (saves.go) and outputs (fetch.go, publish.go) are
+// home. What it leaves at the site is then kept or removed (keep.go). Package files does the copying.
 package link
 
 import (
@@ -23,7 +28,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
-// Link is the daemon's line to all its workers. It is safe for concurrent use,
+// Link is the daemon's connection to all its workers. It is safe for concurrent use,
 // and only ReadLog and Close ever wait for a site. Every effect is harmless to repeat.
 // A *model.Worker is read during the call that it is passed to, and not kept.
 type Link struct {
@@ -42,8 +47,8 @@ type Link struct {
 	heartbeats map[model.SiteName]*siteHeartbeats
 	workers    map[model.WorkerID]*worker
 	tracked    map[model.AttemptID]*tracked
-	publishing map[task]*tracked          // whose turn it is to land its outputs
-	notes      map[model.AttemptID]string // the files that note landings, until those are durable
+	publishing map[task]*tracked          // whose turn it is to publish its outputs
+	notes      map[model.AttemptID]string // the paths of the notes of published outputs, until their attempts' ends are durable
 	blocked    map[model.AttemptID]BlockedCopy
 	inputs     []core.Input
 }
@@ -158,6 +163,7 @@ func (l *Link) Durable(inputs []core.Input) {
 	}
 }
 
+// collect lets the worker of an attempt whose end is durable forget it. The caller holds mu.
 func (l *Link) collect(attempt model.AttemptID) {
 	for _, w := range l.workers {
 		if w.ended[attempt] {

@@ -91,7 +91,8 @@ func TestWorkerThatCannotStartIsGone(t *testing.T) {
 	t.Parallel()
 	r := rigFor(t, local.New(drivertest.SiteName, t.TempDir(), []string{"/no/such/runner"}))
 	r.Shell("true")
-	if drivertest.Await[core.WorkerGone](r, nil); len(r.Seen) != 1 {
+	drivertest.Await[core.WorkerGone](r, nil)
+	if len(r.Seen) != 1 {
 		t.Errorf("saw %+v", r.Seen)
 	}
 }

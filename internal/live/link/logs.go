@@ -49,9 +49,8 @@ func (l *Link) localLog(job model.JobID, attempt model.AttemptID, stream spool.S
 	return spool.Log(filepath.Join(l.logDir, fmt.Sprint(job), fmt.Sprintf("%d.%s", attempt, stream)))
 }
 
-// fetchLogs brings home the logs that a report names, and says whether it could
-// before the worker was released. It insists, since the spool's copy is about
-// to be dropped.
+// fetchLogs copies home the logs that a report names, and reports whether it could before the worker was released.
+// It retries, since the spool's copy is about to be removed.
 func (w *worker) fetchLogs(s spool.Spool, report *spool.Report) bool {
 	for _, stream := range report.Logs {
 		if !w.retry(w.held, "bring a log home", func() error {

@@ -8,20 +8,21 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/duly-scheduler/duly/internal/live/durable"
 	"github.com/duly-scheduler/duly/internal/live/files"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
-// Outputs land before their attempt's end is stored, so a daemon can die in
-// between. The next must not publish them again, let alone a rerun's if the site
-// has died too. So a landing is noted on disk first, and the note kept until that end is durable.
+// Outputs are published before their attempt's end is stored, so a daemon can die in between. The next
+// daemon must not publish them again, let alone a rerun's if the site has died too. So a note is written
+// to disk before the first output moves, and is kept until the attempt's end is durable.
 
-// publishNote is all that is needed to finish a landing without the site.
+// publishNote is all that is needed to finish publishing outputs without their site.
 type publishNote struct {
 	Ended   core.Ended         `json:"ended"`
 	Outputs files.StagedRecord `json:"outputs"`
-	// ConflictsReported says that Ended tells of the landing's conflicts.
+	// ConflictsReported says that Ended already tells of the conflicts.
 	ConflictsReported bool `json:"judged"`
 }
 
@@ -29,18 +30,19 @@ func (l *Link) notePath(e *tracked) string {
 	return filepath.Join(l.logDir, fmt.Sprint(e.task.job), fmt.Sprint(e.files.Attempt, ".landing"))
 }
 
-// ownFilesPath is where a task whose landing failed keeps a list of what it brought home, which its next attempt may replace.
+// ownFilesPath returns where a task lists the files that it published before it failed. Its next attempt may
+// replace them.
 func (l *Link) ownFilesPath(e *tracked) string {
 	return filepath.Join(l.logDir, fmt.Sprint(e.task.job), fmt.Sprint("task-", e.task.number, ".outputs"))
 }
 
-// publish puts a success's outputs in their places, and has its end tell of what did not go as the task left it.
+// publish puts a success's outputs in their places, and adds to its end what did not go as the task left it.
 func (l *Link) publish(e *tracked, ended *core.Ended, outputs files.Staged) error {
 	remarkOnOmissions(ended, outputs)
 	if outputs.Empty() {
 		return nil
 	}
-	_ = readJSON(l.ownFilesPath(e), &outputs.Guard.Own) // most tasks have no list, and without one nothing is lost
+	_ = readJSON(l.ownFilesPath(e), &outputs.Guard.Own) // Most tasks have no list, and without one nothing is lost.
 	path := l.notePath(e)
 	l.mu.Lock()
 	l.notes[ended.Attempt] = path
@@ -58,7 +60,8 @@ func (l *Link) publish(e *tracked, ended *core.Ended, outputs files.Staged) erro
 	return nil
 }
 
-// publishNoted lands what a note on disk describes. Conflicts are noted before they are resolved, which removes their traces.
+// publishNoted publishes what a note on disk describes. Conflicts are noted before they are resolved, since
+// resolving removes their traces.
 func (l *Link) publishNoted(e *tracked, note *publishNote, outputs files.Staged) error {
 	conflicts, err := outputs.Publish()
 	if err != nil || len(conflicts) == 0 {
@@ -79,13 +82,14 @@ func (l *Link) publishNoted(e *tracked, note *publishNote, outputs files.Staged)
 	return nil
 }
 
-// abortPublish comes before the drafts go, or they would seem to have landed.
+// abortPublish removes a note, and lists the files that the task's next attempt may replace. It must come before
+// the drafts are removed, or they would seem to have been published.
 func (l *Link) abortPublish(e *tracked, note publishNote) {
 	path := l.notePath(e)
 	l.removeNote(path)
-	files.SyncFolder(filepath.Dir(path))
+	_ = durable.SyncFolder(filepath.Dir(path)) // The write below reports a folder that cannot be synced.
 	if err := writeDurably(l.ownFilesPath(e), note.Outputs.Files); err != nil {
-		l.log.Warn("cannot list the outputs that have landed", "error", err)
+		l.log.Warn("cannot list the outputs that were published", "error", err)
 	}
 }
 
@@ -103,51 +107,40 @@ func writeDurably(path string, value any) error {
 	if err != nil {
 		return err
 	}
-	folder := filepath.Dir(path)
-	if err := os.MkdirAll(folder, 0o700); err != nil {
+	if err := durable.Replace(path, text); err != nil {
 		return err
 	}
-	draft, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = draft.Write(text)
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(draft.Name(), path); err != nil {
-		return err
-	}
-	files.SyncFolder(folder)
-	files.SyncFolder(filepath.Dir(folder))
-	return nil
+	return durable.SyncFolder(filepath.Dir(filepath.Dir(path))) // The job's folder may be new.
 }
 
-// resumePublish delivers the end of an attempt whose outputs an earlier daemon
-// began to land, if one did. The caller holds Link.mu.
+// resumePublish finishes publishing the outputs that an earlier daemon began to publish, if one did, and delivers
+// the attempt's end. The caller holds Link.mu.
 func (l *Link) resumePublish(e *tracked) {
 	path := l.notePath(e)
 	var note publishNote
 	if readJSON(path, &note) != nil {
-		return // nothing moves before its note is whole
+		return // Nothing moves before its note is whole.
 	}
-	if rest, ok := note.Outputs.Unpublished(); !ok || l.publishNoted(e, &note, rest) != nil {
-		l.abortPublish(e, note) // they are fetched anew, and that reports any obstacle
+	rest, ok := note.Outputs.Unpublished()
+	if !ok || l.publishNoted(e, &note, rest) != nil {
+		l.abortPublish(e, note) // They are fetched anew, and that reports any obstacle.
 		return
 	}
 	if err := e.files.RemoveDrafts(); err != nil {
 		l.log.Warn("cannot remove the drafts of outputs", "error", err)
 	}
-	e.published, l.publishing[e.task], l.notes[note.Ended.Attempt] = &note.Ended, e, path
+	e.published = &note.Ended
+	l.publishing[e.task] = e
+	l.notes[note.Ended.Attempt] = path
 	l.deliver(note.Ended)
 }
 
-// forgetPublish is for an attempt whose end is durable. The caller holds Link.mu.
+// forgetPublish removes the note of an attempt whose end is durable. The caller holds Link.mu.
 func (l *Link) forgetPublish(id model.AttemptID) {
 	if path, ok := l.notes[id]; ok {
 		delete(l.notes, id)
 		var note publishNote
-		// An attempt that was written off while it landed is rerun, and the rerun may replace its files.
+		// An attempt that was written off while it published is rerun, and the rerun may replace its files.
 		if e := l.tracked[id]; e != nil && e.stopping && readJSON(path, &note) == nil {
 			l.abortPublish(e, note)
 		}
@@ -157,12 +150,12 @@ func (l *Link) forgetPublish(id model.AttemptID) {
 
 func (l *Link) removeNote(note string) {
 	if err := os.RemoveAll(note); err != nil {
-		l.log.Warn("cannot remove the note of a landing", "error", err)
+		l.log.Warn("cannot remove the note of published outputs", "error", err)
 	}
 }
 
-// awaitTurn lets one attempt of a task land its outputs at a time. Its turn
-// lasts until its end is durable, and by then its twins have been told to stop.
+// awaitTurn lets one attempt of a task publish at a time. Its turn lasts until its end is durable, and by then the
+// task's other attempts have been told to stop.
 func (l *Link) awaitTurn(ctx context.Context, e *tracked) error {
 	for {
 		l.mu.Lock()

@@ -16,16 +16,16 @@ import (
 )
 
 // The daemon dies before an attempt's end is stored, and the site gives no file after that.
-func TestNextDaemonFinishesALanding(t *testing.T) {
+func TestNextDaemonFinishesPublishing(t *testing.T) {
 	for name, undo := range map[string]func(*drivertest.Rig){
-		"all had landed": func(*drivertest.Rig) {},
+		"all was published": func(*drivertest.Rig) {},
 		"the power failed": func(r *drivertest.Rig) {
 			path := r.LogDir + "/7/1.landing"
 			note, err := os.ReadFile(path)
 			r.Must(err)
 			r.Must(os.WriteFile(path, bytes.Replace(note, []byte(`"boot":"`), []byte(`"boot":"before `), 1), 0o600))
 		},
-		"half had landed": func(r *drivertest.Rig) {
+		"half was published": func(r *drivertest.Rig) {
 			r.Must(os.Mkdir(r.Dir+"/.duly-part-1-1", 0o700))
 			r.Must(os.Rename(r.Dir+"/b", r.Dir+"/.duly-part-1-1/content"))
 		},
@@ -47,7 +47,8 @@ func TestNextDaemonFinishesALanding(t *testing.T) {
 				files.Plan{Dir: r.Dir, Out: outputs},
 			)
 			again := r.Ended(order.Attempt, model.Done)
-			if wantFiles(r, "a=1 b=2"); again.End != first.End {
+			wantFiles(r, "a=1 b=2")
+			if again.End != first.End {
 				t.Errorf("it ended at %d, and then at %d", first.End, again.End)
 			}
 			r.Link.Durable([]core.Input{again})
@@ -103,7 +104,7 @@ func TestNextDaemonReportsAConflict(t *testing.T) {
 	wantFiles(s.Rig, "f=1 f.task-7.2=2")
 }
 
-func TestRerunReplacesWhatAWrittenOffAttemptLanded(t *testing.T) {
+func TestRerunReplacesWhatAWrittenOffAttemptPublished(t *testing.T) {
 	s := newSweep(t)
 	s.Hold = true
 	first := s.Ended(s.start(1, "printf first >f"), model.Done)

@@ -24,14 +24,14 @@ func (l *Link) Checkpoint(w *model.Worker, attempt model.AttemptID, leaving bool
 	})
 }
 
-// saveCopies is an attempt's saves on their way home, one at a time. The core hears
-// of a save only once it is there, and of the attempt's end only after that.
+// saveCopies is the state of copying an attempt's saves home, one at a time. The core hears of a save only once it
+// is home, and of the attempt's end only after that.
 type saveCopies struct {
-	reports []spool.Report     // of the saves that the core has not heard of
-	last    copiedSave         // the newest that is home
-	failure error              // of the last copy
-	stop    context.CancelFunc // nil unless a copy is under way
-	ended   *core.Ended        // waits for that
+	reports []spool.Report     // The saves that the core has not heard of.
+	last    copiedSave         // The newest save that is home.
+	failure error              // Why the last copy failed, if it did.
+	stop    context.CancelFunc // It is nil unless a copy is under way.
+	ended   *core.Ended        // The attempt's end, if that waits for the copy.
 }
 
 type copiedSave struct {
@@ -46,14 +46,16 @@ func (h *saveCopies) abandon() {
 	}
 }
 
-// handleSave takes in the report of a save. The caller holds Link.mu.
+// handleSave takes in the report of a save, and starts to copy it unless a copy is under way. The caller holds
+// Link.mu.
 func (w *worker) handleSave(report spool.Report) {
 	e := w.link.tracked[report.Attempt]
 	if e == nil || e.stopping || w.held.Err() != nil {
 		return
 	}
 	h := &e.saves
-	if h.reports = append(h.reports, report); h.stop != nil {
+	h.reports = append(h.reports, report)
+	if h.stop != nil {
 		return
 	}
 	ctx, cancel := context.WithCancel(w.held)
@@ -66,7 +68,9 @@ func (w *worker) handleSave(report spool.Report) {
 			w.fetchSave(ctx, e)
 		}
 		ended := h.ended
-		if h.stop, h.ended = nil, nil; ended != nil && w.held.Err() == nil {
+		h.stop = nil
+		h.ended = nil
+		if ended != nil && w.held.Err() == nil {
 			w.handleEnd(*ended)
 		}
 	})
@@ -101,7 +105,8 @@ func (w *worker) fetchSave(ctx context.Context, e *tracked) {
 		err = files.ErrLost
 	}
 	w.link.mu.Lock()
-	switch h.failure = err; {
+	h.failure = err
+	switch {
 	case err == nil:
 		h.last = copiedSave{count, size, model.Duration(time.Since(began).Milliseconds())}
 	case ctx.Err() == nil:
@@ -117,7 +122,8 @@ func (w *worker) fetchSave(ctx context.Context, e *tracked) {
 func (e *tracked) waitsForSave(ended *core.Ended) bool {
 	switch h := &e.saves; {
 	case h.stop != nil:
-		if h.ended = new(*ended); ended.Outcome == model.Done {
+		h.ended = new(*ended)
+		if ended.Outcome == model.Done {
 			h.stop()
 		}
 		return true

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/duly-scheduler/duly/internal/live/backoff"
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/files"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -28,7 +29,7 @@ type site struct {
 
 	watched      map[model.WorkerID]*worker // under Link.mu, as is the rest
 	watching     bool
-	holdsNoFiles bool // its depot is known to hold no inputs and no kept files
+	holdsNoFiles bool // its SiteDir is known to hold no inputs and no kept files
 }
 
 func newSite(name model.SiteName, d driver.Driver, measured func(bandwidth float64)) *site {
@@ -87,7 +88,7 @@ func (l *Link) observe(s *site) bool {
 // expireFiles has the sites remove inputs that are no longer used and files that
 // were kept for long enough, until they hold none.
 func (l *Link) expireFiles() {
-	for driver.Pause(l.ctx, expireEvery) {
+	for backoff.Sleep(l.ctx, expireEvery) {
 		if err := l.kept.Expire(); err != nil {
 			l.log.Warn("cannot remove kept files", "error", err)
 		}

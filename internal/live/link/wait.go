@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/live/driver"
+	"github.com/duly-scheduler/duly/internal/live/backoff"
 )
 
 // signal wakes one goroutine. Raising it again before that has woken adds nothing.
@@ -29,15 +29,10 @@ func (s signal) wait(ctx context.Context) bool {
 	}
 }
 
-// The pauses between tries double from the first to the last.
-const (
-	firstRetry = 100 * time.Millisecond
-	lastRetry  = 30 * time.Second
-)
-
-// retry tries until it succeeds, and reports whether that was before ctx ended.
+// retry calls try until it succeeds, and reports whether that was before ctx ended.
 func (w *worker) retry(ctx context.Context, what string, try func() error) bool {
-	for delay := firstRetry; ; delay = min(2*delay, lastRetry) {
+	pause := backoff.Backoff{First: 100 * time.Millisecond, Max: 30 * time.Second}
+	for {
 		err := try()
 		if err == nil {
 			return true
@@ -45,7 +40,7 @@ func (w *worker) retry(ctx context.Context, what string, try func() error) bool 
 		if ctx.Err() == nil {
 			w.log.Warn("cannot "+what, "error", err)
 		}
-		if !driver.Pause(ctx, delay) {
+		if !pause.Wait(ctx) {
 			return false
 		}
 	}

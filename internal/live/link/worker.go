@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/duly-scheduler/duly/internal/live/backoff"
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/files"
 	"github.com/duly-scheduler/duly/internal/live/spool"
@@ -103,7 +104,7 @@ func (w *worker) run(start bool) {
 		if err := w.starter().Start(l.ctx, w.id, w.size, w.limit, w.exclude); err != nil && l.ctx.Err() == nil {
 			w.log.Error("cannot start the worker", "error", err)
 			startFailure = err.Error()
-			driver.Pause(w.held, failedStartPause)
+			backoff.Sleep(w.held, failedStartPause)
 		}
 	}
 	l.watch(w)
@@ -130,7 +131,7 @@ func (w *worker) run(start bool) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	w.untrackAll() // until it hears this, the core may give the worker further attempts
+	w.untrackAll() // Until it hears this, the core may give the worker further attempts.
 	delete(l.workers, w.id)
 	delete(w.site.watched, w.id)
 	l.deliver(core.WorkerGone{Worker: w.id, Why: cmp.Or(w.end.Why, startFailure), Crash: w.end.Crash})
@@ -147,7 +148,8 @@ func (w *worker) starter() driver.Driver {
 // openSpool returns the worker's spool, or nil if it has none or is released.
 func (w *worker) openSpool() (s spool.Spool) {
 	w.retry(w.held, "reach the spool", func() (err error) {
-		if s, err = w.site.driver.Spool(w.held, w.id); errors.Is(err, fs.ErrNotExist) {
+		s, err = w.site.driver.Spool(w.held, w.id)
+		if errors.Is(err, fs.ErrNotExist) {
 			return nil
 		}
 		return err
@@ -175,7 +177,7 @@ func (w *worker) post(s spool.Spool) {
 		w.outbox = spool.Batch{}
 		w.link.mu.Unlock()
 		if early > 0 {
-			driver.Pause(w.alive, min(early, files.ClockTick)) // the clock may have been set back
+			backoff.Sleep(w.alive, min(early, files.ClockTick)) // The clock may have been set back.
 		}
 		if !batch.Empty() {
 			w.retry(w.alive, "post orders", func() error { return s.Post(w.alive, batch) })
@@ -185,7 +187,7 @@ func (w *worker) post(s spool.Spool) {
 
 // listen passes reports on while the worker is alive.
 func (w *worker) listen(s spool.Spool) {
-	for w.readReports(w.alive, s, true) && driver.Pause(w.alive, minReadInterval) {
+	for w.readReports(w.alive, s, true) && backoff.Sleep(w.alive, minReadInterval) {
 	}
 }
 

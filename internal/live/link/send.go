@@ -1,0 +1,88 @@
+package link
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/duly-scheduler/duly/internal/live/backoff"
+	"github.com/duly-scheduler/duly/internal/live/files"
+	"github.com/duly-scheduler/duly/internal/live/spool"
+	"github.com/duly-scheduler/duly/internal/sched/model"
+)
+
+// keepAliveEvery is how often a runner hears that inputs are still on their way, so that it stays.
+const keepAliveEvery = 10 * time.Second
+
+// beginSend starts to copy an order's checkpoint to the site, and its inputs if it is held. It then tells the
+// runner that the order may start. The caller holds Link.mu.
+func (w *worker) beginSend(id model.AttemptID, held bool) {
+	l, e := w.link, w.link.tracked[id]
+	if e == nil || e.sending || e.fetching || e.published != nil || w.alive.Err() != nil {
+		return
+	}
+	ctx, cancel := context.WithCancel(w.alive)
+	e.sending = true
+	e.cancelCopy = cancel
+	w.site.holdsNoFiles = false
+	tell := func(news spool.Stocking) {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		if ctx.Err() == nil {
+			w.outbox.Stocking = append(w.outbox.Stocking, news)
+			w.posted.raise()
+		}
+	}
+	w.copies.Go(func() {
+		for backoff.Sleep(ctx, keepAliveEvery) {
+			tell(spool.Stocking{Attempt: id})
+		}
+	})
+	w.copies.Go(func() {
+		defer cancel()
+		tell(w.prepareFiles(ctx, e, held))
+	})
+}
+
+// prepareFiles copies what an attempt needs before it starts, and returns what to tell its runner.
+func (w *worker) prepareFiles(ctx context.Context, e *tracked, held bool) spool.Stocking {
+	attempt := w.filesOf(e)
+	attempt.Copied = held
+	news := spool.Stocking{Attempt: attempt.Attempt}
+	setAside, err := attempt.SetAsideOutdated()
+	if err == nil && !held {
+		err = attempt.Restore(ctx)
+	}
+	atHome := err != nil
+	if atHome {
+		err = fmt.Errorf("the files of its last save did not reach %s: %w", attempt.Dir, err)
+	} else {
+		err = w.sendFiles(ctx, attempt, &news)
+		_, atHome = errors.AsType[files.InputError](err)
+	}
+	if err != nil {
+		news.Trouble = err.Error()
+	}
+	w.link.mu.Lock()
+	defer w.link.mu.Unlock()
+	e.badInput, e.setAside = atHome, setAside
+	return news
+}
+
+func (w *worker) sendFiles(ctx context.Context, attempt *files.AttemptFiles, news *spool.Stocking) (err error) {
+	if attempt.Checkpoints != "" {
+		saves, err := w.site.transfer.SendCheckpoint(ctx, attempt)
+		if err != nil {
+			return fmt.Errorf("its checkpoint did not reach site %s: %w", w.site.name, err)
+		}
+		news.Shelf = string(saves)
+	}
+	if attempt.Copied {
+		news.Dir, err = w.site.transfer.SendInputs(ctx, attempt)
+		if err != nil {
+			return fmt.Errorf("its inputs did not reach site %s: %w", w.site.name, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,142 @@
+package link
+
+import (
+	"context"
+
+	"github.com/duly-scheduler/duly/internal/live/files"
+	"github.com/duly-scheduler/duly/internal/sched/core"
+	"github.com/duly-scheduler/duly/internal/sched/model"
+)
+
+// tracked is the state of an attempt's files, until its end is durable or its worker is gone.
+type tracked struct {
+	files files.AttemptFiles
+	task  task
+
+	// The rest is under Link.mu.
+	cancelCopy context.CancelFunc // It ends the copy of inputs or outputs that is under way.
+	sending    bool               // The copy of its inputs has begun.
+	fetching   bool               // It has succeeded, and the copy of its outputs has begun.
+	stopping   bool               // It was told to stop.
+	badInput   bool               // It cannot start, for a cause at home.
+	setAside   []string           // The files of its checkpoint that gave way to newer ones at home.
+	published  *core.Ended        // Its end, if an earlier daemon published its outputs.
+	saves      saveCopies
+	untracked  chan struct{} // It is closed when the link stops tracking the attempt.
+}
+
+type task struct {
+	job    model.JobID
+	number model.TaskNumber
+}
+
+// TrackFiles names an attempt's files. It comes before the attempt's Start, and
+// after a restart before GetWorker, for each attempt that has not ended. Inputs
+// and outputs are copied only if the order is held.
+func (l *Link) TrackFiles(a *model.Attempt, plan files.Plan) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.tracked[a.ID] == nil {
+		l.tracked[a.ID] = &tracked{
+			files: files.AttemptFiles{Plan: plan, Worker: a.Worker.ID, Attempt: a.ID}, task: task{a.Job.ID, a.Task.Number},
+			cancelCopy: func() {}, stopping: a.Intent == model.ToStop, untracked: make(chan struct{}),
+		}
+		l.resumePublish(l.tracked[a.ID])
+	}
+}
+
+// filesOf returns an attempt's files with a caller that retries until the site answers.
+func (w *worker) filesOf(e *tracked) *files.AttemptFiles {
+	attempt := e.files
+	attempt.Call = w.callSite
+	return &attempt
+}
+
+// callSite sends a request about files to the worker's site, until that answers or ctx ends.
+func (w *worker) callSite(ctx context.Context, r files.Request) (answer files.Answer, _ error) {
+	if w.retry(ctx, "copy files", func() (err error) {
+		answer, err = w.site.driver.Files(ctx, r)
+		return err
+	}) {
+		return answer, nil
+	}
+	return files.Answer{}, ctx.Err()
+}
+
+// cancelCopies ends the copies of an attempt that is told to stop. The caller holds Link.mu.
+func (l *Link) cancelCopies(id model.AttemptID) {
+	if e := l.tracked[id]; e != nil {
+		e.stopping = true
+		e.saves.abandon()
+		e.cancelCopy()
+	}
+}
+
+// untrack stops tracking an attempt, and returns its state if it had any. The caller holds Link.mu.
+func (l *Link) untrack(id model.AttemptID) *tracked {
+	e := l.tracked[id]
+	if e != nil {
+		e.cancelCopy()
+		e.saves.abandon()
+		close(e.untracked)
+		delete(l.tracked, id)
+		if l.publishing[e.task] == e {
+			delete(l.publishing, e.task)
+		}
+	}
+	return e
+}
+
+// cleanUpAttempt keeps or removes the folder of an attempt whose end is durable.
+// Once the worker is released, its last steps do that. The caller holds Link.mu.
+func (w *worker) cleanUpAttempt(id model.AttemptID) {
+	e, left := w.link.untrack(id), w.leftovers[id]
+	if e == nil || w.held.Err() != nil {
+		return
+	}
+	if left != nil || e.sending || w.inherited {
+		w.copies.Go(func() {
+			w.removeDrafts(&e.files)
+			if left != nil {
+				w.keep(left, w.callSiteBriefly)
+			} else {
+				w.removeFolder(w.held, id)
+			}
+		})
+	}
+}
+
+// removeFolder has the site remove an attempt's folder, or all of the worker's if id is 0. It reports whether the
+// site answered before ctx ended.
+func (w *worker) removeFolder(ctx context.Context, id model.AttemptID) bool {
+	answer, err := w.callSite(ctx, files.Request{Op: files.Remove, Worker: w.id, Attempt: id})
+	if answer.Error != "" {
+		w.log.Warn("cannot remove a task's folder", "error", answer.Error)
+	}
+	return err == nil
+}
+
+// stopCopies ends the copies of a worker that is gone or released, and removes their drafts.
+func (w *worker) stopCopies() {
+	l := w.link
+	l.mu.Lock()
+	w.release() // Under the lock, so that no copy begins after it.
+	l.mu.Unlock()
+	w.copies.Wait()
+	l.mu.Lock()
+	open := w.untrackAll()
+	l.mu.Unlock()
+	for _, e := range open {
+		w.removeDrafts(&e.files)
+	}
+}
+
+// untrackAll stops tracking the worker's attempts, and returns their states. The caller holds Link.mu.
+func (w *worker) untrackAll() (open []*tracked) {
+	for id, e := range w.link.tracked {
+		if e.files.Worker == w.id {
+			open = append(open, w.link.untrack(id))
+		}
+	}
+	return open
+}
