@@ -116,7 +116,7 @@ func (w *world) drain() {
 	w.unsteady[name] = true
 	set := func(drained bool, then func(query.Job)) {
 		w.ask(request{verb: verb(fmt.Sprintf("drain=%t %s", drained, name))}, func(ctx context.Context, d *daemon.Daemon) (query.Job, error) {
-			_, err := d.DrainSite(ctx, name, drained)
+			_, err := d.Sites.Drain(ctx, name, drained)
 			return query.Job{}, err
 		}, then)
 	}

@@ -1,7 +1,6 @@
 package daemon
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/duly-scheduler/duly/internal/live/files"
+	"github.com/duly-scheduler/duly/internal/live/gc"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -21,7 +21,7 @@ func (d *Daemon) saving(job *model.Job) spool.Saving {
 	if !job.Checkpoints {
 		return spool.Saving{}
 	}
-	return spool.Saving{Cue: job.SaveCue, Patience: max(d.setup.settings.SaveWithin, job.CheckpointCost.Times(slowSave))}
+	return spool.Saving{Cue: job.SaveCue, Patience: max(d.Sites.Settings().SaveWithin, job.CheckpointCost.Times(slowSave))}
 }
 
 // jobVault returns the folder that holds the vaults of a job's tasks.
@@ -57,7 +57,7 @@ func (d *Daemon) readyCheckpoints(retry core.Retry, startOver bool) error {
 		if _, err := os.Stat(vault); errors.Is(err, fs.ErrNotExist) {
 			task.Saved = 0
 		} else if startOver {
-			trash, err := d.trashCheckpoints(vault)
+			trash, err := gc.TrashCheckpoints(d.config.Home, vault)
 			if err != nil {
 				return fmt.Errorf("remove the checkpoints of task %d.%d: %w", retry.Job.ID, task.Number, err)
 			}
@@ -66,12 +66,6 @@ func (d *Daemon) readyCheckpoints(retry core.Retry, startOver bool) error {
 		}
 	}
 	return nil
-}
-
-// trashCheckpoints renames a job's or a task's folder, so that no task can resume from one that is half deleted.
-func (d *Daemon) trashCheckpoints(folder string) (files.CheckpointStore, error) {
-	trash := filepath.Join(d.config.Home.Checkpoints(), trashPrefix+rand.Text())
-	return files.CheckpointStore(trash), publish(folder, trash)
 }
 
 func (d *Daemon) erase(vault files.CheckpointStore) {

@@ -10,18 +10,19 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"os"
-	"sync"
-	"sync/atomic"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/input"
 	"github.com/duly-scheduler/duly/internal/live/auth"
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/environ"
 	"github.com/duly-scheduler/duly/internal/live/files"
+	"github.com/duly-scheduler/duly/internal/live/gc"
 	"github.com/duly-scheduler/duly/internal/live/home"
 	"github.com/duly-scheduler/duly/internal/live/link"
+	"github.com/duly-scheduler/duly/internal/live/notice"
 	"github.com/duly-scheduler/duly/internal/live/query"
+	"github.com/duly-scheduler/duly/internal/live/series"
+	"github.com/duly-scheduler/duly/internal/live/sites"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/live/submit"
@@ -36,13 +37,16 @@ type Config struct {
 	Engines    spec.Engines
 	OpenDriver driver.Opener
 	Version    string
-	Deliver    Deliver      // without it, notices are only stored
-	Log        *slog.Logger // slog.Default if nil
+	Deliver    notice.Deliver // without it, notices are only stored
+	Log        *slog.Logger   // slog.Default if nil
 }
 
 // Daemon serves one home. Its methods may be called from any goroutine; they
 // are answered while Run runs, and return ErrStopped afterwards.
 type Daemon struct {
+	Sites   *sites.Manager
+	GC      *gc.Collector
+	Series  *series.Manager
 	Queries *query.Queries
 	Tokens  *auth.Tokens
 
@@ -59,11 +63,8 @@ type Daemon struct {
 	atHome   context.Context // ends when the state folder is found to be lost
 	loseHome context.CancelCauseFunc
 
-	collecting sync.Mutex // held through a gc
-	listen     atomic.Pointer[input.Listen]
-
 	// The rest belongs to the loop.
-	setup     setup
+	policy    string // the name of the one that the core runs
 	core      *core.Core
 	memory    *model.Memory
 	jobs      map[model.JobID]*liveJob // those that are unfinished as of the last commit, or new since
@@ -71,11 +72,8 @@ type Daemon struct {
 	now       model.Time
 	wake      model.Time
 	pending   pending
-	calendar  calendar
-	post      post
+	notices   *notice.Outbox
 	failure   error // once set, the core is ahead of the store for good
-
-	warnsDefault bool // the default recipient wanted warnings at the last commit
 
 	stalled    bool       // that failure is a full disk
 	unanswered []*request // of the turn that met it
@@ -93,9 +91,7 @@ type world struct {
 
 // WorkerLink is the line to the workers, as link.Link describes it.
 type WorkerLink interface {
-	SetDriver(model.SiteName, driver.Driver)
-	SetHeartbeat(model.SiteName, model.Duration)
-	Hindrance(model.SiteName) string
+	sites.Link
 	Ready() <-chan struct{}
 	Take() []core.Input
 	Durable([]core.Input)
@@ -166,16 +162,9 @@ func assemble(config Config, lock *home.Lock, w world) (*Daemon, error) {
 	d := &Daemon{
 		config: config, world: w, lock: lock, envs: environ.Folder(config.Home.Environments()), since: now, now: now,
 		requests: make(chan *request), jobs: map[model.JobID]*liveJob{},
-		post: newPost(),
 	}
 	d.atHome, d.loseHome = context.WithCancelCause(context.Background())
 	d.running, d.stop = context.WithCancelCause(context.Background())
-	d.Queries = query.New(query.Config{
-		Loop: d, Running: d.running, Store: d.store, Link: d.link, Sites: siteQueries{d}, Home: config.Home, Log: config.Log,
-		Unfinished: func(id model.JobID) (store.Submission, spec.Sweep) { return d.jobs[id].Submission, d.jobs[id].sweep },
-		RoomNeeded: d.roomNeeded,
-	})
-	d.submitter = &submit.Service{Loop: d, Store: d.store, Envs: d.envs, Sites: submitSites{d}, Jobs: submitJobs{d}, Log: config.Log}
 	if err := d.resume(context.Background()); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
@@ -184,9 +173,7 @@ func assemble(config Config, lock *home.Lock, w world) (*Daemon, error) {
 
 // Close lets go of the workers, the store and the lock, once Run has returned.
 func (d *Daemon) Close() error {
-	for _, s := range d.setup.sites {
-		s.contact.end()
-	}
+	err := d.closeServices()
 	d.link.Close()
-	return errors.Join(d.closePost(), d.store.Close(), d.lock.Release())
+	return errors.Join(err, d.store.Close(), d.lock.Release())
 }

@@ -126,7 +126,7 @@ func TestEveryPolicyTakesOverWorkAtASiteThatIsRemoved(t *testing.T) {
 			r.write(r.home.Sites(), "[sites.other]")
 			r.await(1, model.JobDone)
 			r.expectRuns(map[string]int{"1.1": 1, "1.2": 1, "1.3": 1, "1.4": 1})
-			if name := r.d.setup.settings.Policy; name != entry.Name {
+			if name := r.d.Sites.Settings().Policy; name != entry.Name {
 				t.Errorf("the policy is %s", name)
 			}
 		})

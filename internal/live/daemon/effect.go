@@ -24,7 +24,7 @@ func (d *Daemon) perform(effect core.Effect) {
 		// A later step of the same commit may have written the attempt off.
 		if !attempt.Outcome.Ended() {
 			d.carry(attempt)
-			order := d.jobs[attempt.Job.ID].order(attempt, d.setup.sites[worker.Site.Name].entry)
+			order := d.jobs[attempt.Job.ID].order(attempt, d.Sites.Get(worker.Site.Name).Entry)
 			order.Saving = d.saving(attempt.Job)
 			d.link.Start(worker, order)
 		}

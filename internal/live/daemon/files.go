@@ -5,16 +5,6 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
-// complete returns the spec of a site that has so much. Nothing is copied to one that is shared.
-func (s site) complete(has model.Supply) model.SiteSpec {
-	spec := s.entry.Complete(has)
-	spec.Remote = s.contact != nil
-	if spec.Apart = !s.entry.Shared; !spec.Apart {
-		spec.Bandwidth = 0
-	}
-	return spec
-}
-
 func (j *liveJob) hasFiles() bool { return len(j.In)+len(j.Out) > 0 }
 
 // carry tells the link of an attempt's files, if it has any.

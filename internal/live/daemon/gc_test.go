@@ -2,24 +2,26 @@ package daemon
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
 
+	"github.com/duly-scheduler/duly/internal/live/gc"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // gc turns the loop until a gc of the jobs is over, and starts one again if the daemon dies.
-func (r *rig) gc(age model.Duration) Collected { return r.collect(&age) }
+func (r *rig) gc(age model.Duration) gc.Result { return r.collect(&age) }
 
-func (r *rig) collect(age *model.Duration) Collected {
-	var collected Collected
+func (r *rig) collect(age *model.Duration) gc.Result {
+	var collected gc.Result
 	done := make(chan error)
 	go func() {
 		var err error
-		collected, err = r.d.Collect(r.t.Context(), Collection{OlderThan: age, Only: []Leftover{OldJobs}})
+		collected, err = r.d.GC.Collect(r.t.Context(), gc.Request{OlderThan: age, Only: []gc.Kind{gc.Jobs}})
 		done <- err
 	}()
 	for lived := true; ; {
@@ -75,7 +77,7 @@ func TestGCIsFinishedByTheNextWhereverTheDaemonDies(t *testing.T) {
 		r.do(r.submit(1, array("hang", 1)), r.submit(2, array("quick", 3)))
 		r.await(2, model.JobDone)
 		for _, job := range []model.JobID{1, 2} {
-			r.check(os.Mkdir(r.d.jobLogs(job), 0o700))
+			r.check(os.Mkdir(r.jobLogs(job), 0o700))
 		}
 		r.crashAt = r.steps + step
 		r.gc(0)
@@ -86,7 +88,7 @@ func TestGCIsFinishedByTheNextWhereverTheDaemonDies(t *testing.T) {
 		_, attempts, err := r.d.store.Attempts(t.Context(), 1, 0, 0)
 		r.check(err)
 		_, litter := r.d.store.TaskState(t.Context(), 2, 1)
-		if r.kept(2) || !errors.Is(litter, store.ErrNotFound) || attempts != 1 || len(logs) != 1 || logs[0] != r.d.jobLogs(1) {
+		if r.kept(2) || !errors.Is(litter, store.ErrNotFound) || attempts != 1 || len(logs) != 1 || logs[0] != r.jobLogs(1) {
 			t.Errorf("after a death at step %d: the running job has %d attempts, the logs are %q, and the old task gives %v", step, attempts, logs, litter)
 		}
 		if err := r.together(r.submit(2, array("quick", 3)))[0]; !errors.Is(err, ErrConflict) {
@@ -117,3 +119,5 @@ func TestAJobCanBeRetriedAfterGCRemovedItsParent(t *testing.T) {
 	})
 	r.await(2, model.JobRunning)
 }
+
+func (r *rig) jobLogs(job model.JobID) string { return filepath.Join(r.home.Logs(), fmt.Sprint(job)) }

@@ -29,7 +29,7 @@ func (d *Daemon) guard(job *liveJob, a *model.Attempt) files.Guard {
 	}
 	earlier, _, _ := d.store.Attempts(context.Background(), a.Job.ID, a.Task.Number, 0)
 	for _, run := range earlier {
-		if run.ID != a.ID && run.Start != model.Never && d.setup.sites[run.Site].entry.Shared {
+		if run.ID != a.ID && run.Start != model.Never && d.Sites.Get(run.Site).Entry.Shared {
 			from := run.Start
 			if a.Job.Checkpoints {
 				from = run.Placed // the files of its last save were put in place before it started

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/duly-scheduler/duly/internal/live/environ"
+	"github.com/duly-scheduler/duly/internal/live/notice"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
@@ -32,7 +33,8 @@ func (d *Daemon) releaseEnded(events []model.Event) {
 		if job == nil {
 			continue
 		}
-		if event.Job.State == model.JobDone && !d.owesNotice(id, job.Notify) { // Any other job may yet be retried.
+		// A job that is not done may yet be retried. The store is read only for a job with a command of its own.
+		if event.Job.State == model.JobDone && (!notice.IsOwnCommand(job.Notify) || !d.notices.NeedsEnv(context.Background(), id)) {
 			d.eraseEnv(id)
 		}
 		delete(d.jobs, id)

@@ -60,7 +60,7 @@ func (d *Daemon) schedule(ctx context.Context) error {
 		case <-d.atHome.Done():
 		case <-alarm.C:
 		case <-d.link.Ready():
-		case <-d.post.bell:
+		case <-d.notices.Ready():
 		case r := <-d.requests:
 			requests = append(requests, r)
 		}
@@ -113,13 +113,16 @@ func (d *Daemon) turn(seen []core.Input, requests []*request) error {
 	if d.wake != model.Never && d.now.Sub(min(d.wake, lastTurn.Add(longestNap))) >= oversleep {
 		seen = append([]core.Input{core.Resumed{}}, seen...)
 	}
-	if len(requests) > 0 || d.post.next <= d.now {
+	if len(requests) > 0 || d.notices.Due() <= d.now {
 		d.followConfig()
 	}
 	d.step(seen...)
-	d.bookSeries()
+	if d.failure == nil && d.Series.Due() <= d.now {
+		d.followConfig() // Nobody may have asked the daemon anything for weeks.
+		d.Series.BookDue(context.Background())
+	}
 	d.Queries.SampleChances()
-	d.collectPost()
+	d.notices.Collect()
 	d.AfterCommit(func() { d.link.Durable(seen) })
 
 	// The first commit holds what the sites have reported, so no request can have it alone.
@@ -138,8 +141,8 @@ func (d *Daemon) turn(seen []core.Input, requests []*request) error {
 		}
 		served = max(1, countShared(requests))
 	}
-	d.sendPost()
-	d.wake = min(d.wake, d.post.next, d.calendar.next(d.now))
+	d.notices.Send()
+	d.wake = min(d.wake, d.notices.Due(), d.Series.Due())
 	return nil
 }
 
@@ -212,7 +215,7 @@ func (d *Daemon) step(inputs ...core.Input) []model.Event {
 	out := d.core.Step(d.now, inputs...)
 	d.pending.Events = append(d.pending.Events, out.Events...)
 	d.pending.effects = append(d.pending.effects, out.Effects...)
-	d.tellWarnings(out.Warnings)
+	d.notices.Warn(out.Warnings)
 	d.wake = out.Wake
 	return out.Events
 }
@@ -223,16 +226,14 @@ func (d *Daemon) commit() error {
 	if d.failure != nil {
 		return d.failure
 	}
-	d.watchJobs()
-	d.noteNews()
+	d.notices.BeforeCommit()
 	d.submitter.NoteDoneTasks()
-	d.noteEndedRuns()
-	events, tried := d.pending.Events, d.pending.Notices.Tried
+	d.Series.BeforeCommit()
+	events := d.pending.Events
 	d.AfterCommit(func() {
 		d.eraseCheckpoints(events)
 		d.releaseEnded(events)
 		d.Queries.Publish(events)
-		d.eraseNoticeEnvs(tried)
 	})
 	d.pending.MemoryRows, d.failure = d.memory.Changes()
 	if d.failure == nil {

@@ -74,7 +74,7 @@ func (d *Daemon) unfinishedJob(ctx context.Context, ref spec.Ref) (*model.Job, e
 
 // checkMove returns how many of the tasks in question wait, and their attempts that run at other sites.
 func (d *Daemon) checkMove(ctx context.Context, job *model.Job, task model.TaskNumber, to model.SiteName) (waiting int, elsewhere []model.AttemptID, _ error) {
-	if _, err := d.siteView(to); err != nil {
+	if _, err := d.Sites.Find(to); err != nil {
 		return 0, nil, err
 	}
 	name := spec.Ref{ID: job.ID, Task: task}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/live/notice"
 	"github.com/duly-scheduler/duly/internal/live/query"
+	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 )
@@ -27,11 +28,11 @@ func (r *rig) sleepUntil(end model.Time) {
 }
 
 // wantNotices checks those about the first job.
-func (r *rig) wantNotices(want ...spec.NoticeKind) []Letter {
+func (r *rig) wantNotices(want ...spec.NoticeKind) []store.OutboxEntry {
 	r.t.Helper()
-	letters, err := r.d.Letters(r.t.Context(), spec.Ref{ID: 1})
+	letters, err := r.d.Queries.Notices(r.t.Context(), spec.Ref{ID: 1})
 	r.check(err)
-	if !slices.EqualFunc(letters, want, func(l Letter, kind spec.NoticeKind) bool { return l.Kind == kind }) {
+	if !slices.EqualFunc(letters, want, func(l store.OutboxEntry, kind spec.NoticeKind) bool { return l.Kind == kind }) {
 		r.t.Fatalf("the notices are %+v, want %v", letters, want)
 	}
 	return letters
@@ -110,37 +111,33 @@ func TestAJobThatEndedInTimeUnseenIsNotCalledLate(t *testing.T) {
 	}
 }
 
-func TestANoticeIsTriedWithBackoffAndThenTheDaemonRests(t *testing.T) {
+func TestTheDaemonWakesForAFailedNoticeAndRestsOnceItIsDelivered(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	var tries []model.Time
-	refuse := func(context.Context, notice.Address, notice.Notice) error {
-		tries = append(tries, r.now)
-		return errors.New("nobody home")
-	}
 	r.do(r.submit(1, r.watched("true", model.Hour)))
 	r.await(1, model.JobDone)
+	failure := errors.New("nobody home")
+	r.deliver = func(context.Context, notice.Address, store.Notice) error { return failure }
 	r.restart()
-	r.d.config.Deliver = refuse
-	for turns := 0; r.d.wake != model.Never || turns == 0; turns++ {
-		if turns > 10*mostTries {
-			t.Fatalf("the daemon still wakes after %d tries", len(tries))
-		}
-		if turns > 0 {
-			r.now = max(r.now, r.d.wake)
-		}
-		if r.turn(); len(r.d.post.busy) > 0 {
-			<-r.d.post.bell
-			r.turn()
-		}
+	try := func() store.OutboxEntry {
+		r.turn()
+		<-r.d.notices.Ready()
+		r.turn()
+		return r.wantNotices(spec.NoticeDone)[0]
 	}
 
-	if letter := r.wantNotices(spec.NoticeDone)[0]; letter.Trouble != "nobody home" || letter.Due != model.Never || len(tries) != mostTries {
-		t.Fatalf("after %d tries the letter is %+v", len(tries), letter)
+	entry := try()
+	if entry.Trouble != "nobody home" || r.d.wake > entry.Due {
+		t.Fatalf("the daemon wakes at %d for %+v", r.d.wake, entry)
 	}
-	for i, want := range map[int]model.Duration{1: model.Second, 2: 2 * model.Second, 5: 16 * model.Second, mostTries - 1: model.Hour} {
-		if pause := tries[i].Sub(tries[i-1]); pause != want {
-			t.Errorf("pause %d is %d ms, want %d", i, pause, want)
-		}
+	failure = nil
+	r.now = entry.Due
+	entry = try()
+	if entry.Trouble != "" || entry.Due != model.Never {
+		t.Fatalf("after the second try the entry is %+v", entry)
+	}
+	r.sleepUntil(r.now.Add(2 * model.Hour))
+	if r.d.wake != model.Never {
+		t.Errorf("the daemon still wakes at %d", r.d.wake)
 	}
 }

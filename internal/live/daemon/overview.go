@@ -5,30 +5,16 @@ import (
 	"context"
 	"os"
 
-	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
-
-// Sites lists the sites. It fails while the configuration is broken, rather
-// than show what the file no longer says.
-func (d *Daemon) Sites(ctx context.Context) ([]query.Site, error) {
-	return patiently(ctx, func() ([]query.Site, error) {
-		return read(ctx, d, func() ([]query.Site, error) {
-			if err := cmp.Or(d.setup.problem, d.unmet(nil)); err != nil {
-				return nil, err
-			}
-			return d.siteViews(), nil
-		})
-	})
-}
 
 // Status describes the daemon.
 func (d *Daemon) Status(ctx context.Context) (Status, error) {
 	return read(ctx, d, func() (Status, error) {
 		status := Status{
-			PID: os.Getpid(), Version: d.config.Version, Since: d.since, Policy: d.setup.settings.Policy, Sites: len(d.setup.specs),
+			PID: os.Getpid(), Version: d.config.Version, Since: d.since, Policy: d.Sites.Settings().Policy, Sites: len(d.Sites.Specs()),
 		}
-		if problem := cmp.Or(d.failure, d.setup.problem); problem != nil {
+		if problem := cmp.Or(d.failure, d.Sites.Problem()); problem != nil {
 			status.Problem = problem.Error()
 		}
 		for job := range d.core.Jobs() {

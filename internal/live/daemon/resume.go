@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/duly-scheduler/duly/internal/live/auth"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -14,6 +13,9 @@ import (
 
 // resume takes up where the last daemon left off, however it ended.
 func (d *Daemon) resume(ctx context.Context) error {
+	if err := d.openServices(ctx); err != nil {
+		return err
+	}
 	snapshot, err := d.store.Load(ctx)
 	if err != nil {
 		return err
@@ -26,48 +28,34 @@ func (d *Daemon) resume(ctx context.Context) error {
 	if d.storeID, err = d.store.ID(ctx); err != nil {
 		return err
 	}
-	d.Tokens, err = auth.Load(ctx, d, d.store)
-	if err != nil {
-		return err
-	}
-	if err := d.recallDefault(ctx); err != nil {
-		return err
-	}
 
-	// Workers are reached the way they were started, whatever sites.toml says now.
-	d.setup = newSetup()
-	for _, site := range snapshot.Sites {
-		opened, err := d.openSite(site)
-		if err != nil {
-			return fmt.Errorf("reach the workers that were left running: %w", err)
-		}
-		d.useSite(opened)
+	if err := d.Sites.Restore(snapshot.Sites); err != nil {
+		return err
 	}
 	lost, err := d.recallJobs(ctx, snapshot.Jobs)
 	if err != nil {
 		return err
 	}
-	if err := d.recallSeries(ctx); err != nil {
+	if err := d.Series.Load(ctx); err != nil {
 		return err
 	}
 	var cancels []core.Input
 	for _, job := range lost {
-		d.reopenTime(job)
+		d.Series.Rebook(job)
 		cancels = append(cancels, core.Cancel{Job: job.ID})
 	}
-	if err := d.eraseUnneeded(ctx); err != nil {
-		d.config.Log.Error("cannot erase what was kept for retries", "error", err)
-	}
-	d.endOldTrials()
 	d.carryOn(snapshot.Jobs)
 	for _, worker := range snapshot.Workers {
 		d.link.GetWorker(worker)
 	}
-	d.reloadConfig()
+	d.Sites.Reload()
 	if err := d.rebuild(snapshot, cancels...); err != nil {
 		return err
 	}
-	d.pauseRevokedSeries()
+	if err := d.GC.RemoveUnneeded(ctx); err != nil {
+		d.config.Log.Error("cannot erase what was kept for retries", "error", err)
+	}
+	d.Series.PauseRevoked()
 	return nil
 }
 
@@ -91,10 +79,11 @@ func (d *Daemon) recallJobs(ctx context.Context, jobs []store.Job) (lost []*mode
 
 // rebuild starts a new core from a snapshot, under the policy in force.
 func (d *Daemon) rebuild(snapshot store.Snapshot, then ...core.Input) error {
-	chosen, err := catalog.Named(d.setup.settings.Policy)
+	chosen, err := catalog.Named(d.Sites.Settings().Policy)
 	if err != nil {
 		return err
 	}
+	d.policy = chosen.Name
 	d.memory = model.NewMemory(snapshot.MemoryRows)
 	d.core = core.New(chosen.Make, d.memory, d.seed)
 	restore := core.Restore{
@@ -103,6 +92,29 @@ func (d *Daemon) rebuild(snapshot store.Snapshot, then ...core.Input) error {
 	for _, job := range snapshot.Jobs {
 		restore.Jobs = append(restore.Jobs, job.Job)
 	}
-	d.step(slices.Concat(d.siteInputs(), []core.Input{restore}, then)...)
+	d.step(slices.Concat(d.Sites.CoreInputs(), []core.Input{restore}, then)...)
 	return nil
+}
+
+// followConfig brings the core in line with the configuration files.
+func (d *Daemon) followConfig() {
+	changed := d.Sites.Reload()
+	switch {
+	case d.Sites.Settings().Policy != d.policy:
+		d.failure = d.renewCore()
+	case changed:
+		d.step(d.Sites.CoreInputs()...)
+	}
+}
+
+// renewCore is a restart in small, for a new policy or a clock that was set back.
+func (d *Daemon) renewCore() error {
+	if err := d.commit(); err != nil {
+		return err
+	}
+	snapshot, err := d.store.Load(context.Background())
+	if err != nil {
+		return err
+	}
+	return d.rebuild(snapshot)
 }

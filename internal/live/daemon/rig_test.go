@@ -11,6 +11,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/driver/local"
 	"github.com/duly-scheduler/duly/internal/live/home"
+	"github.com/duly-scheduler/duly/internal/live/notice"
 	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -24,7 +25,8 @@ type rig struct {
 	home home.Home
 	d    *Daemon
 
-	driver driver.Driver // for the next daemon
+	driver  driver.Driver  // for the next daemon
+	deliver notice.Deliver // likewise
 
 	steps, crashAt int // the daemon dies at that step, if it is not 0
 }
@@ -57,7 +59,7 @@ func (r *rig) boot() {
 	}
 	open := func(spec.Site) (driver.Driver, error) { return r.driver, nil }
 	r.d, err = OpenWith(
-		Config{Home: r.home, Engines: spec.Engines{local.Engine.Engine}, OpenDriver: open, Log: slog.New(slog.DiscardHandler)},
+		Config{Home: r.home, Deliver: r.deliver, Engines: spec.Engines{local.Engine.Engine}, OpenDriver: open, Log: slog.New(slog.DiscardHandler)},
 		r.clock, db, fakeLink{rig: r}, 0)
 	r.check(err)
 }

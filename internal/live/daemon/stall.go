@@ -67,17 +67,13 @@ func (d *Daemon) forgetUncommitted(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	d.pending, d.calendar.series = pending{}, nil
-	return errors.Join(d.rebuild(snapshot), d.recallSeries(ctx))
+	d.pending = pending{}
+	return errors.Join(d.rebuild(snapshot), d.Series.Load(ctx))
 }
 
 // mayGoOn reports whether there is room, and no gc that a restart would cut off.
 func (d *Daemon) mayGoOn() bool {
-	if !d.collecting.TryLock() {
-		return false
-	}
-	defer d.collecting.Unlock()
-	return d.CheckHome() == nil && d.config.Home.CheckRoom(roomToGoOn) == nil
+	return !d.GC.Running() && d.CheckHome() == nil && d.config.Home.CheckRoom(roomToGoOn) == nil
 }
 
 func (d *Daemon) answerStalled(r *request) error {
@@ -88,9 +84,7 @@ func (d *Daemon) answerStalled(r *request) error {
 		return d.failure
 	}
 	d.now = max(d.now, d.readClock())
-	if d.configFiles() != d.setup.files {
-		d.reloadConfig() // gc goes by the retention in it
-	}
+	d.Sites.Reload() // The retention that gc goes by may have changed.
 	if r.Mode == loop.Cleanup {
 		d.pending = pending{} // The core and the configuration must not get into this commit.
 		return d.cleanUp(r)

@@ -2,11 +2,11 @@ package daemon
 
 import (
 	"context"
-	"errors"
 
 	"github.com/duly-scheduler/duly/internal/live/environ"
 	"github.com/duly-scheduler/duly/internal/live/loop"
 	"github.com/duly-scheduler/duly/internal/live/query"
+	"github.com/duly-scheduler/duly/internal/live/sites"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/live/submit"
 	"github.com/duly-scheduler/duly/internal/sched/core"
@@ -26,7 +26,7 @@ func (d *Daemon) Submit(ctx context.Context, job spec.Job, token string) (submit
 
 // offer has the loop decide on a submission, and answers once that is durable.
 func (d *Daemon) offer(ctx context.Context, mode loop.Mode, decide func() (submit.Decision, error)) (submit.Receipt, error) {
-	return patiently(ctx, func() (submit.Receipt, error) {
+	return sites.WhenConnected(ctx, func() (submit.Receipt, error) {
 		var decision submit.Decision
 		return loop.Change(ctx, d, mode,
 			func() (err error) {
@@ -62,38 +62,4 @@ func (d submitJobs) Held(id model.JobID) (string, spec.Sweep) {
 
 func (d submitJobs) ReadyCheckpoints(retry core.Retry, startOver bool) error {
 	return d.readyCheckpoints(retry, startOver)
-}
-
-// submitSites implements submit.Sites.
-type submitSites struct{ *Daemon }
-
-func (d submitSites) Problem() error                      { return d.setup.problem }
-func (d submitSites) Confidence() float64                 { return d.setup.settings.Confidence }
-func (d submitSites) Connecting(job *model.JobSpec) error { return d.unmet(job) }
-
-// CheckRunnable refuses a job that the sites could never run, and any job while
-// it is unclear what the sites are.
-func (d submitSites) CheckRunnable(job *model.JobSpec) error {
-	if d.setup.problem != nil {
-		return d.setup.problem
-	}
-	if err := d.core.Check(job); err != nil {
-		unknown := d.unknownSites(job)
-		if unknown != nil && len(job.Sites) == 1 {
-			return badInput(unknown) // To ask for less would not help.
-		}
-		return badInput(errors.Join(unknown, err))
-	}
-	return nil
-}
-
-// LeftOut explains the sites that a job cannot use. Of one that has never answered, that is all that is known.
-func (d submitSites) LeftOut(job *model.JobSpec) []model.Exclusion {
-	left := d.core.LeftOut(job)
-	for i, out := range left {
-		if c := d.setup.sites[out.Site].contact; c != nil && c.Has.CPUs == 0 {
-			left[i].Why = "has not yet said what it has"
-		}
-	}
-	return left
 }

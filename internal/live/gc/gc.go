@@ -81,8 +81,6 @@ type Deps struct {
 	CheckHome func() error
 	// DiskFull reports whether there is too little room for the daemon to go on.
 	DiskFull func() bool
-	// StoreError explains an error that may come from the daemon having stopped and closed the store.
-	StoreError func(error) error
 }
 
 // Collector runs one collection at a time.
@@ -176,7 +174,7 @@ func (c *Collector) collect(ctx context.Context, ages config.Retention, dryRun b
 	run := &collection{Collector: c, Result: Result{Ages: ages}, dryRun: dryRun}
 	if !dryRun && c.deps.DiskFull() {
 		if err := run.makeRoom(ctx); err != nil {
-			return run.Result, c.deps.StoreError(err)
+			return run.Result, err
 		}
 	}
 	// A step that fails does not stop the later ones. Files go before rows, since deleting rows needs room on the disk.
@@ -184,10 +182,7 @@ func (c *Collector) collect(ctx context.Context, ages config.Retention, dryRun b
 	for _, step := range []func(context.Context) error{run.removeJobs, run.removeLogs, run.removeRetryFiles, run.removeOrphanRows, run.cleanSites} {
 		err = errors.Join(err, step(ctx))
 	}
-	if err != nil {
-		return run.Result, c.deps.StoreError(err)
-	}
-	return run.Result, nil
+	return run.Result, err
 }
 
 // isOld reports whether something ended at least an age ago. It is false for a nil age. It is called on the loop.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/duly-scheduler/duly/internal/live/notice"
 	"github.com/duly-scheduler/duly/internal/live/sites"
 	"github.com/duly-scheduler/duly/internal/live/submit"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -79,7 +80,7 @@ func (m *Manager) book(ctx context.Context, s *series) {
 	if s.Trouble != "" {
 		m.deps.Log.Error("cannot book the next run of a series", "series", s.ID, "error", err)
 		if before.Trouble == "" {
-			m.deps.Unbooked(s.Series, template)
+			m.deps.Notices.SeriesUnbooked(s.Series, notice.Address{To: template.Notify, Dir: string(template.Dir)})
 		}
 	}
 }
@@ -105,7 +106,7 @@ func (m *Manager) submitNextRun(ctx context.Context, s *series, template spec.Jo
 	if err != nil {
 		return fmt.Errorf("its environment is lost (%w); remove it, and add it again", err)
 	}
-	run, err := submit.PrepareRun(template, *s.Token, env)
+	run, err := submit.PrepareRun(template, s.Token, env)
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/environ"
 	"github.com/duly-scheduler/duly/internal/live/loop"
 	"github.com/duly-scheduler/duly/internal/live/refusal"
-	"github.com/duly-scheduler/duly/internal/live/sites"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/live/submit"
 	"github.com/duly-scheduler/duly/internal/sched/core"
@@ -21,32 +20,26 @@ import (
 
 // Add starts a series, and answers with its first run, whose id the series takes. If that
 // run is not queued, there is no series. The token is empty for the daemon's owner.
-func (m *Manager) Add(ctx context.Context, when spec.Recurrence, job spec.Job, token string) (submit.Decision, error) {
+func (m *Manager) Add(ctx context.Context, when spec.Recurrence, job spec.Job, token string) (submit.Receipt, error) {
 	timetable, err := value.ParseTimetable(when)
 	if err := cmp.Or(err, job.CheckRecurs()); err != nil {
-		return submit.Decision{}, refusal.BadInput("%w", err)
+		return submit.Receipt{}, refusal.BadInput("%w", err)
 	}
 	template, err := json.Marshal(job.SeriesTemplate())
 	if err != nil {
-		return submit.Decision{}, err
+		return submit.Receipt{}, err
 	}
 	env := environ.AsSubmitted(job, token)
 	first, err := submit.PrepareRun(job, token, env)
 	if err != nil {
-		return submit.Decision{}, err
+		return submit.Receipt{}, err
 	}
 	decide := func() (submit.Decision, error) {
 		s := &series{Series: store.Series{Name: job.Name, Command: job.Command, Recurrence: when}, timetable: timetable}
-		s.Token = &token
+		s.Token = token
 		return m.add(ctx, s, first, template, env)
 	}
-	return sites.WhenConnected(ctx, func() (decision submit.Decision, err error) {
-		err = m.deps.Loop.Do(ctx, loop.Request{Decide: func() (err error) {
-			decision, err = decide()
-			return err
-		}})
-		return decision, err
-	})
+	return m.deps.Offer(ctx, loop.Shared, decide)
 }
 
 func (m *Manager) add(ctx context.Context, s *series, first submit.Prepared, template []byte, env environ.Environment) (submit.Decision, error) {
@@ -56,7 +49,7 @@ func (m *Manager) add(ctx context.Context, s *series, first submit.Prepared, tem
 	if _, err := m.find(spec.Ref{Name: s.Name}); err == nil {
 		return submit.Decision{}, refusal.Conflict("a series is already called %q; remove it with `duly every rm`, or give another --name", s.Name)
 	}
-	if err := m.deps.Tokens.Check(*s.Token); err != nil {
+	if err := m.deps.Tokens.Check(s.Token); err != nil {
 		return submit.Decision{}, err
 	}
 	// Once the run is queued there is no way back, so the environment is saved first.
@@ -89,7 +82,7 @@ func (m *Manager) Resume(ctx context.Context, ref spec.Ref, token string) (View,
 			return err
 		}
 		if s.Revoked {
-			s.Token = &token
+			s.Token = token
 			s.Revoked = false
 		}
 		if s.Paused {

@@ -18,6 +18,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/auth"
 	"github.com/duly-scheduler/duly/internal/live/environ"
 	"github.com/duly-scheduler/duly/internal/live/loop"
+	"github.com/duly-scheduler/duly/internal/live/notice"
 	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/live/refusal"
 	"github.com/duly-scheduler/duly/internal/live/store"
@@ -32,12 +33,13 @@ type Deps struct {
 	Store   *store.Store
 	Submit  *submit.Service
 	Queries *query.Queries
+	Notices *notice.Outbox
 	Tokens  *auth.Tokens
 	Envs    environ.Folder // holds the environment of each series, as it was submitted
 	Log     *slog.Logger
 
-	// Unbooked is called when a series begins to fail to book its run. The job is the series' template.
-	Unbooked func(store.Series, spec.Job)
+	// Offer has the loop decide on a submission, and answers once that is committed.
+	Offer func(context.Context, loop.Mode, func() (submit.Decision, error)) (submit.Receipt, error)
 }
 
 // Manager holds the series of one daemon.

@@ -28,7 +28,7 @@ func (m *Manager) RevokeToken(ctx context.Context, name string) (Revocation, err
 				return err
 			}
 			for _, s := range m.all {
-				if !s.Revoked && *s.Token == name {
+				if !s.Revoked && s.Token == name {
 					s.Revoked = true
 					m.pause(s)
 					paused = append(paused, s)
@@ -45,8 +45,8 @@ func (m *Manager) PauseRevoked() {
 		if s.Revoked && s.Paused {
 			continue
 		}
-		if s.Revoked || m.deps.Tokens.Check(*s.Token) != nil {
-			m.deps.Log.Warn("pausing a series whose token is revoked", "series", s.ID, "token", *s.Token)
+		if s.Revoked || m.deps.Tokens.Check(s.Token) != nil {
+			m.deps.Log.Warn("pausing a series whose token is revoked", "series", s.ID, "token", s.Token)
 			s.Revoked = true
 			m.pause(s)
 		}

@@ -56,7 +56,7 @@ func (s *Store) Commit(batch Batch) error {
 			w.putSubmission(accepted)
 		}
 		w.putEvents(batch.Events)
-		w.putMail(batch.Notices)
+		w.putNotices(batch.Notices)
 		for _, task := range batch.Done {
 			w.putDoneTask(task)
 		}

@@ -26,9 +26,9 @@ type SeriesProgress struct {
 	Trouble   string         `json:"trouble,omitempty"`    // why no run is booked, if one should be
 
 	// Token names the one on whose authority it runs, and is empty for the daemon's
-	// owner. It is never nil.
-	Token   *string `json:"token,omitempty"`
-	Revoked bool    `json:"revoked,omitempty"` // it is paused because that token was revoked
+	// owner.
+	Token   string `json:"token,omitempty"`
+	Revoked bool   `json:"revoked,omitempty"` // it is paused because that token was revoked
 }
 
 // SeriesChange is a series that is new, has moved on, or is removed.

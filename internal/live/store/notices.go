@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 
-	"github.com/duly-scheduler/duly/internal/live/notice"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 )
@@ -11,8 +10,8 @@ import (
 // NoticeChanges is what a commit stores about notices.
 type NoticeChanges struct {
 	Reached []model.SiteName // sites that need no person now, so that the next time is news again
-	New     []Notice         // one that repeats a stored one's subject, kind, occasion and recipient is dropped
-	Tried   []Notice         // with their new Delivery
+	New     []OutboxEntry    // one that repeats a stored one's subject, kind, occasion and recipient is dropped
+	Tried   []OutboxEntry    // with their new Delivery
 	Default *Default         // nil unless it has changed
 }
 
@@ -28,7 +27,7 @@ func (s *Store) Default(ctx context.Context) (Default, error) {
 	return one(ctx, s.db, scanJSON[Default], "SELECT entry FROM default_recipient")
 }
 
-// putDefault also drops the untried letters that a known default does not want.
+// putDefault also drops the untried notices that a known default does not want.
 // They were stored while it was unknown.
 func (w *writer) putDefault(d Default) {
 	w.exec("UPDATE default_recipient SET entry = ?", asJSON(&d))
@@ -46,22 +45,58 @@ func (m NoticeChanges) size() int {
 	return size
 }
 
-// Notice is a notice on its way to one recipient.
+// Notice is something that a person should hear of, as it stood at that moment.
+// It has one subject: a job, a site or a series. It is stored as JSON.
 type Notice struct {
-	notice.Notice
-	notice.Address
+	ID     int64           `json:"-"` // the same at every try, and never used twice
+	Kind   spec.NoticeKind `json:"kind"`
+	At     model.Time      `json:"at"`
+	Job    *NoticeJob      `json:"job,omitempty"`
+	Site   *NoticeSite     `json:"site,omitempty"`
+	Series *NoticeSeries   `json:"series,omitempty"`
+}
+
+// NoticeJob is a job that is at risk, late, failed or done.
+type NoticeJob struct {
+	ID       model.JobID      `json:"id"`
+	Name     string           `json:"name"`
+	State    model.JobState   `json:"state"`
+	Deadline model.Time       `json:"deadline"`
+	Finished model.Time       `json:"finished"` // Never until it is over
+	Outlook  model.Outlook    `json:"outlook"`
+	Tasks    model.TaskCounts `json:"tasks"`
+}
+
+// NoticeSite is a site that needs a person.
+type NoticeSite struct {
+	Name    model.SiteName `json:"name"`
+	Trouble string         `json:"trouble"` // with what would help
+}
+
+// NoticeSeries is a series whose next run cannot be booked.
+type NoticeSeries struct {
+	ID      model.JobID `json:"id"`
+	Name    string      `json:"name"`
+	Trouble string      `json:"trouble"`
+}
+
+// OutboxEntry is a notice on its way to one recipient.
+type OutboxEntry struct {
+	Notice
+	To       spec.Recipient
+	Dir      string     // that a command runs in
 	Occasion model.Time // tells it from others of its kind and subject
 	Delivery
 }
 
-// Delivery is how far a letter has got. It has arrived if there is neither a next try nor trouble.
+// Delivery is how far a notice has got. It has arrived if there is neither a next try nor trouble.
 type Delivery struct {
 	Due     model.Time // of the next try; Never if there is none
 	Tries   int
 	Trouble string // why the last try failed, if it did
 }
 
-func (w *writer) putMail(m NoticeChanges) {
+func (w *writer) putNotices(m NoticeChanges) {
 	for _, site := range m.Reached {
 		w.exec("DELETE FROM notices WHERE job = 0 AND site = ?", site)
 	}
@@ -76,7 +111,7 @@ func (w *writer) putMail(m NoticeChanges) {
 		default:
 			site = l.Site.Name
 		}
-		w.exec(insertLetter, job, site, l.Kind, l.Occasion, l.To, []byte(l.Dir), asJSON(&l.Notice), l.At)
+		w.exec(insertNotice, job, site, l.Kind, l.Occasion, l.To, []byte(l.Dir), asJSON(&l.Notice), l.At)
 	}
 	for _, l := range m.Tried {
 		w.exec("UPDATE notices SET due = nullif(?, ?), tries = ?, trouble = ? WHERE id = ?", l.Due, model.Never, l.Tries, l.Trouble, l.ID)
@@ -87,15 +122,15 @@ func (w *writer) putMail(m NoticeChanges) {
 	}
 }
 
-// insertLetter gives a notice an id that is no lower than its time. Recipients drop
+// insertNotice gives a notice an id that is no lower than its time. Recipients drop
 // an id that they have seen, and a restored or new store does not know which those are.
-const insertLetter = `INSERT INTO notices (id, job, site, kind, occasion, recipient, dir, notice, due)
+const insertNotice = `INSERT INTO notices (id, job, site, kind, occasion, recipient, dir, notice, due)
 	VALUES (max(?8, ifnull((SELECT seq + 1 FROM sqlite_sequence WHERE name = 'notices'), 1)), ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
 	ON CONFLICT DO NOTHING`
 
-const selectLetters = "SELECT id, notice, recipient, dir, occasion, due, tries, trouble FROM notices "
+const selectNotices = "SELECT id, notice, recipient, dir, occasion, due, tries, trouble FROM notices "
 
-func scanLetter(row scanner) (l Notice, err error) {
+func scanNotice(row scanner) (l OutboxEntry, err error) {
 	var due *model.Time
 	err = row.Scan(&l.ID, asJSON(&l.Notice), &l.To, &l.Dir, &l.Occasion, &due, &l.Tries, &l.Trouble)
 	if l.Due = model.Never; due != nil {
@@ -104,13 +139,13 @@ func scanLetter(row scanner) (l Notice, err error) {
 	return l, err
 }
 
-// NextNotice returns the letter that is due first, of those to other recipients than the busy ones.
-func (s *Store) NextNotice(ctx context.Context, busy []spec.Recipient) (Notice, error) {
-	return one(ctx, s.db, scanLetter,
-		selectLetters+"WHERE due IS NOT NULL AND recipient NOT IN (SELECT value FROM json_each(?)) ORDER BY due, id LIMIT 1", asJSONList(busy))
+// NextNotice returns the notice that is due first, of those to other recipients than the busy ones.
+func (s *Store) NextNotice(ctx context.Context, busy []spec.Recipient) (OutboxEntry, error) {
+	return one(ctx, s.db, scanNotice,
+		selectNotices+"WHERE due IS NOT NULL AND recipient NOT IN (SELECT value FROM json_each(?)) ORDER BY due, id LIMIT 1", asJSONList(busy))
 }
 
 // Notices returns those about a job, oldest first.
-func (s *Store) Notices(ctx context.Context, job model.JobID) ([]Notice, error) {
-	return all(ctx, s.db, scanLetter, selectLetters+"WHERE job = ? ORDER BY id", job)
+func (s *Store) Notices(ctx context.Context, job model.JobID) ([]OutboxEntry, error) {
+	return all(ctx, s.db, scanNotice, selectNotices+"WHERE job = ? ORDER BY id", job)
 }

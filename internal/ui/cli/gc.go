@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/duly-scheduler/duly/internal/input/config"
-	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/gc"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/text"
 )
@@ -42,8 +42,8 @@ func parseAge(text string) (*float64, error) {
 
 func (a *app) gc(ctx context.Context, asked api.Collection) error {
 	for _, kind := range asked.Only {
-		if !slices.Contains(daemon.Leftovers(), kind) {
-			return usagef("--only: %q is not one of %q", kind, daemon.Leftovers())
+		if !slices.Contains(gc.Kinds(), kind) {
+			return usagef("--only: %q is not one of %q", kind, gc.Kinds())
 		}
 	}
 	collected, err := a.client.Collect(ctx, asked)

@@ -70,7 +70,7 @@ func serveOnce(ctx context.Context, config daemon.Config, turn *flock.Flock, sto
 		})
 	}()
 
-	go d.Upkeep(running)
+	go d.GC.ApplyRetention(running)
 	err = d.Run(running)
 	if errors.Is(err, daemon.ErrRoomAgain) {
 		_, _ = turn.TryLock() // without it, the daemon of a client may take over

@@ -5,7 +5,7 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/series"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
@@ -23,9 +23,9 @@ type (
 func (r routes) registerSeries(registry routeRegistry) {
 	route(registry, http.MethodGet, "/series", "list-series", "List the recurring jobs", r.allSeries)
 	route(registry, http.MethodPost, "/series", "add-series", "Add a recurring job, and get the verdict on its first run", r.addSeries)
-	route(registry, http.MethodPost, "/series/{series}/pause", "pause-series", "Book no more runs, and cancel one that has not started", r.changeSeries((*daemon.Daemon).PauseSeries))
+	route(registry, http.MethodPost, "/series/{series}/pause", "pause-series", "Book no more runs, and cancel one that has not started", r.changeSeries((*series.Manager).Pause))
 	route(registry, http.MethodPost, "/series/{series}/resume", "resume-series", "Book runs again", r.resumeSeries)
-	route(registry, http.MethodDelete, "/series/{series}", "remove-series", "Remove a recurring job, and cancel a run that has not started", r.changeSeries((*daemon.Daemon).RemoveSeries))
+	route(registry, http.MethodDelete, "/series/{series}", "remove-series", "Remove a recurring job, and cancel a run that has not started", r.changeSeries((*series.Manager).Remove))
 }
 
 func (r routes) addSeries(ctx context.Context, in *addSeriesRequest) (api.Receipt, error) {
@@ -34,25 +34,25 @@ func (r routes) addSeries(ctx context.Context, in *addSeriesRequest) (api.Receip
 	if err := caller.completeJob(&in.Body.Job); err != nil {
 		return api.Receipt{}, err
 	}
-	receipt, err := receiptOf(r.daemon.AddSeries(ctx, in.Body.Recurrence, in.Body.Job, caller.Token))
+	receipt, err := receiptOf(r.daemon.Series.Add(ctx, in.Body.Recurrence, in.Body.Job, caller.Token))
 	receipt.UnmetSettings = unmetSettings(in.Body.Job.ProcessSettings)
 	return receipt, err
 }
 
 func (r routes) allSeries(ctx context.Context, _ *struct{}) ([]api.Series, error) {
-	list, err := r.daemon.AllSeries(ctx)
+	list, err := r.daemon.Series.List(ctx)
 	return each(list, seriesOf), err
 }
 
-func (r routes) changeSeries(change func(*daemon.Daemon, context.Context, spec.Ref) (daemon.Series, error)) func(context.Context, *seriesRequest) (api.Series, error) {
+func (r routes) changeSeries(change func(*series.Manager, context.Context, spec.Ref) (series.View, error)) func(context.Context, *seriesRequest) (api.Series, error) {
 	return func(ctx context.Context, in *seriesRequest) (api.Series, error) {
-		s, err := change(r.daemon, ctx, in.ref())
+		s, err := change(r.daemon.Series, ctx, in.ref())
 		return seriesOf(s), err
 	}
 }
 
 func (r routes) resumeSeries(ctx context.Context, in *seriesRequest) (api.Series, error) {
-	s, err := r.daemon.ResumeSeries(ctx, in.ref(), CallerOf(ctx).Token)
+	s, err := r.daemon.Series.Resume(ctx, in.ref(), CallerOf(ctx).Token)
 	return seriesOf(s), err
 }
 
@@ -64,16 +64,14 @@ func (in *seriesRequest) ref() spec.Ref {
 	return ref
 }
 
-func seriesOf(s daemon.Series) api.Series {
-	series := api.Series{
+func seriesOf(s series.View) api.Series {
+	shown := api.Series{
 		ID: s.ID, Name: orNull(s.Name), Command: s.Command, Cron: s.Cron, Zone: s.Zone, By: orNull(s.By),
 		Paused: s.Paused, Last: orNull(api.LastRun{ID: s.Last, State: s.LastState}), Trouble: orNull(s.Trouble),
-	}
-	if s.Token != nil {
-		series.Token, series.Revoked = orNull(*s.Token), s.Revoked
+		Token: orNull(s.Token), Revoked: s.Revoked,
 	}
 	if s.Run != nil {
-		series.Run = new(jobOf(*s.Run, now()))
+		shown.Run = new(jobOf(*s.Run, now()))
 	}
-	return series
+	return shown
 }

@@ -3,8 +3,8 @@ package server
 import (
 	"context"
 
-	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/live/files"
+	"github.com/duly-scheduler/duly/internal/live/gc"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
@@ -12,11 +12,11 @@ import (
 type collectRequest struct{ Body api.Collection }
 
 func (r routes) collect(ctx context.Context, in *collectRequest) (api.Collected, error) {
-	asked := daemon.Collection{Only: in.Body.Only, DryRun: in.Body.DryRun}
+	asked := gc.Request{Only: in.Body.Only, DryRun: in.Body.DryRun}
 	if age := in.Body.OlderThan; age != nil {
 		asked.OlderThan = new(model.Seconds(*age))
 	}
-	c, err := r.daemon.Collect(ctx, asked)
+	c, err := r.daemon.GC.Collect(ctx, asked)
 	return api.Collected{
 		DryRun:    asked.DryRun,
 		OlderThan: api.Ages{Jobs: ageOf(c.Ages.Jobs), Logs: ageOf(c.Ages.Logs), Checkpoints: ageOf(c.Ages.Checkpoints), Remote: ageOf(c.Ages.Remote)},
@@ -34,7 +34,7 @@ func ageOf(age *model.Duration) *float64 {
 
 func haulOf(h files.Freed) api.Haul { return api.Haul(h) }
 
-func sweptSiteOf(s daemon.SweptSite) api.SweptSite {
+func sweptSiteOf(s gc.SiteResult) api.SweptSite {
 	swept := api.SweptSite{Name: s.Name, Haul: haulOf(s.Freed)}
 	if s.Trouble != nil {
 		swept.Trouble = new(s.Trouble.Error())

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/live/notice"
+	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
@@ -16,8 +16,8 @@ import (
 )
 
 func (r routes) notices(ctx context.Context, in *JobPath) ([]api.Delivery, error) {
-	letters, err := r.daemon.Letters(ctx, in.ref)
-	return each(letters, func(l daemon.Letter) api.Delivery {
+	letters, err := r.daemon.Queries.Notices(ctx, in.ref)
+	return each(letters, func(l store.OutboxEntry) api.Delivery {
 		return api.Delivery{
 			Notice: noticeOf(l.Notice), Delivered: l.Due == model.Never && l.Trouble == "",
 			Tries: l.Tries, Trouble: orNull(l.Trouble), NextTry: spec.TimeOf(l.Due),
@@ -28,8 +28,8 @@ func (r routes) notices(ctx context.Context, in *JobPath) ([]api.Delivery, error
 // chatEscapes keeps text from being read as a link or a mention, such as <!channel>.
 var chatEscapes = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 
-// Deliver is a [daemon.Deliver].
-func Deliver(ctx context.Context, address notice.Address, n notice.Notice) error {
+// Deliver is a [notice.Deliver].
+func Deliver(ctx context.Context, address notice.Address, n store.Notice) error {
 	body := noticeOf(n)
 	variables := []string{"DULY_NOTICE=" + string(n.Kind), "DULY_NOTICE_TEXT=" + body.Text}
 	switch {
@@ -50,7 +50,7 @@ func Deliver(ctx context.Context, address notice.Address, n notice.Notice) error
 	return notice.Send(ctx, address, notice.Message{JSON: append(text, '\n'), Variables: variables})
 }
 
-func noticeOf(n notice.Notice) api.Notice {
+func noticeOf(n store.Notice) api.Notice {
 	body := api.Notice{ID: n.ID, Kind: n.Kind, At: spec.TimeOf(n.At)}
 	switch job, series := n.Job, n.Series; {
 	case job != nil:

@@ -6,12 +6,13 @@ import (
 	"testing"
 
 	"github.com/duly-scheduler/duly/internal/live/notice"
+	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 func TestACommandHearsOfASeriesWithNoRun(t *testing.T) {
 	address := notice.Address{To: `echo "$DULY_NOTICE $DULY_NOTICE_SERIES $DULY_NOTICE_NAME: $DULY_NOTICE_TEXT" >heard`, Dir: t.TempDir()}
-	n := notice.Notice{Kind: spec.NoticeAtRisk, Series: &notice.Series{ID: 7, Name: "nightly", Trouble: "no site suits it"}}
+	n := store.Notice{Kind: spec.NoticeAtRisk, Series: &store.NoticeSeries{ID: 7, Name: "nightly", Trouble: "no site suits it"}}
 	if err := Deliver(t.Context(), address, n); err != nil {
 		t.Fatal(err)
 	}

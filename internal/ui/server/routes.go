@@ -189,13 +189,13 @@ func (r routes) plan(ctx context.Context, _ *struct{}) (api.Plan, error) {
 }
 
 func (r routes) sites(ctx context.Context, _ *struct{}) ([]api.Site, error) {
-	sites, err := r.daemon.Sites(ctx)
+	sites, err := r.daemon.Sites.List(ctx)
 	return each(sites, SiteOf), err
 }
 
 func (r routes) status(ctx context.Context, _ *struct{}) (api.Status, error) {
 	status, err := r.daemon.Status(ctx)
-	url, trouble := r.port.follow(r.daemon.Listen())
+	url, trouble := r.port.follow(r.daemon.Sites.Listen())
 	if trouble != nil && status.Problem == "" {
 		status.Problem = trouble.Error()
 	}

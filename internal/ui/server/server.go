@@ -57,7 +57,7 @@ func New(config Config) *Server {
 	s.socket = &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			all.ServeHTTP(w, r)
-			_, _ = s.port.follow(s.Daemon.Listen()) // a request has the daemon read its settings anew
+			_, _ = s.port.follow(s.Daemon.Sites.Listen()) // a request has the daemon read its settings anew
 		}),
 		ReadHeaderTimeout: headerPatience,
 		ErrorLog:          slog.NewLogLogger(config.Log.Handler(), slog.LevelError),
@@ -81,7 +81,7 @@ func (s *Server) register(registry routeRegistry) {
 // Serve answers on the socket until that is closed. A port that cannot be
 // opened does not stop it: that is logged, and told by the daemon's status.
 func (s *Server) Serve(socket net.Listener) error {
-	_, _ = s.port.follow(s.Daemon.Listen())
+	_, _ = s.port.follow(s.Daemon.Sites.Listen())
 	return s.socket.Serve(socket)
 }
 

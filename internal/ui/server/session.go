@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
+
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
@@ -127,7 +128,7 @@ func (s *Server) link(ctx context.Context, in *linkRequest) (link api.Link, err 
 		if _, err := s.Daemon.Status(ctx); err != nil { // which has it read its settings anew
 			return link, err
 		}
-		if link.URL, err = s.port.demand(s.Daemon.Listen()); err != nil {
+		if link.URL, err = s.port.demand(s.Daemon.Sites.Listen()); err != nil {
 			return link, huma.Error409Conflict(err.Error())
 		}
 	}

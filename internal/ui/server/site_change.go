@@ -5,7 +5,7 @@ import (
 	"net/http"
 
 	"github.com/duly-scheduler/duly/internal/input/config"
-	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/sites"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
@@ -45,24 +45,24 @@ func (r routes) registerSites(registry routeRegistry) {
 }
 
 func (r routes) addSite(ctx context.Context, in *addSiteRequest) (api.Checkup, error) {
-	return checkupOf(r.daemon.AddSite(ctx, config.SiteDraft(in.Body), durationOf(in.Patience)))
+	return checkupOf(r.daemon.Sites.Add(ctx, config.SiteDraft(in.Body), durationOf(in.Patience)))
 }
 
 func (r routes) checkSite(ctx context.Context, in *checkSiteRequest) (api.Checkup, error) {
-	return checkupOf(r.daemon.CheckSite(ctx, in.Site, durationOf(in.Patience)))
+	return checkupOf(r.daemon.Sites.Check(ctx, in.Site, durationOf(in.Patience)))
 }
 
 func (r routes) drainSite(drained bool) func(context.Context, *SitePath) (api.Vacating, error) {
 	return func(ctx context.Context, in *SitePath) (api.Vacating, error) {
-		return vacatingOf(r.daemon.DrainSite(ctx, in.Site, drained))
+		return vacatingOf(r.daemon.Sites.Drain(ctx, in.Site, drained))
 	}
 }
 
 func (r routes) removeSite(ctx context.Context, in *removeSiteRequest) (api.Vacating, error) {
-	return vacatingOf(r.daemon.RemoveSite(ctx, in.Site, in.Force))
+	return vacatingOf(r.daemon.Sites.Remove(ctx, in.Site, in.Force))
 }
 
-func checkupOf(c daemon.Checkup, err error) (api.Checkup, error) {
+func checkupOf(c sites.Checked, err error) (api.Checkup, error) {
 	trial := c.Trial
 	check := api.Check{Result: api.CheckPassed, Node: orNull(trial.Node), Took: orNull(trial.Took.Seconds()), Trouble: orNull(trial.Trouble)}
 	if trial.Has.CPUs > 0 {
@@ -76,6 +76,6 @@ func checkupOf(c daemon.Checkup, err error) (api.Checkup, error) {
 	return api.Checkup{Site: SiteOf(c.Site), Check: check}, err
 }
 
-func vacatingOf(v daemon.Vacating, err error) (api.Vacating, error) {
+func vacatingOf(v sites.Dependents, err error) (api.Vacating, error) {
 	return api.Vacating{Site: SiteOf(v.Site), RunningJobs: listed(v.Running), StrandedJobs: listed(v.Stranded), Busy: v.Busy}, err
 }

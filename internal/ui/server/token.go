@@ -25,7 +25,7 @@ func (r routes) tokens(context.Context, *struct{}) ([]api.Token, error) {
 }
 
 func (r routes) revokeToken(ctx context.Context, in *tokenPath) (api.Token, error) {
-	revoked, err := r.daemon.RevokeToken(ctx, in.Name)
+	revoked, err := r.daemon.Series.RevokeToken(ctx, in.Name)
 	token := tokenOf(revoked.Token)
 	token.Paused = each(revoked.Paused, seriesOf)
 	return token, err

@@ -18,7 +18,7 @@ type siteList []siteCard
 func (siteList) Title() string { return "Sites" }
 
 func (s *dashboard) sites(v *visit) (content, error) {
-	sites, err := s.daemon.Sites(v.Context())
+	sites, err := s.daemon.Sites.List(v.Context())
 	return siteList(cardsOf(sites)), err
 }
 

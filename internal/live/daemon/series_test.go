@@ -13,7 +13,9 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/live/backup"
 	"github.com/duly-scheduler/duly/internal/live/notice"
+	"github.com/duly-scheduler/duly/internal/live/series"
 	"github.com/duly-scheduler/duly/internal/live/spool"
+	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 )
@@ -42,7 +44,7 @@ func withSeries(t *testing.T, at string, when spec.Recurrence, s spec.Job) *rig 
 	r := newRig(t)
 	r.now = in2027(at)
 	r.do(func(d *Daemon) error {
-		_, err := d.AddSeries(t.Context(), when, s, "")
+		_, err := d.Series.Add(t.Context(), when, s, "")
 		return err
 	})
 	return r
@@ -96,18 +98,18 @@ func (r *rig) wantRuns(want ...string) {
 	}
 }
 
-func (r *rig) series() (s Series) {
+func (r *rig) series() (s series.View) {
 	r.do(func(d *Daemon) error {
-		list, err := d.AllSeries(r.t.Context())
+		list, err := d.Series.List(r.t.Context())
 		s = list[0]
 		return err
 	})
 	return s
 }
 
-func (r *rig) changeSeries(change func(*Daemon, context.Context, spec.Ref) (Series, error)) {
+func (r *rig) changeSeries(change func(*series.Manager, context.Context, spec.Ref) (series.View, error)) {
 	r.do(func(d *Daemon) error {
-		_, err := change(d, r.t.Context(), first)
+		_, err := change(d.Series, r.t.Context(), first)
 		return err
 	})
 }
@@ -265,15 +267,15 @@ func TestSeriesWarnsOnceOfARunThatCannotBeBooked(t *testing.T) {
 		r.wantNotices()
 
 		var got []spec.Recipient
-		r.d.config.Deliver = func(_ context.Context, address notice.Address, n notice.Notice) error {
+		r.deliver = func(_ context.Context, address notice.Address, n store.Notice) error {
 			if got = append(got, address.To); n.Kind != spec.NoticeAtRisk || n.Series.ID != 1 || !strings.Contains(n.Series.Trouble, "sites.toml") {
 				t.Errorf("the notice is %+v, of %+v", n, n.Series)
 			}
 			return nil
 		}
-		r.d.post.next = r.now
-		for r.turn(); len(r.d.post.busy) > 0; r.turn() {
-			<-r.d.post.bell
+		for range 3 { // Closing a daemon waits for its try, and the next one would send any further notice.
+			r.turn()
+			r.restart()
 		}
 		if !slices.Equal(got, want) {
 			t.Errorf("with --notify %q, notices went to %q, want %q", own, got, want)
@@ -291,7 +293,7 @@ func TestSeriesOutlivesTheGCOfItsRuns(t *testing.T) {
 	r.restart()
 	r.liveUntil("Jan 6 23:00")
 	r.wantRuns("Jan 6 22:00 done", "Jan 7 22:00 waiting")
-	r.changeSeries((*Daemon).RemoveSeries)
+	r.changeSeries((*series.Manager).Remove)
 }
 
 func TestSeriesLosesNoComingRunToARestoreAndRepeatsNone(t *testing.T) {
@@ -313,20 +315,20 @@ func TestSeriesLosesNoComingRunToARestoreAndRepeatsNone(t *testing.T) {
 	}
 }
 
-func resumeAs(token string) func(*Daemon, context.Context, spec.Ref) (Series, error) {
-	return func(d *Daemon, ctx context.Context, ref spec.Ref) (Series, error) {
-		return d.ResumeSeries(ctx, ref, token)
+func resumeAs(token string) func(*series.Manager, context.Context, spec.Ref) (series.View, error) {
+	return func(m *series.Manager, ctx context.Context, ref spec.Ref) (series.View, error) {
+		return m.Resume(ctx, ref, token)
 	}
 }
 
 func TestSeriesPauses(t *testing.T) {
 	t.Parallel()
 	r := withSeries(t, "Jan 4 12:00", nightly, array("report", 1))
-	r.changeSeries((*Daemon).PauseSeries)
+	r.changeSeries((*series.Manager).Pause)
 	r.changeSeries(resumeAs(""))
 	r.changeSeries(resumeAs(""))
 	r.liveUntil("Jan 5 12:00")
-	r.changeSeries((*Daemon).PauseSeries)
+	r.changeSeries((*series.Manager).Pause)
 	r.restart()
 	r.liveUntil("Jan 6 23:00")
 	r.changeSeries(resumeAs(""))
@@ -357,7 +359,7 @@ func TestSeriesKeepsItsEnvironmentOutOfTheStore(t *testing.T) {
 	if got, want := holders(), []string{"/environments/1 -rw-------", "/environments/2 -rw-------", "/series/1 -rw-------"}; !slices.Equal(got, want) {
 		t.Errorf("the secret is in %q, want %q", got, want)
 	}
-	r.changeSeries((*Daemon).RemoveSeries)
+	r.changeSeries((*series.Manager).Remove)
 	r.await(2, model.JobRunning)
 	r.do(r.cancel(2))
 	r.await(2, model.JobCancelled)

@@ -1,0 +1,74 @@
+package daemon
+
+import (
+	"context"
+
+	"github.com/duly-scheduler/duly/internal/live/auth"
+	"github.com/duly-scheduler/duly/internal/live/environ"
+	"github.com/duly-scheduler/duly/internal/live/gc"
+	"github.com/duly-scheduler/duly/internal/live/notice"
+	"github.com/duly-scheduler/duly/internal/live/query"
+	"github.com/duly-scheduler/duly/internal/live/series"
+	"github.com/duly-scheduler/duly/internal/live/sites"
+	"github.com/duly-scheduler/duly/internal/live/store"
+	"github.com/duly-scheduler/duly/internal/live/submit"
+	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
+)
+
+// openServices hands each service what it needs of the daemon and of the others.
+func (d *Daemon) openServices(ctx context.Context) (err error) {
+	h, log := d.config.Home, d.config.Log
+	seriesEnvs := environ.Folder(h.SeriesEnvironments())
+	d.Tokens, err = auth.Load(ctx, d, d.store)
+	if err != nil {
+		return err
+	}
+	d.notices, err = notice.Open(ctx, notice.Deps{
+		Loop: d, Store: d.store, Log: log, DefaultDir: h.Config, Deliver: d.config.Deliver,
+		JobEnvs: d.envs, SeriesEnvs: seriesEnvs,
+		Job: func(id model.JobID) (string, notice.Address) {
+			job := d.jobs[id]
+			return job.Name, notice.Address{To: job.Notify, Dir: job.Dir}
+		},
+		CommandTried: func(id model.JobID) {
+			if !d.GC.NeedsEnv(context.Background(), id) {
+				d.eraseEnv(id)
+			}
+		},
+	})
+	if err != nil {
+		return err
+	}
+	d.Sites = sites.New(sites.Deps{
+		Loop: d, Stopped: d.running.Done(), Home: h, Log: log, Engines: d.config.Engines, OpenDriver: d.config.OpenDriver, Link: d.link, Notifier: d.notices,
+	})
+	d.GC = gc.New(gc.Deps{
+		Loop: d, Store: d.store, Home: h, Log: log, Sites: d.Sites, Kept: d.link.Kept,
+		Envs: d.envs, NoticeNeedsEnv: d.notices.NeedsEnv, CheckHome: d.CheckHome,
+		DiskFull: func() bool { return h.CheckRoom(roomToGoOn) != nil },
+	})
+	d.Queries = query.New(query.Config{
+		Loop: d, Running: d.running, Store: d.store, Link: d.link, Sites: d.Sites, Home: h, Log: log,
+		Unfinished: func(id model.JobID) (store.Submission, spec.Sweep) { return d.jobs[id].Submission, d.jobs[id].sweep },
+		RoomNeeded: d.roomNeeded,
+	})
+	d.submitter = &submit.Service{Loop: d, Store: d.store, Envs: d.envs, Sites: d.Sites, Jobs: submitJobs{d}, Log: log}
+	d.Series = series.New(series.Deps{
+		Loop: d, Store: d.store, Envs: seriesEnvs, Log: log,
+		Submit: d.submitter, Offer: d.offer, Queries: d.Queries, Tokens: d.Tokens, Notices: d.notices,
+	})
+	return nil
+}
+
+// closeServices stops their goroutines, and stores how the last tries of notices went.
+func (d *Daemon) closeServices() error {
+	if d.notices == nil {
+		return nil // They could not be opened.
+	}
+	d.Sites.Close()
+	d.pending = pending{} // What no turn has committed is dropped.
+	d.notices.Close()
+	d.pending.afterCommit = nil // The next daemon erases the environments that these tries have freed.
+	return d.flush()
+}
