@@ -14,7 +14,7 @@ const (
 	// MaxSpans is the most ranges and single numbers that an array may list.
 	MaxSpans = 10_000
 
-	maxDigits = 15 // so that every number is exact in JSON
+	maxDigits = 15 // With more digits, not every number would be exact in JSON.
 	maxNumber = 999_999_999_999_999
 )
 
@@ -25,7 +25,7 @@ type Span struct {
 	First int64 `json:"first"`
 	Last  int64 `json:"last"`
 	Step  int64 `json:"step"`
-	Width int   `json:"width,omitempty"` // to which its numbers are padded with zeros
+	Width int   `json:"width,omitempty"` // Its numbers are padded with zeros to this many digits.
 }
 
 // ParseArray reads "1-500", "1-100:5" or "1,3,7-9". As in a shell, "001-100"
@@ -46,7 +46,8 @@ func ParseArray(s string) (Sweep, error) {
 		if len(m[1]) > 1 && m[1][0] == '0' {
 			span.Width = len(m[1])
 		}
-		if spans = append(spans, span); len(spans) > MaxSpans {
+		spans = append(spans, span)
+		if len(spans) > MaxSpans {
 			break
 		}
 	}
@@ -79,7 +80,8 @@ func checkArray(spans []Span) error {
 		if err := span.check(); err != nil {
 			return err
 		}
-		if tasks += span.len(); tasks > MaxTasks {
+		tasks += span.len()
+		if tasks > MaxTasks {
 			return fmt.Errorf("the array has more than the limit of %d tasks; give each task more work, or submit several jobs", MaxTasks)
 		}
 	}
@@ -95,7 +97,8 @@ func checkArray(spans []Span) error {
 // numberAt returns the number at index, from 0, as its task sees it.
 func numberAt(spans []Span, index int64) string {
 	for index >= spans[0].len() {
-		index, spans = index-spans[0].len(), spans[1:]
+		index -= spans[0].len()
+		spans = spans[1:]
 	}
 	return fmt.Sprintf("%0*d", spans[0].Width, spans[0].First+index*spans[0].Step)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
-// What Linux passes to a program, in bytes. Each word counts with the zero that ends it.
+// These are the most bytes that Linux passes to a program, in one word and in all. Each word counts with the zero that ends it.
 const (
 	maxWord  = 128 << 10
 	maxWords = 2 << 20
@@ -27,8 +27,8 @@ func checkCommand(command []string) error {
 	return nil
 }
 
-// CheckEnvironment is checkCommand for NAME=VALUE. Its errors show no value, which may be a secret.
-func CheckEnvironment(env []string) error {
+// checkEnvironment is checkCommand for NAME=VALUE. Its errors show no value, which may be a secret.
+func checkEnvironment(env []string) error {
 	for i, variable := range env {
 		if len(variable) >= maxWord {
 			return fmt.Errorf("variable %d of the environment is past the limit of %d KiB; pass it in a file", i+1, maxWord>>10)
@@ -50,12 +50,13 @@ func sizeOf(words []string) (bytes int) {
 // checkGrowth refuses a row whose values, in place of the placeholders, make the
 // command too long. It builds no command, since that could take gigabytes.
 func (t template) checkGrowth(rows [][]string) error {
-	fixed, uses := sizeOf(t.words), make([]int, len(t.params))
-	for _, marks := range t.marks {
-		for _, m := range marks {
-			if m.replaced() && m.param != taskNumber {
-				fixed -= m.end - m.start
-				uses[m.param]++
+	fixed := sizeOf(t.words)
+	uses := make([]int, len(t.params))
+	for _, pairs := range t.braces {
+		for _, b := range pairs {
+			if b.replaced() && b.param != taskNumber {
+				fixed -= b.end - b.start
+				uses[b.param]++
 			}
 		}
 	}
@@ -71,38 +72,38 @@ func (t template) checkGrowth(rows [][]string) error {
 	return nil
 }
 
-// slot is a placeholder in a command, with its place in any script that the command holds.
-type slot struct {
-	mark
+// commandPlaceholder is a placeholder in a command, with its place in any script that the command holds.
+type commandPlaceholder struct {
+	braces
 	place script.Place
 }
 
-// slots returns the placeholders of the command, which is the first length words.
-func (t template) slots(length int) []slot {
-	var slots []slot
-	marked := t.fill(0, length, func(n int, m mark) string {
-		slots = append(slots, slot{mark: m})
+// commandPlaceholders returns the placeholders of the command, which is the first length words.
+func (t template) commandPlaceholders(length int) []commandPlaceholder {
+	var placeholders []commandPlaceholder
+	marked := t.fill(0, length, func(n int, b braces) string {
+		placeholders = append(placeholders, commandPlaceholder{braces: b})
 		return script.Marker(n)
 	})
-	for n, place := range script.Places(marked, len(slots)) {
-		slots[n].place = place
+	for n, place := range script.Places(marked, len(placeholders)) {
+		placeholders[n].place = place
 	}
-	return slots
+	return placeholders
 }
 
 // checkScripts refuses a row with a value that a script in the command would not read as text.
 func (t template) checkScripts(length int, rows [][]string) error {
-	slots := t.slots(length)
+	placeholders := t.commandPlaceholders(length)
 	for i, row := range rows {
-		if err := t.checkValues(slots, row, model.TaskNumber(i+1)); err != nil {
+		if err := t.checkValues(placeholders, row, model.TaskNumber(i+1)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t template) checkValues(slots []slot, values []string, task model.TaskNumber) error {
-	for _, s := range slots {
+func (t template) checkValues(placeholders []commandPlaceholder, values []string, task model.TaskNumber) error {
+	for _, s := range placeholders {
 		value := s.value(values, task)
 		if s.place.Takes(value) {
 			continue

@@ -14,13 +14,14 @@ import (
 // may hold a secret, so it is never shown, not even in an error.
 type Recipient string
 
-// The recipients that are neither.
+// These recipients are neither a URL nor a command.
 const (
-	DefaultRecipient Recipient = "" // the one in duly.toml
+	DefaultRecipient Recipient = "" // It stands for the recipient in duly.toml.
 	Nobody           Recipient = "none"
 )
 
-const maxRecipient = 8192 // bytes
+// maxRecipient is the longest URL or command, in bytes.
+const maxRecipient = 8192
 
 var (
 	urlScheme   = regexp.MustCompile(`^(?i:https?:|[a-z][a-z\d+.-]*://)`)
@@ -61,7 +62,7 @@ func (r Recipient) IsWebhook() bool { return urlScheme.MatchString(string(r)) }
 // WithoutURLs makes a line of a file fit to be quoted in an error.
 func WithoutURLs(line string) string { return urlSecrets.ReplaceAllString(line, "://…") }
 
-// NoticeKind is what a notice tells of.
+// NoticeKind is what a notice is about.
 type NoticeKind string
 
 // The kinds of notice.
@@ -70,9 +71,10 @@ const (
 	NoticeLate   NoticeKind = "late"
 	NoticeFailed NoticeKind = "failed"
 	NoticeDone   NoticeKind = "done"
-	NoticeSite   NoticeKind = "site" // it needs a person
+	NoticeSite   NoticeKind = "site" // A site needs a person.
 )
 
+// AllNoticeKinds lists the kinds of notice.
 func AllNoticeKinds() []NoticeKind {
 	return []NoticeKind{NoticeAtRisk, NoticeLate, NoticeFailed, NoticeDone, NoticeSite}
 }

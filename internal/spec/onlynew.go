@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"iter"
@@ -19,7 +18,7 @@ type Fingerprint [16]byte
 // The parts of a split range cannot: they follow the sites of the day.
 func (s Sweep) Repeatable() bool { return !s.IsZero() && s.Split == nil }
 
-// Fingerprint returns that of one task.
+// Fingerprint returns the fingerprint of one task.
 func (s Sweep) Fingerprint(task model.TaskNumber) Fingerprint {
 	variables := s.Env(task)
 	slices.Sort(variables)
@@ -35,17 +34,19 @@ func fingerprint(variables ...string) Fingerprint {
 	return Fingerprint(sum[:len(Fingerprint{})])
 }
 
-// Fingerprints yields those of all tasks of a repeatable sweep, in order.
+// Fingerprints yields the fingerprints of all tasks of a repeatable sweep, in order.
 func (s Sweep) Fingerprints() iter.Seq2[model.TaskNumber, Fingerprint] {
 	return func(yield func(model.TaskNumber, Fingerprint) bool) {
 		var task model.TaskNumber
 		for range s.Rows {
-			if task++; !yield(task, s.Fingerprint(task)) {
+			task++
+			if !yield(task, s.Fingerprint(task)) {
 				return
 			}
 		}
 		for number := range s.numbers() {
-			if task++; !yield(task, number.fingerprint()) {
+			task++
+			if !yield(task, number.fingerprint()) {
 				return
 			}
 		}
@@ -84,7 +85,7 @@ func (s Sweep) Without(skip func(Fingerprint) bool) (rest Sweep, left bool) {
 			rest.Array = extend(rest.Array, number)
 		}
 	}
-	return rest, cmp.Or(len(rest.Rows), len(rest.Array)) > 0
+	return rest, len(rest.Rows)+len(rest.Array) > 0
 }
 
 // extend adds a number to an array, within the last span if it continues that.

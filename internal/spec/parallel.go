@@ -53,7 +53,8 @@ func (p pathPart) of(value string) string {
 		return withoutSuffix.of(baseName.of(value))
 	case folderName:
 		folder, _ := path.Split(strings.TrimRight(value, "/"))
-		if folder = strings.TrimRight(folder, "/"); folder != "" {
+		folder = strings.TrimRight(folder, "/")
+		if folder != "" {
 			return folder
 		}
 		if path.IsAbs(value) {
@@ -65,15 +66,15 @@ func (p pathPart) of(value string) string {
 	}
 }
 
-// meantForParallel reports whether a mark that names no parameter is a placeholder of GNU parallel.
-func (t template) meantForParallel(arg string, m mark) bool {
-	if columnNumber.MatchString(m.name) {
-		isFormat := strings.Contains(arg, "{0") // as in Python's "{0} {1}"
-		isCount := repeatable.MatchString(arg[max(0, m.start-4):m.start]) && (t.used || !plainArgument.MatchString(arg))
+// meantForParallel reports whether braces that name no parameter are a placeholder of GNU parallel.
+func (t template) meantForParallel(arg string, b braces) bool {
+	if columnNumber.MatchString(b.name) {
+		isFormat := strings.Contains(arg, "{0") // Python writes "{0} {1}".
+		isCount := repeatable.MatchString(arg[max(0, b.start-4):b.start]) && (t.used || !plainArgument.MatchString(arg))
 		return !isFormat && !isCount
 	}
-	param, part := cutPathPart(m.name)
-	return param == "" && part != wholePath || parallelOnly.MatchString(m.name)
+	param, part := cutPathPart(b.name)
+	return param == "" && part != wholePath || parallelOnly.MatchString(b.name)
 }
 
 // parallelAdvice says what to write in place of one of GNU parallel's placeholders.

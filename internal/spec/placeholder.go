@@ -42,93 +42,94 @@ func (s Sweep) ExpandCommand(command, others []string, task model.TaskNumber) (a
 	if s.IsZero() {
 		return words[:len(command):len(command)], words[len(command):]
 	}
-	t, values := s.Template(words), s.values(task)
-	slots := t.slots(len(command))
-	argv = t.fill(0, len(command), func(n int, m mark) string { return slots[n].place.Quote(m.value(values, task)) })
-	if err := t.checkValues(slots, values, task); err != nil {
+	t, values := s.template(words), s.values(task)
+	placeholders := t.commandPlaceholders(len(command))
+	argv = t.fill(0, len(command), func(n int, b braces) string { return placeholders[n].place.Quote(b.value(values, task)) })
+	if err := t.checkValues(placeholders, values, task); err != nil {
 		argv = []string{"/bin/sh", "-c", `printf 'duly: %s\n' "$1" >&2; exit 2`, "sh", err.Error()}
 	}
-	return argv, t.fill(len(command), len(words), func(_ int, m mark) string { return m.value(values, task) })
+	return argv, t.fill(len(command), len(words), func(_ int, b braces) string { return b.value(values, task) })
 }
 
 // UsesTaskNumber reports whether {#} is among the placeholders in words.
 func (s Sweep) UsesTaskNumber(words []string) bool {
-	isNumber := func(m mark) bool { return m.replaced() && m.param == taskNumber }
-	return slices.ContainsFunc(slices.Concat(s.Template(words).marks...), isNumber)
+	isNumber := func(b braces) bool { return b.replaced() && b.param == taskNumber }
+	return slices.ContainsFunc(slices.Concat(s.template(words).braces...), isNumber)
 }
 
 // fill returns the words from first up to end, with what write gives for each
 // placeholder. n counts the placeholders in those words, from 0.
-func (t template) fill(first, end int, write func(n int, m mark) string) []string {
+func (t template) fill(first, end int, write func(n int, b braces) string) []string {
 	var words []string
 	n := 0
 	for i := first; i < end; i++ {
-		var b strings.Builder
-		word, done := t.words[i], 0
-		for _, m := range t.marks[i] {
+		var filled strings.Builder
+		word := t.words[i]
+		done := 0 // This much of the word has been written.
+		for _, b := range t.braces[i] {
 			switch {
-			case m.replaced():
-				b.WriteString(word[done:m.start] + write(n, m))
+			case b.replaced():
+				filled.WriteString(word[done:b.start] + write(n, b))
 				n++
-			case m.doubled && (m.declared || t.mistaken(word, m)):
-				b.WriteString(word[done:m.start] + "{" + m.name + "}")
+			case b.doubled && (b.declared || t.mistaken(word, b)):
+				filled.WriteString(word[done:b.start] + "{" + b.name + "}")
 			default:
 				continue
 			}
-			done = m.end
+			done = b.end
 		}
-		words = append(words, b.String()+word[done:])
+		words = append(words, filled.String()+word[done:])
 	}
 	return words
 }
 
-// mark is a pair of braces in an argument that may be a placeholder.
-type mark struct {
+// braces is a pair of braces in an argument, which may be a placeholder.
+type braces struct {
 	name       string
 	start, end int
-	doubled    bool
+	doubled    bool // They are written as {{name}}, which stands for the text {name}.
 
-	// A Template sets the rest, if its sweep has what the name asks for.
-	declared bool
-	param    int // its index among the parameters, or taskNumber
+	// A template sets the other fields.
+	declared bool // The sweep has what the name asks for.
+	param    int  // This is its index among the parameters, or taskNumber.
 	part     pathPart
 }
 
 // taskNumber stands for {#} in place of a parameter's index.
 const taskNumber = -1
 
-func (m mark) replaced() bool { return m.declared && !m.doubled }
+func (b braces) replaced() bool { return b.declared && !b.doubled }
 
-// value returns what replaces the mark in the task that has these values.
-func (m mark) value(values []string, task model.TaskNumber) string {
-	if m.param == taskNumber {
+// value returns what replaces the braces in the task that has these values.
+func (b braces) value(values []string, task model.TaskNumber) string {
+	if b.param == taskNumber {
 		return fmt.Sprint(task)
 	}
-	return m.part.of(values[m.param])
+	return b.part.of(values[b.param])
 }
 
-// findMarks leaves out ${name}, which is the shell's.
-func findMarks(arg string) []mark {
-	var marks []mark
+// findBraces returns the pairs of braces in an argument. It leaves out ${name}, which is the shell's.
+func findBraces(arg string) []braces {
+	var pairs []braces
 	for _, at := range braced.FindAllStringIndex(arg, -1) {
 		if found := arg[at[0]:at[1]]; !strings.HasSuffix(arg[:at[0]], "$") {
-			marks = append(marks, mark{name: strings.Trim(found, "{}"), start: at[0], end: at[1], doubled: strings.HasPrefix(found, "{{")})
+			pairs = append(pairs, braces{name: strings.Trim(found, "{}"), start: at[0], end: at[1], doubled: strings.HasPrefix(found, "{{")})
 		}
 	}
-	return marks
+	return pairs
 }
 
 // Mentions returns the names by which command may be asking for parameters.
 func Mentions(command []string) []string {
 	var names []string
 	for _, arg := range command {
-		for _, m := range findMarks(arg) {
-			switch param, _ := cutPathPart(m.name); {
-			case m.doubled, slices.Contains(awkStatements, m.name), m.name == numberPlaceholder, columnNumber.MatchString(param):
-			case param == "", param == m.name:
+		for _, b := range findBraces(arg) {
+			switch param, _ := cutPathPart(b.name); {
+			case b.doubled, slices.Contains(awkStatements, b.name), b.name == numberPlaceholder, columnNumber.MatchString(param):
+			case param == "", param == b.name:
 				names = append(names, param)
 			default:
-				names = append(names, param, m.name) // A column's own name may end in a point.
+				names = append(names, param, b.name) // A column's own name may end in a point.
 			}
 		}
 		for _, name := range paramVariable.FindAllString(arg, -1) {
@@ -138,19 +139,19 @@ func Mentions(command []string) []string {
 	return names
 }
 
-// Template is the words of a job, read against the parameters of its sweep.
+// template is the words of a job, read against the parameters of its sweep.
 type template struct {
-	words  []string
-	marks  [][]mark       // of each word
-	params []string       // the names, in order
-	places map[string]int // in params, by the key of each placeholder
-	array  bool
-	split  bool
-	used   bool // a word asks for a parameter that exists
+	words   []string
+	braces  [][]braces     // These are the pairs of braces in each word.
+	params  []string       // These are the names of the parameters, in order.
+	indexes map[string]int // This gives the index in params for the key of each placeholder.
+	array   bool
+	split   bool
+	used    bool // Some word asks for a parameter that exists.
 }
 
-func (s Sweep) Template(words []string) template {
-	t := template{words: words, params: s.Columns, places: map[string]int{numberPlaceholder: taskNumber}, array: len(s.Array) > 0, split: s.Split != nil}
+func (s Sweep) template(words []string) template {
+	t := template{words: words, params: s.Columns, indexes: map[string]int{numberPlaceholder: taskNumber}, array: len(s.Array) > 0, split: s.Split != nil}
 	if t.array {
 		t.params = []string{arrayParam}
 	}
@@ -158,19 +159,20 @@ func (s Sweep) Template(words []string) template {
 		t.params = []string{fromParam, toParam}
 	}
 	if t.list() {
-		t.places[""], t.places[LineAlias] = 0, 0
+		t.indexes[""] = 0
+		t.indexes[LineAlias] = 0
 	}
 	for i, name := range t.params {
-		t.places[wording.Key(name)] = i
+		t.indexes[wording.Key(name)] = i
 	}
 	variables := sync.OnceValue(t.variables)
 	for _, arg := range words {
-		marks := findMarks(arg)
-		for i, m := range marks {
-			marks[i] = t.resolve(m)
-			t.used = t.used || marks[i].replaced() && marks[i].param != taskNumber
+		pairs := findBraces(arg)
+		for i, b := range pairs {
+			pairs[i] = t.resolve(b)
+			t.used = t.used || pairs[i].replaced() && pairs[i].param != taskNumber
 		}
-		t.marks = append(t.marks, marks)
+		t.braces = append(t.braces, pairs)
 		for _, name := range paramVariable.FindAllString(arg, -1) {
 			t.used = t.used || slices.Contains(variables(), name)
 		}
@@ -178,15 +180,15 @@ func (s Sweep) Template(words []string) template {
 	return t
 }
 
-// resolve returns a mark with the parameter that it names. A column of exactly that name comes first.
-func (t template) resolve(m mark) mark {
-	m.param, m.declared = t.places[wording.Key(m.name)]
-	if !m.declared {
-		name, part := cutPathPart(m.name)
-		m.param, m.declared = t.places[wording.Key(name)]
-		m.part = part
+// resolve returns the braces with the parameter that they name. A column of exactly that name comes first.
+func (t template) resolve(b braces) braces {
+	b.param, b.declared = t.indexes[wording.Key(b.name)]
+	if !b.declared {
+		name, part := cutPathPart(b.name)
+		b.param, b.declared = t.indexes[wording.Key(name)]
+		b.part = part
 	}
-	return m
+	return b
 }
 
 func (t template) list() bool { return slices.Equal(t.params, []string{ListParam}) }
@@ -199,15 +201,15 @@ func (t template) variables() []string {
 	return names
 }
 
-// mistaken reports whether a mark that names no parameter was meant to, rather
+// mistaken reports whether braces that name no parameter were meant to, rather
 // than being part of a script, a pattern or a format.
-func (t template) mistaken(arg string, m mark) bool {
-	plain := plainArgument.MatchString(arg) || len(arg) == m.end-m.start
-	name, _ := cutPathPart(m.name)
+func (t template) mistaken(arg string, b braces) bool {
+	plain := plainArgument.MatchString(arg) || len(arg) == b.end-b.start
+	name, _ := cutPathPart(b.name)
 	switch {
-	case t.meantForParallel(arg, m):
+	case t.meantForParallel(arg, b):
 		return true
-	case m.name == "":
+	case b.name == "":
 		return plain && !t.used && !t.array
 	case !nameLike.MatchString(name), slices.Contains(awkStatements, strings.Fields(name)[0]):
 		return false
@@ -218,12 +220,15 @@ func (t template) mistaken(arg string, m mark) bool {
 	}
 }
 
-// Check refuses the first placeholder or variable that is a mistake.
-func (t template) Check() error {
+// CheckPlaceholders refuses the first placeholder or variable in words that is a
+// mistake. Unlike Check, it needs only the sweep's columns, and none of its rows.
+func (s Sweep) CheckPlaceholders(words []string) error { return s.template(words).check() }
+
+func (t template) check() error {
 	for i, arg := range t.words {
-		for _, m := range t.marks[i] {
-			if !m.declared && !m.doubled && t.mistaken(arg, m) {
-				return t.unknown(arg, m)
+		for _, b := range t.braces[i] {
+			if !b.declared && !b.doubled && t.mistaken(arg, b) {
+				return t.unknown(arg, b)
 			}
 		}
 		if strings.HasSuffix(arg, "{=") {
@@ -238,11 +243,12 @@ func (t template) Check() error {
 	return nil
 }
 
-func (t template) unknown(arg string, m mark) error {
-	name := m.name
+// unknown returns the error for braces that are a mistake.
+func (t template) unknown(arg string, b braces) error {
+	name := b.name
 	problem := fmt.Sprintf("unknown column {%s}; the columns are {%s}", name, strings.Join(t.params, "}, {"))
 	switch near := wording.Suggest(name, t.params); {
-	case t.meantForParallel(arg, m):
+	case t.meantForParallel(arg, b):
 		problem = fmt.Sprintf("{%s} is GNU parallel's, and stands for nothing here; %s", name, t.parallelAdvice(name))
 	case t.array:
 		problem = fmt.Sprintf("unknown placeholder {%s}; an array's number is {i}", name)

@@ -20,7 +20,7 @@ const (
 type Split struct {
 	First int64   `json:"first"`
 	Last  int64   `json:"last"`
-	Ends  []int64 `json:"ends,omitempty" readOnly:"true"` // the last number of each part, once it is cut
+	Ends  []int64 `json:"ends,omitempty" readOnly:"true"` // Once the range is cut, these are the last numbers of its parts.
 }
 
 // ParseSplit reads "1-1000000".
@@ -62,12 +62,14 @@ func (s *Split) Unit(shares []model.Share) float64 {
 // in proportion to their speeds. No part is empty, so there may not be more
 // tasks than items.
 func (s *Split) Cut(shares []model.Share) *Split {
-	cut, unit := &Split{First: s.First, Last: s.Last}, s.Unit(shares)
-	var after int64 // parts that follow the one at hand
+	cut := &Split{First: s.First, Last: s.Last}
+	unit := s.Unit(shares)
+	var after int64 // This counts the parts that follow the current one.
 	for _, share := range shares {
 		after += int64(share.Tasks)
 	}
-	end, speed := s.First-1, 0.0
+	end := s.First - 1
+	speed := 0.0 // This is the sum of the speeds of the tasks of earlier shares.
 	for _, share := range shares {
 		for task := range share.Tasks {
 			after--
@@ -77,7 +79,7 @@ func (s *Split) Cut(shares []model.Share) *Split {
 		}
 		speed += float64(share.Tasks) * share.Speed
 	}
-	cut.Ends[len(cut.Ends)-1] = s.Last // whatever was lost to rounding
+	cut.Ends[len(cut.Ends)-1] = s.Last // The last part takes whatever was lost to rounding.
 	return cut
 }
 

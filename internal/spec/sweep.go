@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,30 +11,31 @@ import (
 	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
-// The limits of a sweep.
+// These are the limits of one job's sweep. A table is held in memory and sent in one request, so its limits are lower than an array's.
 const (
-	MaxTasks = 10_000_000 // of one job
-	MaxRows  = 1_000_000
-	MaxCells = 10_000_000
-	MaxValue = 100_000 // bytes; Linux passes no argument or variable over 128 KiB
+	MaxTasks   = 10_000_000
+	MaxRows    = 1_000_000
+	MaxColumns = 1000
+	MaxCells   = 10_000_000
+	MaxValue   = 100_000 // This is in bytes. Linux passes no argument or variable over 128 KiB.
 )
 
+// These are the names of parameters that no header gives.
 const (
-	arrayParam  = "i"
-	ListParam   = "item"
-	LineAlias   = "line"
-	paramPrefix = "DULY_PARAM_"
+	arrayParam = "i"
+	ListParam  = "item" // It is the one column of a plain list.
+	LineAlias  = "line" // It is another name for ListParam.
 )
 
-// MaxColumns is the most columns that a table may have.
-const MaxColumns = 1000
+// paramPrefix begins the name of the variable that holds a parameter.
+const paramPrefix = "DULY_PARAM_"
 
 // Sweep gives each task of a job its parameters, from an array, a table or a
 // split range. The zero Sweep is one task with no parameters. It is stored and
 // sent as JSON.
 type Sweep struct {
 	Array   []Span     `json:"array,omitempty"`
-	Columns []string   `json:"columns,omitempty"` // a plain list has the one column "item"
+	Columns []string   `json:"columns,omitempty"` // A plain list has the one column "item".
 	Rows    [][]string `json:"rows,omitempty"`
 	Split   *Split     `json:"split,omitempty"`
 
@@ -96,7 +96,7 @@ func (s Sweep) values(task model.TaskNumber) []string {
 }
 
 // MayHoldPlaceholder reports whether a word has braces that a sweep could replace or refuse.
-func MayHoldPlaceholder(word string) bool { return len(findMarks(word)) > 0 }
+func MayHoldPlaceholder(word string) bool { return len(findBraces(word)) > 0 }
 
 // Templates returns the variables of env that Variables names, as NAME=VALUE. Of two with one name the later counts.
 func (s Sweep) Templates(env []string) []string {
@@ -159,8 +159,11 @@ func (s Sweep) Check(command []string, others ...string) error {
 	if err != nil {
 		return err
 	}
-	t := s.Template(words)
-	if err := cmp.Or(t.Check(), t.checkGrowth(s.Rows)); err != nil {
+	t := s.template(words)
+	if err := t.check(); err != nil {
+		return err
+	}
+	if err := t.checkGrowth(s.Rows); err != nil {
 		return err
 	}
 	return t.checkScripts(len(command), s.Rows)
@@ -181,6 +184,7 @@ func (s Sweep) checkTable() error {
 	return nil
 }
 
+// CheckColumns refuses names that are not text, or that would give two parameters the same variable.
 func CheckColumns(columns []string) error {
 	if len(columns) == 0 || len(columns) > MaxColumns {
 		return fmt.Errorf("a table of parameters has from 1 to %d columns, not %d", MaxColumns, len(columns))

@@ -17,7 +17,7 @@ const exportMark = "="
 // variable, without those that describe a submitter that is itself a task.
 // Those that export names go also to other machines. No error shows a value.
 func NewVariables(env, export []string) (Variables, error) {
-	if err := CheckEnvironment(env); err != nil {
+	if err := checkEnvironment(env); err != nil {
 		return nil, err
 	}
 	var kept Variables

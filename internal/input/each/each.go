@@ -35,7 +35,8 @@ func Read(name string, r io.Reader, command []string) (spec.Sweep, error) {
 	if err != nil {
 		return spec.Sweep{}, err
 	}
-	sweep, next := spec.Sweep{Columns: []string{spec.ListParam}}, listRows(lines)
+	sweep := spec.Sweep{Columns: []string{spec.ListParam}}
+	next := listRows(lines)
 	if header.Line > 0 {
 		if err := header.Check(lines); err != nil {
 			return spec.Sweep{}, err
@@ -43,9 +44,10 @@ func Read(name string, r io.Reader, command []string) (spec.Sweep, error) {
 		if err := spec.CheckColumns(header.Columns); err != nil {
 			return spec.Sweep{}, lines.Errorf(header.Line, "%w", err)
 		}
-		sweep.Columns, next = header.Columns, table.NewReader(lines, header).Next
+		sweep.Columns = header.Columns
+		next = table.NewReader(lines, header).Next
 	}
-	if err := sweep.Template(command).Check(); err != nil {
+	if err := sweep.CheckPlaceholders(command); err != nil {
 		return spec.Sweep{}, fmt.Errorf("%s: %w", name, err)
 	}
 	if err := readRows(&sweep, lines, next); err != nil {
@@ -64,7 +66,8 @@ func readRows(s *spec.Sweep, lines *textfile.Reader, next func() (table.Row, err
 			return lines.Errorf(row.Line, "%w", err)
 		}
 		s.Rows = append(s.Rows, slices.Clone(row.Cells))
-		firstLine, lastLine = cmp.Or(firstLine, row.Line), row.Line
+		firstLine = cmp.Or(firstLine, row.Line)
+		lastLine = row.Line
 	}
 	switch {
 	case len(s.Rows) == 0:

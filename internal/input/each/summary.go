@@ -46,7 +46,7 @@ func endsWithTotals(rows [][]string) bool {
 		for _, row := range above {
 			sum += amount(row[column])
 		}
-		if total := amount(cell); total != 0 && math.Abs(sum-total) <= math.Abs(total)/100 { // cells are saved rounded
+		if total := amount(cell); total != 0 && math.Abs(sum-total) <= math.Abs(total)/100 { // A spreadsheet saves its cells rounded.
 			return true
 		}
 	}

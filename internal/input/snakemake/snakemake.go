@@ -17,12 +17,12 @@ import (
 	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
-// maxJobScript is in bytes. A script names all its job's inputs, and a merge may have many.
+// maxJobScript is the largest job script, in bytes. A script names all its job's inputs, and a merge may have many.
 const maxJobScript = 64 << 20
 
 // Job is what a Snakemake job script says of its job. What it leaves out is zero.
 type Job struct {
-	Rule    string // or the group of rules that run as one job
+	Rule    string // For rules that run as one job, this is their group.
 	Needs   model.Resources
 	Runtime model.Duration
 }
@@ -76,11 +76,12 @@ func parseProperties(line string) (Job, error) {
 // pythonNumbers matches what Python writes for a rule's params, and JSON does not allow.
 var pythonNumbers = regexp.MustCompile(`([ [])(?:NaN|-?Infinity)\b`)
 
-// first returns the first of the names that has a written, and that without quotes.
+// first returns the first of the names that has a value, and that value without quotes.
 func (r resources) first(names ...string) (name, written string) {
 	for _, name := range names {
 		var quoted string
-		if written = string(r[name]); json.Unmarshal(r[name], &quoted) == nil {
+		written = string(r[name])
+		if json.Unmarshal(r[name], &quoted) == nil {
 			written = quoted
 		}
 		// Snakemake writes <TBD> for what depends on an input that does not exist yet.

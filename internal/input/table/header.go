@@ -13,10 +13,8 @@ import (
 	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
-const (
-	// HeadLines is how far down a file the header is looked for.
-	HeadLines = 50
-)
+// HeadLines is how far down a file the header is looked for. More would allow a longer title, and more rows that could be taken for the header.
+const HeadLines = 50
 
 // separators are those tried, the likeliest to be meant first.
 const separators = "\t;,|"
@@ -27,14 +25,14 @@ var sepLine = regexp.MustCompile(`(?i)^"?sep=([[:punct:]\t])"?[,;\t ]*$`)
 // Header is the row that names a table's columns.
 type Header struct {
 	Line    int
-	Columns []string // the named ones, trimmed
-	Known   int      // how many of the names given to FindHeader are among them
+	Columns []string // These are the columns that have names, trimmed.
+	Known   int      // So many of the names that were given to FindHeader are among them.
 
 	separator byte
-	places    []int // of Columns among a row's cells
+	indexes   []int // These are the indexes of Columns among a row's cells.
 }
 
-// Index returns the place of the named column in Columns, or -1.
+// Index returns the index of the named column in Columns, or -1.
 func (h Header) Index(name string) int {
 	key := wording.Key(name)
 	return slices.IndexFunc(h.Columns, func(column string) bool { return wording.Key(column) == key })
@@ -63,7 +61,7 @@ func (h Header) checkTitle(lines *textfile.Reader) error {
 		return err
 	}
 	for _, above := range splitAll(head, h.separator) {
-		if above.line == h.Line-1 && above.filled > 1 && len(above.cells) == h.places[len(h.places)-1]+1 &&
+		if above.line == h.Line-1 && above.filled > 1 && len(above.cells) == h.indexes[len(h.indexes)-1]+1 &&
 			above.filled >= len(h.Columns) && !strings.HasPrefix(above.cells[0], "#") {
 			return lines.Errorf(h.Line, "this looks like the header, but so does line %d; "+
 				"if that is a title, remove it or put an empty row below it", above.line)
@@ -83,7 +81,8 @@ func FindHeader(lines *textfile.Reader, known []string) (Header, error) {
 	tried := separators
 	for i, line := range head {
 		if match := sepLine.FindStringSubmatch(line.Text); match != nil {
-			tried, head = match[1], head[i+1:]
+			tried = match[1]
+			head = head[i+1:]
 			break
 		} else if strings.TrimSpace(line.Text) != "" {
 			break
@@ -94,16 +93,18 @@ func FindHeader(lines *textfile.Reader, known []string) (Header, error) {
 		keys[wording.Key(name)] = true
 	}
 	var best candidate
-	// One column comes first, so that a separator has to earn its place.
+	// No separator is tried first, so a table has one column unless a separator fits it better.
 	for _, separator := range []byte(string(noSeparator) + tried) {
-		if c := pick(splitAll(head, separator), keys); c.beats(best) {
-			best, best.separator = c, separator
+		if c := likeliestHeader(splitAll(head, separator), keys); c.likelierThan(best) {
+			best = c
+			best.separator = separator
 		}
 	}
 	header := Header{Line: best.line, Known: best.known, separator: best.separator}
-	for place, cell := range best.cells {
+	for index, cell := range best.cells {
 		if cell != "" {
-			header.Columns, header.places = append(header.Columns, columnName(cell)), append(header.places, place)
+			header.Columns = append(header.Columns, columnName(cell))
+			header.indexes = append(header.indexes, index)
 		}
 	}
 	if len(header.Columns) == 0 {
@@ -122,12 +123,12 @@ type candidate struct {
 	line      int
 	separator byte
 	cells     []string
-	filled    int // cells that are not empty
-	known     int // known names among them
-	agreeing  int // rows below that have as many cells, if that is several
+	filled    int // This counts the cells that are not empty.
+	known     int // This counts the known names among them.
+	agreeing  int // This counts the rows below that have as many cells, if that is more than one.
 }
 
-func (c candidate) beats(o candidate) bool {
+func (c candidate) likelierThan(o candidate) bool {
 	return cmp.Or(c.known-o.known, c.agreeing-o.agreeing, len(c.cells)-len(o.cells)) > 0
 }
 
@@ -143,8 +144,8 @@ func splitAll(head []textfile.Line, separator byte) []candidate {
 	return rows
 }
 
-// pick returns the likeliest header among rows.
-func pick(rows []candidate, known map[string]bool) candidate {
+// likeliestHeader returns the likeliest header among rows.
+func likeliestHeader(rows []candidate, known map[string]bool) candidate {
 	var best candidate
 	for i, row := range rows {
 		row.known = countKnown(row.cells, known)

@@ -24,13 +24,15 @@ const noSeparator = '\n'
 func split(cells []string, line string, separator byte, more func() (textfile.Line, error)) ([]string, error) {
 	for {
 		cell, rest, another := cut(line, separator)
-		if cell = strings.TrimSpace(cell); strings.HasPrefix(cell, `"`) {
+		cell = strings.TrimSpace(cell)
+		if strings.HasPrefix(cell, `"`) {
 			var err error
 			if cell, rest, err = unquote(strings.TrimLeftFunc(line, unicode.IsSpace)[1:], more); err != nil {
 				return nil, err
 			}
 			var stray string
-			if stray, rest, another = cut(rest, separator); strings.TrimSpace(stray) != "" {
+			stray, rest, another = cut(rest, separator)
+			if strings.TrimSpace(stray) != "" {
 				return nil, fmt.Errorf("found %s after a closing quote: %w", wording.Quote(stray), errQuote)
 			}
 		}

@@ -17,8 +17,8 @@ var ErrRagged = errors.New("the row does not fit the header")
 
 // Row is one row below the header.
 type Row struct {
-	Line  int      // where it starts
-	Cells []string // one for each column; the slice is reused by the next row
+	Line  int      // The row starts on this line.
+	Cells []string // There is one for each column. The next row reuses the slice.
 }
 
 // Reader reads the rows of one table.
@@ -54,11 +54,11 @@ func (r *Reader) Next() (Row, error) {
 		if filled(r.raw) == 0 {
 			continue
 		}
-		if width := r.places[len(r.places)-1] + 1; len(r.raw) < width || filled(r.raw[width:]) > 0 {
+		if width := r.indexes[len(r.indexes)-1] + 1; len(r.raw) < width || filled(r.raw[width:]) > 0 {
 			return Row{Line: line.Number}, r.ragged(line, width)
 		}
-		for i, place := range r.places {
-			r.cells[i] = r.raw[place]
+		for i, index := range r.indexes {
+			r.cells[i] = r.raw[index]
 		}
 		if len(r.cells) == 1 || !slices.Equal(r.cells, r.Columns) {
 			return Row{line.Number, r.cells}, nil

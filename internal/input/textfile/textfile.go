@@ -20,7 +20,7 @@ const MaxLine = 1 << 20
 
 // Line is one line of a file, without its ending.
 type Line struct {
-	Number int // from 1
+	Number int // The first line is 1.
 	Text   string
 	Ending Ending
 }
@@ -42,7 +42,7 @@ type Reader struct {
 	limit   int64
 	read    int64
 	number  int
-	ending  Ending // of the line last scanned
+	ending  Ending // This ended the line that was scanned last.
 	unread  []Line
 }
 
@@ -118,21 +118,25 @@ func (r *Reader) Errorf(line int, format string, args ...any) error {
 // split is a bufio.SplitFunc for lines that end in LF, CRLF or CR.
 func (r *Reader) split(data []byte, atEOF bool) (advance int, line []byte, err error) {
 	first, _, _ := bytes.Cut(data, []byte("\n"))
-	end := bytes.IndexByte(first, '\r') // two searches for one byte are far quicker than IndexAny
+	end := bytes.IndexByte(first, '\r') // Two searches for one byte are far quicker than IndexAny.
 	if end < 0 && len(first) < len(data) {
 		end = len(first)
 	}
 	switch {
 	case end < 0 && atEOF && len(data) > 0:
-		end, advance, r.ending = len(data), len(data), ""
+		end, advance = len(data), len(data)
+		r.ending = ""
 	case end < 0, data[end] == '\r' && end+1 == len(data) && !atEOF:
 		return 0, nil, nil
 	case bytes.HasPrefix(data[end:], []byte("\r\n")):
-		advance, r.ending = end+2, CRLF
+		advance = end + 2
+		r.ending = CRLF
 	case data[end] == '\r':
-		advance, r.ending = end+1, CR
+		advance = end + 1
+		r.ending = CR
 	default:
-		advance, r.ending = end+1, LF
+		advance = end + 1
+		r.ending = LF
 	}
 	r.read += int64(advance)
 	return advance, data[:end], nil

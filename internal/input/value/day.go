@@ -21,7 +21,7 @@ var (
 )
 
 // parseDay returns the successive days that words may stand for, each as its
-// 00:00 in UTC. The clock is only for spelling out choices.
+// 00:00 in UTC. clock is used only in the choices that an error offers.
 func parseDay(words string, now time.Time, clock time.Duration) ([]time.Time, error) {
 	today := time.Date(now.Year(), now.Month(), now.Day(), 0, 0, 0, 0, time.UTC)
 	switch words {
@@ -62,7 +62,7 @@ func parseDate(words string, today time.Time, clock time.Duration) (time.Time, e
 		return date(today, m[3], m[1], m[2])
 	}
 	m := yearLast.FindStringSubmatch(words)
-	if m == nil || BareNumber.MatchString(words) { // 17.10 may as well be a time of day
+	if m == nil || BareNumber.MatchString(words) { // 17.10 may as well be a time of day.
 		return time.Time{}, errNotATime
 	}
 	monthFirst, errMonth := date(today, m[3], m[1], m[2])
@@ -78,7 +78,7 @@ func parseDate(words string, today time.Time, clock time.Duration) (time.Time, e
 }
 
 // date returns a day of the calendar. With no year it is the next such day, or one
-// in the last month: yesterday's date is a slip, not a day a year off.
+// in the last month: yesterday's date is more likely a mistake than a day next year.
 func date(today time.Time, year, month, day string) (time.Time, error) {
 	m, d := time.Month(wording.Digits(month)), int(wording.Digits(day))
 	for named := time.January; named <= time.December; named++ {

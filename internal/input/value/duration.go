@@ -15,6 +15,7 @@ const MaxDuration = 3650 * model.Day
 const decimal = `(\d+(?:\.\d+)?|\.\d+)`
 
 var (
+	// BareNumber matches a number without a sign or a unit.
 	BareNumber    = regexp.MustCompile(`^` + decimal + `$`)
 	durationPart  = regexp.MustCompile(`^` + decimal + ` ?([a-z]+)(?:,? (?:and )?)?`)
 	slurmDuration = regexp.MustCompile(`^(?:(\d+)-)?(\d+):([0-5]\d)(?::([0-5]\d))?$`)
@@ -30,6 +31,7 @@ func ParseDuration(s string) (model.Duration, error) {
 	return d, err
 }
 
+// ParseDurationOrZero is ParseDuration that also takes 0.
 func ParseDurationOrZero(s string) (model.Duration, error) {
 	words := Normalize(s)
 	seconds, ok := sumUnits(words)
@@ -51,7 +53,7 @@ func ParseDurationOrZero(s string) (model.Duration, error) {
 }
 
 // sumUnits adds up parts such as "2h" and "30 min". Each unit must be smaller
-// than the one before, which catches slips such as "1m30m".
+// than the one before, which catches mistakes such as "1m30m".
 func sumUnits(words string) (seconds float64, ok bool) {
 	last := model.Forever
 	for words != "" {
@@ -64,7 +66,8 @@ func sumUnits(words string) (seconds float64, ok bool) {
 			return 0, false
 		}
 		seconds += wording.Digits(m[1]) * unit.Seconds()
-		words, last = words[len(m[0]):], unit
+		words = words[len(m[0]):]
+		last = unit
 	}
 	return seconds, last != model.Forever
 }

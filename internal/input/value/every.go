@@ -17,19 +17,20 @@ import (
 	"github.com/duly-scheduler/duly/internal/spec/wording"
 )
 
-// Timetable is a Recurrence that has been understood.
+// Timetable gives the times and deadlines of the runs of a Recurrence.
 type Timetable struct {
-	fields *cron.SpecSchedule // in UTC, which stands for what the clocks show
+	fields *cron.SpecSchedule // They are in UTC, which stands for what the zone's clocks show.
 	zone   *time.Location
 	by     string
 }
 
 const (
 	// crontab is the dialect of crontab(5), where a day of the month and a weekday are alternatives.
-	crontab   = cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.DowOrDom | cron.StepWildcard | cron.LenientSteps | cron.DSTSkip
-	cronForm  = `write minute, hour, day, month and weekday in quotes, as in '0 22 * * mon-fri', or @hourly, @daily, @weekly or @monthly`
+	crontab  = cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.DowOrDom | cron.StepWildcard | cron.LenientSteps | cron.DSTSkip
+	cronForm = `write minute, hour, day, month and weekday in quotes, as in '0 22 * * mon-fri', or @hourly, @daily, @weekly or @monthly`
+	// everyHour has the bit of each hour of the day set.
 	everyHour = 1<<24 - 1
-	// leapGap is the most years between two days of the same date.
+	// leapGap is the most years from one 29 February to the next.
 	leapGap = 8
 )
 
@@ -62,7 +63,8 @@ func parseCron(line string) (*cron.SpecSchedule, error) {
 	if !ok {
 		return nil, errors.New("it names no time on the clock")
 	}
-	if fields.Location = time.UTC; fields.Next(time.Unix(0, 0)).IsZero() {
+	fields.Location = time.UTC
+	if fields.Next(time.Unix(0, 0)).IsZero() {
 		return nil, errors.New("that day never comes")
 	}
 	return fields, nil
@@ -92,8 +94,8 @@ func (tt Timetable) Next(t model.Time) model.Time {
 		inZone.Location = tt.zone
 		return model.Time(inZone.Next(after).UnixMilli())
 	}
-	for wall := tt.fields.Next(wallOf(after)); ; wall = tt.fields.Next(wall) {
-		if run := tt.reach(wall); run.After(after) {
+	for wall := tt.fields.Next(wallClock(after)); ; wall = tt.fields.Next(wall) {
+		if run := tt.firstInstantAt(wall); run.After(after) {
 			return model.Time(run.UnixMilli())
 		}
 	}
@@ -106,31 +108,31 @@ func (tt Timetable) Latest(t, now model.Time) (model.Time, bool) {
 	return t + model.Time(steps), steps > 0
 }
 
-// Deadline returns that of the run whose time is start, or Never.
+// Deadline returns the deadline of the run whose time is start, or Never.
 func (tt Timetable) Deadline(start model.Time) model.Time {
 	if tt.by == "" {
 		return model.Never
 	}
-	from := wallOf(time.UnixMilli(int64(start)).In(tt.zone))
-	wall, _ := ParseTime(tt.by, from) // it recurs, and UTC skips and doubles nothing
+	from := wallClock(time.UnixMilli(int64(start)).In(tt.zone))
+	wall, _ := ParseTime(tt.by, from) // This cannot fail, since the deadline recurs and UTC has no change of the clocks.
 	_, relative := cutFromNow(tt.by)
-	if by := model.Time(tt.reach(wall).UnixMilli()); !relative && by > start {
+	if by := model.Time(tt.firstInstantAt(wall).UnixMilli()); !relative && by > start {
 		return by
 	}
 	return start.Add(model.Duration(wall.Sub(from).Milliseconds()))
 }
 
-// wallOf returns what the clocks show at t, held as UTC.
-func wallOf(t time.Time) time.Time {
+// wallClock returns what the clocks show at t, held as UTC.
+func wallClock(t time.Time) time.Time {
 	_, offset := t.Zone()
 	return t.UTC().Add(time.Duration(offset) * time.Second)
 }
 
-// reach returns the first instant at which the clocks show wall, or have jumped over it.
-func (tt Timetable) reach(wall time.Time) time.Time {
+// firstInstantAt returns the first instant at which the clocks show wall, or have jumped over it.
+func (tt Timetable) firstInstantAt(wall time.Time) time.Time {
 	for t := wall.Add(-oneDay).In(tt.zone); ; {
 		_, change := t.ZoneBounds()
-		if reached := t.Add(max(wall.Sub(wallOf(t)), 0)); change.IsZero() || reached.Before(change) {
+		if reached := t.Add(max(wall.Sub(wallClock(t)), 0)); change.IsZero() || reached.Before(change) {
 			return reached
 		}
 		t = change
@@ -140,7 +142,8 @@ func (tt Timetable) reach(wall time.Time) time.Time {
 // LocalZone returns the name of this process's time zone, which Go does not keep.
 func LocalZone() string {
 	name, set := os.LookupEnv("TZ")
-	if name = strings.TrimPrefix(name, ":"); !set {
+	name = strings.TrimPrefix(name, ":")
+	if !set {
 		name = "/etc/localtime"
 	}
 	if filepath.IsAbs(name) {
@@ -151,7 +154,7 @@ func LocalZone() string {
 	if _, zone, ok := strings.Cut(name, "zoneinfo/"); ok {
 		return zone
 	}
-	if time.Local.String() == "UTC" { // as when there is no such file
+	if time.Local.String() == "UTC" { // Go falls back to UTC when there is no zone file.
 		return "UTC"
 	}
 	return name

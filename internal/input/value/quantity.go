@@ -74,7 +74,7 @@ func ParseConfidence(s string) (float64, error) {
 	}
 	chance := wording.Digits(m[1])
 	if m[2] != "" {
-		chance = wording.Digits(m[1] + "e-2") // dividing would make 99.9% differ from 0.999
+		chance = wording.Digits(m[1] + "e-2") // Dividing by 100 would make 99.9% differ from 0.999.
 	} else if chance > 1 && chance < 100 {
 		return 0, fmt.Errorf("%s is more than 1; for a percentage, write %s%%", wording.Quote(s), m[1])
 	}

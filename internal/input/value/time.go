@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"time"
-	_ "time/tzdata" // $TZ must work on a machine without zone files
+	_ "time/tzdata" // $TZ must work on a machine without zone files.
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec/wording"
@@ -77,7 +77,8 @@ func cutFromNow(words string) (string, bool) {
 	return words, ok || daysAndTime.MatchString(words)
 }
 
-// parseInstant's errors, like those of all that it calls, lack their subject.
+// parseInstant reads a day, a time of day or both. clock is the time of a day that has none.
+// An error lacks its subject, as in "is not a time", so the caller puts the quoted value before it.
 func parseInstant(words string, now time.Time, clock time.Duration) (time.Time, error) {
 	words = isoJoint.ReplaceAllString(words, "$1 ")
 	for _, layout := range []string{":05Z07:00", "Z07:00", ":05 Z07:00", " Z07:00", ":05Z0700", ":05 Z0700", " Z0700"} {
@@ -87,7 +88,8 @@ func parseInstant(words string, now time.Time, clock time.Duration) (time.Time, 
 	}
 	switch rest, inUTC := strings.CutSuffix(words, " utc"); {
 	case inUTC:
-		words, now = rest, now.UTC()
+		words = rest
+		now = now.UTC()
 	case words == "now":
 		return now, nil
 	case words == "":
@@ -111,6 +113,7 @@ func parseInstant(words string, now time.Time, clock time.Duration) (time.Time, 
 	return firstAfter(now, days, clock)
 }
 
+// cutClock divides words into those for the day and those for the time of day. Either may be empty.
 func cutClock(words string) (day, clock string) {
 	if m := clockLast.FindStringSubmatch(words); m != nil {
 		return m[1], m[2]

@@ -17,7 +17,7 @@ var (
 // It refuses what only a shell could carry out.
 func SplitCommand(line string) ([]string, error) {
 	var parser shellwords.Parser
-	switch words, err := parser.Parse(quotedOrEscaped.ReplaceAllStringFunc(line, respell)); {
+	switch words, err := parser.Parse(quotedOrEscaped.ReplaceAllStringFunc(line, escapeAsShell)); {
 	case err != nil:
 		return nil, errors.New("the command has a quote that is not closed, or a bracket outside quotes")
 	case parser.Position >= 0:
@@ -27,9 +27,9 @@ func SplitCommand(line string) ([]string, error) {
 	}
 }
 
-// respell writes a quoted text or an escape so that shellwords reads it as a
+// escapeAsShell writes a quoted text or an escape so that shellwords reads it as a
 // shell does. It would drop the backslash of "\d", and make a tab of \t.
-func respell(part string) string {
+func escapeAsShell(part string) string {
 	if part[0] == '\'' {
 		return part
 	}

@@ -29,24 +29,24 @@ func Marker(n int) string { return fmt.Sprintf("_duly_value_%d_", n) }
 type context int
 
 const (
-	argument        context = iota // no interpreter reads it, or it is the whole script
-	unquoted                       // in a shell's word
-	beforeRedirect                 // unquoted, and right before < or >, where a number would name a file descriptor
-	singleQuoted                   // in a shell's '…'
-	doubleQuoted                   // in a shell's "…"
-	comment                        // after a shell's #
-	document                       // in a here-document that the shell expands
-	literalDocument                // in a here-document whose delimiter is quoted
-	shellCode                      // anywhere else in a shell's script
-	otherCode                      // in the code of another language
-	otherString                    // between quotes in the code of another language
+	argument        context = iota // No interpreter reads it, or it is the whole script.
+	unquoted                       // It is in a shell's word.
+	beforeRedirect                 // It is unquoted and right before < or >, where a number would name a file descriptor.
+	singleQuoted                   // It is in a shell's '…'.
+	doubleQuoted                   // It is in a shell's "…".
+	comment                        // It is after a shell's #.
+	document                       // It is in a here-document that the shell expands.
+	literalDocument                // It is in a here-document whose delimiter is quoted.
+	shellCode                      // It is anywhere else in a shell's script.
+	otherCode                      // It is in the code of another language.
+	otherString                    // It is between quotes in the code of another language.
 )
 
 // Place is where a placeholder stands. The zero Place is an ordinary argument.
 type Place struct {
 	context   context
-	program   string // the one that reads the script
-	delimiter string // the line that ends a here-document
+	program   string // This program reads the script.
+	delimiter string // This line ends the here-document.
 }
 
 // Places returns the place of each of the count markers in command.

@@ -14,8 +14,8 @@ type language int
 
 const (
 	otherLanguage language = iota
-	shellScript            // one argument, for a shell whose syntax is known
-	shellWords             // arguments that some shell will read, as on the far side of ssh
+	shellScript            // The code is one argument, for a shell whose syntax is known.
+	shellWords             // The code is arguments that an unknown shell will read, as with ssh.
 )
 
 // code is the arguments from first up to end, which program runs.
@@ -35,14 +35,15 @@ var shells = map[string]syntax.LangVariant{
 
 // interpreter says where a program that is none of the shells takes code.
 type interpreter struct {
-	language language
-	letters  string   // the short options whose value is code
-	options  []string // the long ones
-	valued   string   // the other short options that take a value
-	operands int      // how many operands may come before the code
-	trailing trailing // which of the operands after those are code
+	language  language
+	shortCode string   // The value of each of these short options is code.
+	longCode  []string // The value of each of these long options is code.
+	withValue string   // These other short options take a value too.
+	operands  int      // So many operands may come before the code.
+	trailing  trailing // This says which of the later operands are code.
 }
 
+// trailing says which operands of an interpreter are code.
 type trailing int
 
 const (
@@ -64,13 +65,13 @@ var splitOption = regexp.MustCompile(`^(-[iv0]*S|--split-string)`)
 const anyOperands = 1 << 30
 
 var (
-	python = interpreter{letters: "c", valued: "WX"}
-	node   = interpreter{letters: "ep", options: []string{"--eval", "--print"}, valued: "r"}
-	awk    = interpreter{valued: "Fv", trailing: firstOperand}
-	mysql  = interpreter{letters: "e", options: []string{"--execute"}, operands: anyOperands}
+	python = interpreter{shortCode: "c", withValue: "WX"}
+	node   = interpreter{shortCode: "ep", longCode: []string{"--eval", "--print"}, withValue: "r"}
+	awk    = interpreter{withValue: "Fv", trailing: firstOperand}
+	mysql  = interpreter{shortCode: "e", longCode: []string{"--execute"}, operands: anyOperands}
 	sqlite = interpreter{operands: 1, trailing: allOperands}
-	cShell = interpreter{language: shellWords, letters: "c", options: []string{"--command"}}
-	su     = interpreter{language: shellWords, letters: "c", options: []string{"--command"}, valued: "gGswE", operands: 1}
+	cShell = interpreter{language: shellWords, shortCode: "c", longCode: []string{"--command"}}
+	su     = interpreter{language: shellWords, shortCode: "c", longCode: []string{"--command"}, withValue: "gGswE", operands: 1}
 
 	interpreters = map[string]interpreter{
 		"python": python, "pypy": python, "ipython": python,
@@ -80,24 +81,24 @@ var (
 		"csh": cShell, "tcsh": cShell, "fish": cShell,
 		"su": su, "runuser": su, "sg": su, "flock": su, "script": su,
 
-		"perl":    {letters: "eE", valued: "IM"},
-		"ruby":    {letters: "e", valued: "Ir"},
-		"php":     {letters: "r", valued: "d"},
-		"lua":     {letters: "e", valued: "l"},
-		"R":       {letters: "e"},
-		"Rscript": {letters: "e"},
-		"julia":   {letters: "eE", options: []string{"--eval", "--print"}, valued: "tp"},
-		"octave":  {options: []string{"--eval"}},
-		"matlab":  {letters: "r", options: []string{"-batch"}},
-		"gnuplot": {letters: "e"},
-		"pwsh":    {letters: "c", options: []string{"-Command"}},
-		"psql":    {letters: "c", options: []string{"--command"}, operands: anyOperands},
+		"perl":    {shortCode: "eE", withValue: "IM"},
+		"ruby":    {shortCode: "e", withValue: "Ir"},
+		"php":     {shortCode: "r", withValue: "d"},
+		"lua":     {shortCode: "e", withValue: "l"},
+		"R":       {shortCode: "e"},
+		"Rscript": {shortCode: "e"},
+		"julia":   {shortCode: "eE", longCode: []string{"--eval", "--print"}, withValue: "tp"},
+		"octave":  {longCode: []string{"--eval"}},
+		"matlab":  {shortCode: "r", longCode: []string{"-batch"}},
+		"gnuplot": {shortCode: "e"},
+		"pwsh":    {shortCode: "c", longCode: []string{"-Command"}},
+		"psql":    {shortCode: "c", longCode: []string{"--command"}, operands: anyOperands},
 
-		"sbatch":    {language: shellWords, options: []string{"--wrap"}, operands: anyOperands},
-		"nix-shell": {language: shellWords, options: []string{"--run", "--command"}, operands: anyOperands},
-		"ssh":       {language: shellWords, valued: "BbcDEeFIiJLlmOoPpQRSWw", operands: 1, trailing: allOperands},
-		"watch":     {language: shellWords, valued: "n", trailing: allOperands},
-		"parallel":  {language: shellWords, valued: "jPnNaS", trailing: allOperands},
+		"sbatch":    {language: shellWords, longCode: []string{"--wrap"}, operands: anyOperands},
+		"nix-shell": {language: shellWords, longCode: []string{"--run", "--command"}, operands: anyOperands},
+		"ssh":       {language: shellWords, withValue: "BbcDEeFIiJLlmOoPpQRSWw", operands: 1, trailing: allOperands},
+		"watch":     {language: shellWords, withValue: "n", trailing: allOperands},
+		"parallel":  {language: shellWords, withValue: "jPnNaS", trailing: allOperands},
 	}
 
 	// wrappers run a command that is given in their later arguments.
@@ -190,20 +191,21 @@ func shellOperand(command []string, start int) (operand int, isScript bool) {
 // findCode returns the code of the interpreter at command[start].
 func (p interpreter) findCode(command []string, start int) []code {
 	var found []code
-	name, operands := programName(command[start]), 0
+	name := programName(command[start])
+	operands := 0
 	for i := start + 1; i < len(command); i++ {
 		arg := command[i]
 		option, _, attached := strings.Cut(arg, "=")
 		short := len(arg) > 1 && arg[0] == '-' && arg[1] != '-'
 		switch {
-		case attached && slices.Contains(p.options, option), short && len(arg) > 2 && p.runsAttached(arg):
+		case attached && slices.Contains(p.longCode, option), short && len(arg) > 2 && p.runsAttached(arg):
 			found = append(found, code{name, p.language, i, i + 1})
-		case slices.Contains(p.options, arg), short && strings.Contains(p.letters, arg[len(arg)-1:]) && !strings.ContainsAny(arg, p.valued):
+		case slices.Contains(p.longCode, arg), short && strings.Contains(p.shortCode, arg[len(arg)-1:]) && !strings.ContainsAny(arg, p.withValue):
 			i++
 			found = append(found, code{name, p.language, i, min(i+1, len(command))})
 		case short && arg[1] == 'f' && p.trailing == firstOperand:
 			return nil // awk's program is in a file.
-		case short && strings.IndexAny(arg, p.valued) == len(arg)-1:
+		case short && strings.IndexAny(arg, p.withValue) == len(arg)-1:
 			i++
 		case strings.HasPrefix(arg, "-"):
 		case operands < p.operands:
@@ -221,7 +223,7 @@ func (p interpreter) findCode(command []string, start int) []code {
 
 // runsAttached reports whether an argument is a short option with its code right behind it, as in -cprint(1).
 func (p interpreter) runsAttached(arg string) bool {
-	return strings.Contains(p.letters, arg[1:2]) && markerPattern.MatchString(arg)
+	return strings.Contains(p.shortCode, arg[1:2]) && markerPattern.MatchString(arg)
 }
 
 // endOfCommand returns where the words from first on end. GNU parallel quotes those that follow ::: itself.

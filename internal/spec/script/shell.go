@@ -64,7 +64,7 @@ func filesRun(file *syntax.File) map[string]bool {
 		if !isCall {
 			return true
 		}
-		command := spellWords(call.Args)
+		command := unquoteWords(call.Args)
 		wrapped := len(command) > 0 && slices.Contains(wrappers, programName(command[0]))
 		for i, word := range command {
 			if strings.HasPrefix(word, "-") {
@@ -97,7 +97,7 @@ func (r shellReader) writesCode(statement *syntax.Stmt) bool {
 	}
 	for _, redirect := range statement.Redirs {
 		if redirect.Op == syntax.RdrOut || redirect.Op == syntax.AppOut {
-			targets = append(targets, spell(redirect.Word.Parts))
+			targets = append(targets, unquote(redirect.Word.Parts))
 		}
 	}
 	return slices.ContainsFunc(targets, func(target string) bool { return r.runs[path.Clean(target)] })
@@ -107,8 +107,8 @@ func (r shellReader) writesCode(statement *syntax.Stmt) bool {
 type shellReader struct {
 	places  places
 	program string
-	code    map[syntax.Node]bool // the nodes whose text is evaluated again, and which the walk therefore skips
-	runs    map[string]bool      // the files that the script runs, by their clean paths
+	code    map[syntax.Node]bool // The text of these nodes is evaluated again, so the walk skips them.
+	runs    map[string]bool      // These are the clean paths of the files that the script runs.
 }
 
 func (r shellReader) set(text string, context context) {
@@ -172,7 +172,7 @@ func (r shellReader) readWord(word *syntax.Word) {
 
 // readCall notes which words of a simple command are code for it.
 func (r shellReader) readCall(call *syntax.CallExpr) {
-	command := spellWords(call.Args)
+	command := unquoteWords(call.Args)
 	for _, part := range findCode(command) {
 		for _, word := range call.Args[part.first:part.end] {
 			r.code[word] = true
@@ -225,7 +225,7 @@ func (r shellReader) readDocument(redirect *syntax.Redirect, command []string) {
 	if redirect.Hdoc == nil || len(command) == 0 || !slices.Contains(copiers, programName(command[0])) {
 		return
 	}
-	place := Place{context: literalDocument, program: r.program, delimiter: spell(redirect.Word.Parts)}
+	place := Place{context: literalDocument, program: r.program, delimiter: unquote(redirect.Word.Parts)}
 	if redirect.Word.Lit() == place.delimiter {
 		place.context = document
 	}
@@ -236,7 +236,7 @@ func (r shellReader) readDocument(redirect *syntax.Redirect, command []string) {
 func arguments(statement *syntax.Stmt) []string {
 	switch command := statement.Cmd.(type) {
 	case *syntax.CallExpr:
-		return spellWords(command.Args)
+		return unquoteWords(command.Args)
 	case *syntax.BinaryCmd:
 		return arguments(command.X)
 	default:
@@ -244,16 +244,16 @@ func arguments(statement *syntax.Stmt) []string {
 	}
 }
 
-func spellWords(words []*syntax.Word) []string {
-	spelled := make([]string, len(words))
+func unquoteWords(words []*syntax.Word) []string {
+	texts := make([]string, len(words))
 	for i, word := range words {
-		spelled[i] = spell(word.Parts)
+		texts[i] = unquote(word.Parts)
 	}
-	return spelled
+	return texts
 }
 
-// spell returns a word without its quotes, which is enough to know programs and options by.
-func spell(parts []syntax.WordPart) string {
+// unquote returns a word without its quotes, which is enough to know programs and options by.
+func unquote(parts []syntax.WordPart) string {
 	var text strings.Builder
 	for _, part := range parts {
 		switch part := part.(type) {
@@ -262,7 +262,7 @@ func spell(parts []syntax.WordPart) string {
 		case *syntax.SglQuoted:
 			text.WriteString(part.Value)
 		case *syntax.DblQuoted:
-			text.WriteString(spell(part.Parts))
+			text.WriteString(unquote(part.Parts))
 		case *syntax.ParamExp:
 			if part.Param != nil && slices.Contains([]string{"SHELL", "BASH", "0"}, part.Param.Value) {
 				text.WriteString("sh")

@@ -10,6 +10,7 @@ import (
 // "!" is a refusal, whose message holds the rest.
 type Examples map[string]string
 
+// Check fails the test for each example that read does not take as it should.
 func (e Examples) Check(t *testing.T, read func(string) (string, error)) {
 	t.Helper()
 	for written, want := range e {

@@ -8,7 +8,8 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
-// saveSignals can be caught, and are of no use to a batch job otherwise, or mean that it should wind up.
+// saveSignals are the signals that may ask a task to save. Each can be caught, and either
+// has no other use in a batch job or already means that the job should finish.
 var saveSignals = []string{"USR1", "USR2", "HUP", "INT", "QUIT", "TERM", "ALRM", "URG", "WINCH", "XCPU", "TSTP"}
 
 // ParseSaveTrigger reads a signal's name, in any case and with or without SIG, or "self".
