@@ -86,7 +86,7 @@ func readNoticeKinds(v tomlfile.Value) ([]spec.NoticeKind, error) {
 // Retention says how long each kind of leftover is kept. Nil is for ever.
 type Retention struct {
 	Jobs        *model.Duration // in the store, after their end
-	Logs        *model.Duration // likewise; they also go with their job
+	Logs        *model.Duration // after their job's end; they also go with their job
 	Checkpoints *model.Duration // of tasks that failed or were cancelled
 	Remote      *model.Duration // what duly has left at the sites
 }
@@ -94,7 +94,7 @@ type Retention struct {
 // ParseAge reads a length of time, which may be 0.
 func ParseAge(s string) (model.Duration, error) { return value.ParseDurationOrZero(s) }
 
-// readRetention refuses 0, which elsewhere so often means for ever.
+// readRetention refuses 0, since many programs read it as "for ever" and duly would remove everything at once.
 func readRetention(v tomlfile.Value) (*model.Duration, error) {
 	d, err := v.Duration()
 	return &d, err

@@ -79,7 +79,8 @@ func TestEveryKeyIsDescribed(t *testing.T) {
 	for _, key := range config.SiteKeys(config.TestEngines) {
 		names = append(names, key.Name)
 	}
-	if slices.Sort(names); err == nil || !strings.HasSuffix(err.Error(), "choose from "+strings.Join(names, ", ")) {
+	slices.Sort(names)
+	if err == nil || !strings.HasSuffix(err.Error(), "choose from "+strings.Join(names, ", ")) {
 		t.Errorf("the keys described are %q, but: %v", names, err)
 	}
 }

@@ -34,7 +34,7 @@ func (d *Driver) Capacity(ctx context.Context) (model.Supply, error) {
 			return model.Supply{}, err
 		}
 	}
-	has, err := c.nodes(ctx, branch(t.spec, "nodeSelector"))
+	has, err := c.nodes(ctx, objectAt(t.spec, "nodeSelector"))
 	if err != nil {
 		return model.Supply{}, err
 	}

@@ -45,7 +45,7 @@ type execStream struct {
 func (c *client) exec(ctx context.Context, pod string, command ...string) (*execStream, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestLimit)
 	defer cancel()
-	query := url.Values{"container": {own}, "command": command, "stdin": {"true"}, "stdout": {"true"}, "stderr": {"true"}}
+	query := url.Values{"container": {dulyName}, "command": command, "stdin": {"true"}, "stdout": {"true"}, "stderr": {"true"}}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.url(coreAPI, "pods/"+pod+"/exec", query).String(), nil)
 	if err != nil {
 		return nil, err
@@ -149,5 +149,5 @@ func (d dialer) Dial(ctx context.Context) (io.ReadWriteCloser, error) {
 		return nil, fmt.Errorf("the connection to pod %s was lost: %w", d.pod, err)
 	}
 	return nil, permanentError{fmt.Errorf("cannot start duly in %s: %s. %s, and any runner that the site names in sites.toml",
-		d.launcher.Host, cmp.Or(oneLine(string(s.stderrTail)), "its shell ended"), needs)}
+		d.launcher.Host, cmp.Or(oneLine(string(s.stderrTail)), "its shell ended"), imageNeeds)}
 }

@@ -20,7 +20,7 @@ const waitScript = `trap 'exit 143' TERM
 waited=0
 until [ -s "$0/runner" ]; do
 	[ $((waited += 1)) -le 600 ] || { echo "duly sent no runner within ten minutes"; exit 1; }
-	sleep 1 || { echo "` + needs + `"; exit 1; }
+	sleep 1 || { echo "` + imageNeeds + `"; exit 1; }
 done
 { read -r duly; read -r spool; } <"$0/runner"
 exec "$duly" "$1" "$spool"`

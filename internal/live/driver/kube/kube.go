@@ -28,7 +28,7 @@ import (
 
 // Clusters holds the watches and streams of one process.
 type Clusters struct {
-	life    context.Context
+	ctx     context.Context
 	home    home.Home
 	program driver.Program
 
@@ -38,17 +38,17 @@ type Clusters struct {
 
 // NewClusters returns clusters whose connections end with ctx.
 func NewClusters(ctx context.Context, h home.Home, program driver.Program) *Clusters {
-	return &Clusters{life: ctx, home: h, program: program, namespaces: map[address]*namespace{}}
+	return &Clusters{ctx: ctx, home: h, program: program, namespaces: map[address]*namespace{}}
 }
 
 // Driver is the driver of one Kubernetes site.
 type Driver struct {
 	*namespace
-	site         spec.Site
-	image        string // of new pods; if empty, the template names it
-	templateFile string
-	recheck      driver.Recheck
-	troubled     *atomic.Bool
+	site          spec.Site
+	image         string // of new pods; if empty, the template names it
+	templateFile  string
+	recheck       driver.Recheck
+	observeFailed *atomic.Bool
 }
 
 var _ interface {
@@ -78,13 +78,13 @@ func (c *Clusters) Driver(site spec.Site) (*Driver, error) {
 	defer c.mu.Unlock()
 	if c.namespaces[at] == nil {
 		c.namespaces[at] = &namespace{
-			life: c.life, address: at, daemonID: daemonID, program: c.program,
+			ctx: c.ctx, address: at, daemonID: daemonID, program: c.program,
 			installs: make(chan struct{}, maxInstalls), workers: map[model.WorkerID]*worker{},
 		}
 	}
 	return &Driver{
 		namespace: c.namespaces[at], site: site, image: site.Options.Text(imageKey), templateFile: file(podTemplateKey),
-		recheck: driver.NewRecheck(), troubled: new(atomic.Bool),
+		recheck: driver.NewRecheck(), observeFailed: new(atomic.Bool),
 	}, nil
 }
 

@@ -76,7 +76,7 @@ func TestFates(t *testing.T) {
 		var p pod
 		check(t, json.Unmarshal(fmt.Appendf(nil, `{"metadata": {"name": "p"%s}, "status": {%s "containerStatuses": [{"name": "duly", "state": {"terminated": {%s}}}]}}`,
 			c.metadata, c.status, c.end), &p))
-		if got := p.fate(); !p.over() || got.State != driver.Gone || !strings.Contains(got.Why, c.want) || got.Crash != c.crash {
+		if got := p.goneStatus(); !p.ended() || got.State != driver.Gone || !strings.Contains(got.Why, c.want) || got.Crash != c.crash {
 			t.Errorf("%+v gave %+v", c, got)
 		}
 	}
@@ -118,7 +118,7 @@ func TestLostNode(t *testing.T) {
 }
 
 func TestPodGivesUpWaiting(t *testing.T) {
-	for sleep, want := range map[string]string{"true": "no runner within ten minutes", "false": needs} {
+	for sleep, want := range map[string]string{"true": "no runner within ten minutes", "false": imageNeeds} {
 		said, err := exec.Command("/bin/sh", "-c", "sleep() { "+sleep+"; }\n"+waitScript, t.TempDir(), "far-end").CombinedOutput()
 		if err == nil || !strings.Contains(string(said), want) {
 			t.Errorf("it ended with %v, and said %q", err, said)

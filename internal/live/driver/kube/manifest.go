@@ -39,24 +39,24 @@ func (d *Driver) template() (template, error) {
 func (d *Driver) manifest(t template, id model.WorkerID, size model.Resources, exclude []model.NodeName) tree {
 	workdir := cmp.Or(d.site.Workdir, defaultWorkdir)
 	container := merged(t.container, tree{
-		"name": own,
+		"name": dulyName,
 		// A []string replaces the template's list. Kubernetes expands $(NAME), and halves $$.
 		"command": []string{"/bin/sh", "-c", literal(waitScript), literal(workdir), d.program.Role},
 		"args":    nil,
 
-		"resources":                resources(branch(t.container, "resources", "limits"), size),
-		"volumeMounts":             []any{tree{"name": own, "mountPath": workdir}},
+		"resources":                resources(objectAt(t.container, "resources", "limits"), size),
+		"volumeMounts":             []any{tree{"name": dulyName, "mountPath": workdir}},
 		"terminationMessagePolicy": "FallbackToLogsOnError",
 	})
 	spec := merged(t.spec, tree{"restartPolicy": "Never", "containers": append([]any{container}, t.sidecars...)})
-	if !slices.ContainsFunc(items(spec, "volumes"), func(volume any) bool { return volume.(tree)["name"] == own }) {
-		spec = merged(spec, tree{"volumes": []any{tree{"name": own, "emptyDir": tree{}}}})
+	if !slices.ContainsFunc(items(spec, "volumes"), func(volume any) bool { return volume.(tree)["name"] == dulyName }) {
+		spec = merged(spec, tree{"volumes": []any{tree{"name": dulyName, "emptyDir": tree{}}}})
 	}
 	if len(exclude) > 0 {
 		spec = merged(spec, avoidNodes(exclude))
 	}
 	// The Job has the pod's labels too, since that is where a queue such as Kueue looks.
-	metadata := merged(t.metadata, tree{"labels": tree{ownerLabel: d.daemonID, workerLabel: fmt.Sprint(id), "app.kubernetes.io/managed-by": own}})
+	metadata := merged(t.metadata, tree{"labels": tree{ownerLabel: d.daemonID, workerLabel: fmt.Sprint(id), "app.kubernetes.io/managed-by": dulyName}})
 	return tree{
 		"apiVersion": "batch/v1", "kind": "Job",
 		"metadata": merged(metadata, tree{"name": d.jobName(id)}),

@@ -15,8 +15,8 @@ const (
 	workerLabel = "duly-worker"
 )
 
-// own names duly's container in a pod, and the volume that is its workdir.
-const own = "duly"
+// dulyName names duly's container in a pod, and the volume that is its workdir.
+const dulyName = "duly"
 
 type uid string
 
@@ -88,18 +88,18 @@ type event struct {
 // state is that of duly's container. A sidecar may outlive it.
 func (p *pod) state() containerState {
 	for _, c := range p.Status.ContainerStatuses {
-		if c.Name == own {
+		if c.Name == dulyName {
 			return c.State
 		}
 	}
 	return containerState{}
 }
 
-// setting returns the image and the workdir that the pod was made with, whatever the site's are now.
-func (p *pod) setting() (image, workdir string) {
+// imageAndWorkdir returns the image and the workdir that the pod was made with, whatever the site's are now.
+func (p *pod) imageAndWorkdir() (image, workdir string) {
 	for _, c := range p.Spec.Containers {
 		for _, mount := range c.VolumeMounts {
-			if c.Name == own && mount.Name == own {
+			if c.Name == dulyName && mount.Name == dulyName {
 				return c.Image, mount.MountPath
 			}
 		}
@@ -107,14 +107,14 @@ func (p *pod) setting() (image, workdir string) {
 	return "", ""
 }
 
-func (p *pod) over() bool {
+func (p *pod) ended() bool {
 	return p.state().Terminated != nil || p.Status.Phase == "Failed" || p.Status.Phase == "Succeeded"
 }
 
 // awaitsReason reports whether the kubelet has yet to say why a pod's only container has
 // ended. It holds the reason for an eviction back until it changes the pod's phase.
 func (p *pod) awaitsReason() bool {
-	return p.Status.Phase == "Running" && len(p.Spec.Containers) == 1 && !p.leaving()
+	return p.Status.Phase == "Running" && len(p.Spec.Containers) == 1 && !p.isBeingDeleted()
 }
 
-func (p *pod) leaving() bool { return p.Metadata.DeletionTimestamp != "" }
+func (p *pod) isBeingDeleted() bool { return p.Metadata.DeletionTimestamp != "" }

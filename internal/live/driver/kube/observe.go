@@ -17,17 +17,17 @@ import (
 
 // Observe answers from the watch, and from what each pod last said. It waits for no pod.
 func (d *Driver) Observe(ctx context.Context, ids []model.WorkerID) (map[model.WorkerID]driver.Status, error) {
-	err := d.survey(ctx, ids)
+	err := d.checkJobs(ctx, ids)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	statuses := map[model.WorkerID]driver.Status{}
 	for _, id := range ids {
 		w := d.worker(id)
-		d.tend(w)
+		d.advance(w)
 		statuses[id] = w.status
 	}
-	err = errors.Join(d.blind, err)
-	failedBefore := d.troubled.Swap(err != nil)
+	err = errors.Join(d.watchErr, err)
+	failedBefore := d.observeFailed.Swap(err != nil)
 	if err != nil && !failedBefore {
 		d.recheck.Request()
 	}
@@ -39,8 +39,8 @@ func (d *Driver) Hindrance() string {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, id := range slices.Sorted(maps.Keys(d.workers)) {
-		if w := d.workers[id]; w.site.Name == d.site.Name && w.waits != "" {
-			return w.waits
+		if w := d.workers[id]; w.site.Name == d.site.Name && w.waitReason != "" {
+			return w.waitReason
 		}
 	}
 	return ""
@@ -48,22 +48,22 @@ func (d *Driver) Hindrance() string {
 
 func (w *worker) runs() bool { return w.pod != nil && w.pod.state().Running != nil }
 
-func (w *worker) beat() time.Duration { return max(span(w.site.Heartbeat), firstRetryDelay) }
+func (w *worker) probeInterval() time.Duration { return max(span(w.site.Heartbeat), firstRetryDelay) }
 
-// survey finds out what no pod tells: whether a Job exists, and what holds it up. It makes
+// checkJobs finds out what no pod tells: whether a Job exists, and what holds it up. It makes
 // two requests for all the workers whose pods do not run, at most once a heartbeat.
-func (d *Driver) survey(ctx context.Context, ids []model.WorkerID) error {
+func (d *Driver) checkJobs(ctx context.Context, ids []model.WorkerID) error {
 	var waiting []*worker
 	due := false
 	d.mu.Lock()
 	for _, id := range ids {
-		if w := d.worker(id); w.status.State != driver.Gone && !w.runs() && d.pods != nil && d.blind == nil {
+		if w := d.worker(id); w.status.State != driver.Gone && !w.runs() && d.pods != nil && d.watchErr == nil {
 			waiting = append(waiting, w)
-			due = due || time.Since(d.surveyed) >= w.beat()
+			due = due || time.Since(d.jobsChecked) >= w.probeInterval()
 		}
 	}
 	if due {
-		d.surveyed = time.Now()
+		d.jobsChecked = time.Now()
 	}
 	d.mu.Unlock()
 	if !due {
@@ -73,7 +73,7 @@ func (d *Driver) survey(ctx context.Context, ids []model.WorkerID) error {
 	if err != nil {
 		return err
 	}
-	jobs, err := list[*job](ctx, c, c.url(batchAPI, "jobs", d.ours()))
+	jobs, err := list[*job](ctx, c, c.url(batchAPI, "jobs", d.ownSelector()))
 	if err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ func (d *Driver) survey(ctx context.Context, ids []model.WorkerID) error {
 			w.warnings = warnings[w.pod.Metadata.UID]
 		case i >= 0:
 			w.job = jobs.Items[i]
-			w.meet(w.job.obstacle(warnings[w.job.Metadata.UID]))
+			w.recordObstacle(w.job.obstacle(warnings[w.job.Metadata.UID]))
 		case w.job != nil:
 			w.markGone(gone("Job %s was deleted", d.jobName(w.id)))
 		case w.size != nil:
@@ -103,47 +103,47 @@ func (d *Driver) survey(ctx context.Context, ids []model.WorkerID) error {
 	return err
 }
 
-func (w *worker) meet(o obstacle) {
-	w.waits = o.why
-	if o.hopeless {
+func (w *worker) recordObstacle(o obstacle) {
+	w.waitReason = o.why
+	if o.permanent {
 		w.markGone(gone("%s", o.why))
 	}
 }
 
-// tend takes the next step that a worker's state calls for. The caller holds mu.
-func (n *namespace) tend(w *worker) {
+// advance takes the next step that a worker's state calls for. The caller holds mu.
+func (n *namespace) advance(w *worker) {
 	p := w.pod
 	switch {
 	case w.status.State == driver.Gone || p == nil:
-	case !w.runs() && w.far == nil:
-		w.meet(p.obstacle(w.warnings))
-	case n.blind == nil && w.stranded():
+	case !w.runs() && w.inPod == nil:
+		w.recordObstacle(p.obstacle(w.warnings))
+	case n.watchErr == nil && w.nodeIsLost():
 		w.markGone(gone("node %s has stopped answering, with pod %s on it", p.Spec.NodeName, p.Metadata.Name))
-	case !w.probing && (w.status.State == driver.Unknown || time.Since(w.probed) >= w.beat()):
-		if w.far == nil {
-			w.far = n.attach(w)
-			w.waits = ""
+	case !w.probing && (w.status.State == driver.Unknown || time.Since(w.probed) >= w.probeInterval()):
+		if w.inPod == nil {
+			w.inPod = n.attach(w)
+			w.waitReason = ""
 		}
 		w.probing = true
 		w.probed = time.Now()
-		go n.probe(w, w.far, w.size)
+		go n.probe(w, w.inPod, w.size)
 	}
 }
 
-// stranded reports whether both duly and the cluster have lost touch with a
+// nodeIsLost reports whether both duly and the cluster have lost touch with a
 // pod. On a node that is lost, a pod never ends, even once it is deleted.
-func (w *worker) stranded() bool {
-	suspect := w.pod.leaving() || w.pod.Status.Conditions.find("Ready", "False") != nil
-	return suspect && !w.silent.IsZero() && time.Since(w.silent) >= span(w.site.LostAfter)
+func (w *worker) nodeIsLost() bool {
+	suspect := w.pod.isBeingDeleted() || w.pod.Status.Conditions.find("Ready", "False") != nil
+	return suspect && !w.silentSince.IsZero() && time.Since(w.silentSince) >= span(w.site.LostAfter)
 }
 
 // attach returns the driver inside a worker's pod. It does not dial.
 func (n *namespace) attach(w *worker) *remote.Driver {
 	site := w.site
-	image, workdir := w.pod.setting()
+	image, workdir := w.pod.imageAndWorkdir()
 	site.Host, site.Workdir = "the image "+image, workdir
 	launcher := remote.Launcher{Host: site.Host, Workdir: workdir, Runner: site.Runner, Program: n.program}
-	return remote.NewHost(w.life, dialer{n, w.pod.Metadata.Name, launcher}).Driver(remote.Place{Site: site, DaemonID: n.daemonID})
+	return remote.NewHost(w.ctx, dialer{n, w.pod.Metadata.Name, launcher}).Driver(remote.Place{Site: site, DaemonID: n.daemonID})
 }
 
 // probe asks a pod how its runner stands, and first starts one if given a size. A worker
@@ -155,10 +155,10 @@ func (n *namespace) probe(w *worker, far *remote.Driver, size *model.Resources) 
 		err = n.install(w, far)
 	}
 	if size != nil && err == nil {
-		err = far.Start(w.life, w.id, *size, model.Forever, nil)
+		err = far.Start(w.ctx, w.id, *size, model.Forever, nil)
 	}
 	if err == nil {
-		statuses, err = far.Observe(w.life, []model.WorkerID{w.id})
+		statuses, err = far.Observe(w.ctx, []model.WorkerID{w.id})
 	}
 
 	n.mu.Lock()
@@ -167,13 +167,13 @@ func (n *namespace) probe(w *worker, far *remote.Driver, size *model.Resources) 
 	switch {
 	case w.status.State == driver.Gone:
 	case err == nil:
-		w.hear(statuses[w.id])
-	case size != nil && !w.pod.leaving() && (errors.As(err, new(permanentError)) || errors.As(err, new(rpc.ServerError))):
+		w.recordAnswer(statuses[w.id])
+	case size != nil && !w.pod.isBeingDeleted() && (errors.As(err, new(permanentError)) || errors.As(err, new(rpc.ServerError))):
 		w.markGone(gone("%v", err))
 	default:
-		w.waits = fmt.Sprintf("pod %s does not answer: %v", w.pod.Metadata.Name, err)
-		if w.silent.IsZero() {
-			w.silent = w.probed
+		w.waitReason = fmt.Sprintf("pod %s does not answer: %v", w.pod.Metadata.Name, err)
+		if w.silentSince.IsZero() {
+			w.silentSince = w.probed
 		}
 	}
 }
@@ -187,19 +187,19 @@ func (n *namespace) install(w *worker, far *remote.Driver) error {
 	select {
 	case n.installs <- struct{}{}:
 		defer func() { <-n.installs }()
-	case <-w.life.Done():
+	case <-w.ctx.Done():
 	}
-	_, err := far.Observe(w.life, nil)
+	_, err := far.Observe(w.ctx, nil)
 	return err
 }
 
-// hear records a pod's answer. One whose runner has gone may still hold results.
-func (w *worker) hear(status driver.Status) {
+// recordAnswer records a pod's answer. One whose runner has gone may still hold results.
+func (w *worker) recordAnswer(status driver.Status) {
 	if !w.answered() {
-		close(w.met)
+		close(w.firstAnswer)
 	}
 	if status.State == driver.Gone {
-		fate := w.pod.fate()
+		fate := w.pod.goneStatus()
 		switch {
 		case fate.Why != "":
 			status = fate
@@ -210,6 +210,6 @@ func (w *worker) hear(status driver.Status) {
 	status.Node = w.pod.Spec.NodeName
 	w.status = status
 	w.size = nil
-	w.waits = ""
-	w.silent = time.Time{}
+	w.waitReason = ""
+	w.silentSince = time.Time{}
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
-// needs is what an image must contain.
-const needs = "An image needs /bin/sh, sleep, uname, head, wc, mkdir, chmod and mv"
+// imageNeeds is what an image must contain.
+const imageNeeds = "An image needs /bin/sh, sleep, uname, head, wc, mkdir, chmod and mv"
 
 func gone(format string, words ...any) driver.Status {
 	return driver.Status{State: driver.Gone, Why: fmt.Sprintf(format, words...)}
@@ -22,11 +22,11 @@ func oneLine(text string) string {
 	return strings.TrimSuffix(strings.Join(strings.Fields(text), " "), ".")
 }
 
-// fate says why a pod has ended, or is ending. A Job says the same for nearly
+// goneStatus says why a pod has ended, or is ending. A Job says the same for nearly
 // every cause, and an exit code says nothing of the tasks.
-func (p *pod) fate() driver.Status {
+func (p *pod) goneStatus() driver.Status {
 	name, end := p.Metadata.Name, p.state().Terminated
-	image, _ := p.setting()
+	image, _ := p.imageAndWorkdir()
 	switch disruption := p.Status.Conditions.find("DisruptionTarget", "True"); {
 	case p.Status.Reason == "Evicted" && evictionCrash(p.Status.Message) != "":
 		status := gone("pod %s was evicted for what it used: %s", name, oneLine(p.Status.Message))
@@ -34,11 +34,11 @@ func (p *pod) fate() driver.Status {
 		return status
 	case disruption != nil:
 		return gone("pod %s was evicted: %s", name, oneLine(cmp.Or(disruption.Message, disruption.Reason)))
-	case p.leaving():
+	case p.isBeingDeleted():
 		return gone("pod %s was deleted", name)
 	case p.Status.Reason != "":
 		return gone("Kubernetes ended pod %s: %s", name, oneLine(cmp.Or(p.Status.Message, p.Status.Reason)))
-	case end == nil && p.over():
+	case end == nil && p.ended():
 		return gone("pod %s failed before its container started. Check the init containers in the site's pod_template", name)
 	case end == nil || end.ExitCode == 0:
 		return driver.Status{State: driver.Gone}
@@ -47,7 +47,7 @@ func (p *pod) fate() driver.Status {
 		status.Crash = model.Overran
 		return status
 	case end.Reason == "StartError" || end.Reason == "ContainerCannotRun":
-		return gone("the image %s cannot start: %s. %s", image, oneLine(end.Message), needs)
+		return gone("the image %s cannot start: %s. %s", image, oneLine(end.Message), imageNeeds)
 	case end.Reason == "Unknown" || end.Reason == "ContainerStatusUnknown":
 		return gone("the node of pod %s restarted", name)
 	default:
@@ -59,13 +59,13 @@ func (p *pod) fate() driver.Status {
 func evictionCrash(message string) model.Crash {
 	ownLimits := []string{
 		"Pod ephemeral local storage usage exceeds",
-		"Container " + own + " exceeded its local ephemeral storage limit",
+		"Container " + dulyName + " exceeded its local ephemeral storage limit",
 		"Usage of EmptyDir volume",
 	}
 	switch {
 	case slices.ContainsFunc(ownLimits, func(words string) bool { return strings.Contains(message, words) }):
 		return model.Overran
-	case strings.Contains(message, "The node was low on resource") && strings.Contains(message, "Container "+own+" was using"):
+	case strings.Contains(message, "The node was low on resource") && strings.Contains(message, "Container "+dulyName+" was using"):
 		return model.Died // it took more than it had asked for, but other pods may have filled the node
 	default:
 		return ""
@@ -74,8 +74,8 @@ func evictionCrash(message string) model.Crash {
 
 // obstacle is what keeps a worker from starting.
 type obstacle struct {
-	why      string
-	hopeless bool // waiting will not help
+	why       string
+	permanent bool // waiting will not help
 }
 
 // obstacle explains a pod that does not run yet. warnings are the events about it.

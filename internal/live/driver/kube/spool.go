@@ -17,9 +17,9 @@ import (
 func inPod[Answer any](ctx context.Context, w *worker, lost Answer, ask func(context.Context) (Answer, error)) (Answer, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(w.life, cancel)()
+	defer context.AfterFunc(w.ctx, cancel)()
 	answer, err := ask(ctx)
-	if err != nil && w.life.Err() != nil {
+	if err != nil && w.ctx.Err() != nil {
 		return lost, nil
 	}
 	return answer, err
@@ -29,15 +29,15 @@ func inPod[Answer any](ctx context.Context, w *worker, lost Answer, ask func(con
 func (d *Driver) reached(id model.WorkerID) (*worker, *remote.Driver) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if w := d.workers[id]; w != nil && w.life.Err() == nil && w.answered() {
-		return w, w.far
+	if w := d.workers[id]; w != nil && w.ctx.Err() == nil && w.answered() {
+		return w, w.inPod
 	}
 	return nil, nil
 }
 
 func (w *worker) answered() bool {
 	select {
-	case <-w.met:
+	case <-w.firstAnswer:
 		return true
 	default:
 		return false
@@ -65,8 +65,8 @@ func (d *Driver) Files(ctx context.Context, request files.Request) (files.Answer
 		w := d.worker(request.Worker)
 		d.mu.Unlock()
 		select {
-		case <-w.met:
-		case <-w.life.Done():
+		case <-w.firstAnswer:
+		case <-w.ctx.Done():
 		case <-ctx.Done():
 		}
 	}

@@ -22,8 +22,8 @@ import (
 // the fields that duly has never heard of. The API server checks them.
 type tree = map[string]any
 
-// branch follows keys down a tree. It is nil where they lead to no object.
-func branch(t tree, keys ...string) tree {
+// objectAt follows keys down a tree. It is nil where they lead to no object.
+func objectAt(t tree, keys ...string) tree {
 	for _, key := range keys {
 		t, _ = t[key].(tree)
 	}
@@ -45,7 +45,7 @@ func merged(base, over tree) tree {
 		case nil:
 			delete(result, key)
 		case tree:
-			result[key] = merged(branch(base, key), value)
+			result[key] = merged(objectAt(base, key), value)
 		case []any:
 			result[key] = slices.Concat(items(base, key), value)
 		default:
@@ -88,7 +88,7 @@ func readTemplate(r io.Reader) (t template, _ error) {
 	switch kind := root["kind"]; kind {
 	case nil, "Pod":
 	case "PodTemplate":
-		root = branch(root, "template")
+		root = objectAt(root, "template")
 	default:
 		return t, fmt.Errorf("it is a %v; give a Pod, or just its metadata and spec", kind)
 	}
@@ -100,7 +100,7 @@ func readTemplate(r io.Reader) (t template, _ error) {
 	if err := checkShape(root, "metadata.labels", "metadata.annotations", "spec.affinity", "spec.containers[]", "spec.volumes[]"); err != nil {
 		return t, err
 	}
-	spec, metadata := branch(root, "spec"), branch(root, "metadata")
+	spec, metadata := objectAt(root, "spec"), objectAt(root, "metadata")
 	t.metadata = merged(nil, tree{"labels": metadata["labels"], "annotations": metadata["annotations"]})
 	t.spec = merged(spec, tree{"containers": nil})
 	if containers := items(spec, "containers"); len(containers) > 0 {
@@ -117,7 +117,7 @@ func checkShape(root tree, paths ...string) error {
 		path, wantsList := strings.CutSuffix(path, "[]")
 		keys := strings.Split(path, ".")
 		for i, key := range keys {
-			value := branch(root, keys[:i]...)[key]
+			value := objectAt(root, keys[:i]...)[key]
 			switch list, isList := value.([]any); {
 			case value == nil:
 			case wantsList && i == len(keys)-1:

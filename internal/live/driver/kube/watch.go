@@ -30,19 +30,19 @@ const (
 // namespace is what this process knows of its own pods in one namespace. The
 // drivers of all the sites there share it, and so share one watch.
 type namespace struct {
-	life     context.Context
+	ctx      context.Context
 	address  address
 	daemonID string
 	program  driver.Program
 	client   atomic.Pointer[client]
 	installs chan struct{} // holds one for each pod that is being sent duly
 
-	mu       sync.Mutex // never held through a request
-	workers  map[model.WorkerID]*worker
-	pods     map[model.WorkerID]*pod // nil until they have been listed
-	watching bool
-	blind    error     // why the watch is broken, if it is
-	surveyed time.Time // when the last survey began
+	mu          sync.Mutex // never held through a request
+	workers     map[model.WorkerID]*worker
+	pods        map[model.WorkerID]*pod // nil until they have been listed
+	watching    bool
+	watchErr    error     // why the watch is broken, if it is
+	jobsChecked time.Time // when the last survey began
 }
 
 // connect returns the client, and reads the kubeconfig if there is none yet.
@@ -62,8 +62,8 @@ func (n *namespace) reconnect() (*client, error) {
 	return c, err
 }
 
-// ours selects what this daemon has made.
-func (n *namespace) ours() url.Values {
+// ownSelector selects what this daemon has made.
+func (n *namespace) ownSelector() url.Values {
 	return url.Values{"labelSelector": {ownerLabel + "=" + n.daemonID}}
 }
 
@@ -72,7 +72,7 @@ func (n *namespace) ours() url.Values {
 func (n *namespace) watch() {
 	version := ""
 	retry := backoff.Backoff{First: firstRetryDelay, Max: maxRetryDelay}
-	for n.wanted() {
+	for n.keepWatching() {
 		began := time.Now()
 		c, err := n.connect()
 		if err == nil && version == "" {
@@ -83,30 +83,30 @@ func (n *namespace) watch() {
 		}
 		if err != nil && !refusedWith(err, http.StatusGone) {
 			n.mu.Lock()
-			n.blind = err
+			n.watchErr = err
 			n.mu.Unlock()
 		}
 		if time.Since(began) > maxRetryDelay {
 			retry.Reset()
 		}
-		retry.Wait(n.life)
+		retry.Wait(n.ctx)
 	}
 }
 
-// wanted reports whether the watch is to go on, and otherwise forgets what it has seen.
-func (n *namespace) wanted() bool {
+// keepWatching reports whether the watch is to go on, and otherwise forgets what it has seen.
+func (n *namespace) keepWatching() bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.watching = len(n.workers) > 0 && n.life.Err() == nil
+	n.watching = len(n.workers) > 0 && n.ctx.Err() == nil
 	if !n.watching {
 		n.pods = nil
-		n.blind = nil
+		n.watchErr = nil
 	}
 	return n.watching
 }
 
 func (n *namespace) relist(c *client) (version string, _ error) {
-	found, err := list[*pod](n.life, c, c.url(coreAPI, "pods", n.ours()))
+	found, err := list[*pod](n.ctx, c, c.url(coreAPI, "pods", n.ownSelector()))
 	if err != nil {
 		return "", err
 	}
@@ -120,21 +120,21 @@ func (n *namespace) relist(c *client) (version string, _ error) {
 		delete(missing, p.Metadata.UID)
 	}
 	n.pods = map[model.WorkerID]*pod{}
-	n.blind = nil
+	n.watchErr = nil
 	for _, p := range missing {
-		n.note(p, true)
+		n.recordPod(p, true)
 	}
 	for _, p := range found.Items {
-		n.note(p, false)
+		n.recordPod(p, false)
 	}
 	return found.Metadata.ResourceVersion, nil
 }
 
 // follow applies changes until the request ends. It returns the version to go on from, or none with an error.
 func (n *namespace) follow(c *client, version string) (string, error) {
-	ctx, cancel := context.WithTimeout(n.life, watchLength+requestLimit)
+	ctx, cancel := context.WithTimeout(n.ctx, watchLength+requestLimit)
 	defer cancel()
-	query := n.ours()
+	query := n.ownSelector()
 	query.Set("watch", "true")
 	query.Set("resourceVersion", version)
 	query.Set("allowWatchBookmarks", "true")
@@ -166,15 +166,15 @@ func (n *namespace) follow(c *client, version string) (string, error) {
 		version = p.Metadata.ResourceVersion
 		if change.Type != "BOOKMARK" {
 			n.mu.Lock()
-			n.note(p, change.Type == "DELETED")
+			n.recordPod(p, change.Type == "DELETED")
 			n.mu.Unlock()
 		}
 	}
 }
 
-// note records a change to a pod. A worker has only the first pod that its Job is
+// recordPod records a change to a pod. A worker has only the first pod that its Job is
 // seen with, though a queue that suspends a Job may give it another. The caller holds mu.
-func (n *namespace) note(p *pod, deleted bool) {
+func (n *namespace) recordPod(p *pod, deleted bool) {
 	id := p.Metadata.worker()
 	if known := n.pods[id]; known != nil && known.Metadata.UID != p.Metadata.UID {
 		return
@@ -185,6 +185,6 @@ func (n *namespace) note(p *pod, deleted bool) {
 		p.Metadata.DeletionTimestamp = cmp.Or(p.Metadata.DeletionTimestamp, "unseen")
 	}
 	if w := n.workers[id]; w != nil && (w.pod == nil || w.pod.Metadata.UID == p.Metadata.UID) {
-		w.see(p, deleted)
+		w.updatePod(p, deleted)
 	}
 }

@@ -17,33 +17,33 @@ type worker struct {
 	id   model.WorkerID
 	site spec.Site
 
-	life context.Context // ends when nothing more can be had from its pod
-	end  context.CancelFunc
-	met  chan struct{} // closed once its pod has answered
+	ctx         context.Context // ends when nothing more can be had from its pod
+	end         context.CancelFunc
+	firstAnswer chan struct{} // closed once its pod has answered
 
 	// The rest is under namespace.mu.
-	status   driver.Status
-	size     *model.Resources // of the runner that its pod is yet to be given
-	job      *job             // as last seen, if ever
-	pod      *pod
-	warnings []event
-	waits    string // why it has not started
-	far      *remote.Driver
+	status     driver.Status
+	size       *model.Resources // of the runner that its pod is yet to be given
+	job        *job             // as last seen, if ever
+	pod        *pod
+	warnings   []event
+	waitReason string // why it has not started
+	inPod      *remote.Driver
 
-	probing bool
-	probed  time.Time
-	silent  time.Time // when its pod stopped answering; zero while it answers
+	probing     bool
+	probed      time.Time
+	silentSince time.Time // when its pod stopped answering; zero while it answers
 }
 
 // worker returns the one with an id, and has the pods watched. The caller holds mu.
 func (d *Driver) worker(id model.WorkerID) *worker {
 	w := d.workers[id]
 	if w == nil {
-		w = &worker{id: id, site: d.site, met: make(chan struct{})}
-		w.life, w.end = context.WithCancel(d.life)
+		w = &worker{id: id, site: d.site, firstAnswer: make(chan struct{})}
+		w.ctx, w.end = context.WithCancel(d.ctx)
 		d.workers[id] = w
 		if d.pods[id] != nil {
-			w.see(d.pods[id], false)
+			w.updatePod(d.pods[id], false)
 		}
 	}
 	if !d.watching {
@@ -53,10 +53,10 @@ func (d *Driver) worker(id model.WorkerID) *worker {
 	return w
 }
 
-func (w *worker) see(p *pod, deleted bool) {
+func (w *worker) updatePod(p *pod, deleted bool) {
 	w.pod = p
-	if deleted || p.over() && !p.awaitsReason() {
-		w.markGone(p.fate())
+	if deleted || p.ended() && !p.awaitsReason() {
+		w.markGone(p.goneStatus())
 	}
 }
 
@@ -65,7 +65,7 @@ func (w *worker) markGone(status driver.Status) {
 	if w.status.State != driver.Gone {
 		w.status = status
 	}
-	w.waits = ""
+	w.waitReason = ""
 	w.end()
 }
 
@@ -122,10 +122,10 @@ const (
 func (d *Driver) Release(ctx context.Context, id model.WorkerID) error {
 	d.mu.Lock()
 	w := d.worker(id)
-	far, hasPod := w.far, w.pod != nil
-	w.size, w.waits = nil, ""
+	far, hasPod := w.inPod, w.pod != nil
+	w.size, w.waitReason = nil, ""
 	d.mu.Unlock()
-	if far != nil && w.life.Err() == nil {
+	if far != nil && w.ctx.Err() == nil {
 		// Otherwise the runner would take the deletion for an eviction, and wait for saves.
 		brief, cancel := context.WithTimeout(ctx, killWait)
 		_ = far.Release(brief, id)
@@ -136,7 +136,7 @@ func (d *Driver) Release(ctx context.Context, id model.WorkerID) error {
 	}
 	if hasPod {
 		select {
-		case <-w.life.Done():
+		case <-w.ctx.Done():
 		case <-time.After(releaseWait):
 		case <-ctx.Done():
 			return ctx.Err()
@@ -155,7 +155,7 @@ func (d *Driver) deleteJob(ctx context.Context, id model.WorkerID) error {
 	if err != nil {
 		return err
 	}
-	query := d.ours()
+	query := d.ownSelector()
 	query.Set("fieldSelector", "metadata.name="+d.jobName(id))
 	found, err := list[job](ctx, c, c.url(batchAPI, "jobs", query))
 	if err != nil || len(found.Items) == 0 {

@@ -84,7 +84,8 @@ func TestIdleRunnerLeaves(t *testing.T) {
 	id := r.Shell("sleep 0.1; echo >>runs")
 	drivertest.Await[core.WorkerGone](r, nil)
 	if slices.ContainsFunc(r.Seen, func(in core.Input) bool { _, ok := in.(core.Started); return ok }) || r.File("runs") != "" {
-		if r.Ended(id, model.Done); r.File("runs") != "\n" {
+		r.Ended(id, model.Done)
+		if r.File("runs") != "\n" {
 			t.Errorf("ran %d times", len(r.File("runs")))
 		}
 	}

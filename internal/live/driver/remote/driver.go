@@ -20,7 +20,7 @@ import (
 type Driver struct {
 	host          *Host
 	place         Place
-	far           remoteHandle
+	handle        remoteHandle
 	recheck       driver.Recheck
 	observeFailed atomic.Bool
 }
@@ -52,7 +52,7 @@ func (t *remoteHandle) on(s *session, open func() (Handle, error)) (Handle, erro
 	return t.handle, nil
 }
 
-func (d *Driver) reach(ctx context.Context) (*session, Handle, error) {
+func (d *Driver) connect(ctx context.Context) (*session, Handle, error) {
 	s, err := d.host.connect(ctx)
 	if _, refused := errors.AsType[RefusedError](err); refused {
 		// The host may serve several sites, and have outlasted the one that first dialed it.
@@ -61,7 +61,7 @@ func (d *Driver) reach(ctx context.Context) (*session, Handle, error) {
 	if err != nil {
 		return nil, 0, err
 	}
-	handle, err := d.far.on(s, func() (Handle, error) {
+	handle, err := d.handle.on(s, func() (Handle, error) {
 		placeJSON, err := json.Marshal(d.place)
 		if err != nil {
 			return 0, err
@@ -78,7 +78,7 @@ func (d *Driver) Capacity(ctx context.Context) (model.Supply, error) {
 }
 
 func (d *Driver) capacity(ctx context.Context) (s *session, has model.Supply, err error) {
-	s, handle, err := d.reach(ctx)
+	s, handle, err := d.connect(ctx)
 	if err == nil {
 		has, err = call[model.Supply](ctx, s, driverService+".Capacity", handle)
 	}
@@ -100,7 +100,7 @@ func (d *Driver) Release(ctx context.Context, id model.WorkerID) error {
 }
 
 func (d *Driver) callAboutWorker(ctx context.Context, method string, about WorkerCall) error {
-	s, handle, err := d.reach(ctx)
+	s, handle, err := d.connect(ctx)
 	if err == nil {
 		about.Driver = handle
 		_, err = call[None](ctx, s, driverService+method, about)
@@ -110,7 +110,7 @@ func (d *Driver) callAboutWorker(ctx context.Context, method string, about Worke
 
 // Observe asks the far driver. While that is out of reach, all workers are unknown.
 func (d *Driver) Observe(ctx context.Context, ids []model.WorkerID) (map[model.WorkerID]driver.Status, error) {
-	s, handle, err := d.reach(ctx)
+	s, handle, err := d.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -132,7 +132,7 @@ func (d *Driver) Observe(ctx context.Context, ids []model.WorkerID) (map[model.W
 // Spool returns a spool that outlasts the stream.
 func (d *Driver) Spool(ctx context.Context, id model.WorkerID) (spool.Spool, error) {
 	far := &remoteSpool{driver: d, worker: id}
-	_, handle, err := far.reach(ctx)
+	_, handle, err := far.connect(ctx)
 	switch {
 	case err != nil:
 		return nil, err
@@ -155,7 +155,7 @@ func (d *Driver) Watch(ctx context.Context, tell func(driver.Contact)) {
 		case err == nil:
 			retry.Reset()
 			d.waitForChange(ctx, s)
-		case s == nil || s.life.Err() != nil:
+		case s == nil || s.ctx.Err() != nil:
 			backoff.Sleep(ctx, firstRedialDelay) // The host has its own back-off between dials.
 		default:
 			retry.Wait(ctx)
@@ -168,7 +168,7 @@ func (d *Driver) waitForChange(ctx context.Context, s *session) {
 	s.users.Add(1)
 	defer s.users.Add(-1)
 	select {
-	case <-s.life.Done():
+	case <-s.ctx.Done():
 		backoff.Sleep(ctx, firstRedialDelay)
 	case <-d.recheck:
 	case <-ctx.Done():

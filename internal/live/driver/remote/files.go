@@ -16,7 +16,7 @@ type FilesCall struct {
 // copy goes on as soon as that is back.
 func (d *Driver) Files(ctx context.Context, request files.Request) (files.Answer, error) {
 	d.host.await(ctx)
-	s, handle, err := d.reach(ctx)
+	s, handle, err := d.connect(ctx)
 	if err != nil {
 		return files.Answer{}, err
 	}

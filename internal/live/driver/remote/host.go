@@ -48,7 +48,7 @@ func newRedialBackoff() backoff.Backoff {
 // Host is the near end. It dials when a call needs it, and keeps one stream.
 type Host struct {
 	dialer Dialer
-	life   context.Context
+	ctx    context.Context
 
 	mu     sync.Mutex
 	last   *dial
@@ -66,7 +66,7 @@ type dial struct {
 
 // NewHost returns a host whose streams end with ctx.
 func NewHost(ctx context.Context, dialer Dialer) *Host {
-	return &Host{dialer: dialer, life: ctx, redial: newRedialBackoff()}
+	return &Host{dialer: dialer, ctx: ctx, redial: newRedialBackoff()}
 }
 
 // connect returns the open session. Between dials it repeats the last failure.
@@ -80,7 +80,7 @@ func (h *Host) connect(ctx context.Context) (*session, error) {
 	if d.err != nil {
 		return nil, d.err
 	}
-	return d.session, context.Cause(d.session.life)
+	return d.session, context.Cause(d.session.ctx)
 }
 
 func (h *Host) current() *dial {
@@ -95,9 +95,9 @@ func (h *Host) current() *dial {
 	go func() {
 		defer close(d.done)
 		var stream io.ReadWriteCloser
-		stream, d.err = h.dialer.Dial(h.life)
+		stream, d.err = h.dialer.Dial(h.ctx)
 		if d.err == nil {
-			d.session, d.err = newSession(h.life, stream)
+			d.session, d.err = newSession(h.ctx, stream)
 		}
 		d.finished = time.Now()
 	}()
@@ -114,7 +114,7 @@ func (h *Host) shouldRedial(d *dial) bool {
 	age := time.Since(d.finished)
 	_, refused := errors.AsType[RefusedError](d.err)
 	switch {
-	case d.err == nil && d.session.life.Err() == nil:
+	case d.err == nil && d.session.ctx.Err() == nil:
 		if age >= stableAfter {
 			h.redial.Reset()
 		}

@@ -80,7 +80,8 @@ func (h *farHost) LastLogin() (at time.Time) {
 func (h *farHost) Dial(ctx context.Context) (io.ReadWriteCloser, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.dials++; h.failure != nil {
+	h.dials++
+	if h.failure != nil {
 		return nil, h.failure
 	}
 	near, far := net.Pipe()

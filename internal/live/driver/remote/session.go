@@ -41,7 +41,7 @@ func (s *watchedStream) Read(p []byte) (int, error) {
 // session is the near end of one stream.
 type session struct {
 	client *rpc.Client
-	life   context.Context // ends with the stream
+	ctx    context.Context // ends with the stream
 	end    context.CancelCauseFunc
 
 	users atomic.Int32 // Without users it sends no pings, and so times out.
@@ -53,15 +53,15 @@ type session struct {
 // newSession takes over a stream whose greeting has been read.
 func newSession(ctx context.Context, stream io.ReadWriteCloser) (*session, error) {
 	s := &session{}
-	s.life, s.end = context.WithCancelCause(ctx)
+	s.ctx, s.end = context.WithCancelCause(ctx)
 	s.client = rpc.NewClientWithCodec(newCodec(watch(stream, s.endWith)))
-	context.AfterFunc(s.life, func() { _ = stream.Close() })
+	context.AfterFunc(s.ctx, func() { _ = stream.Close() })
 	if err := s.compareClocks(); err != nil {
 		s.endWith(err)
 		return nil, err
 	}
 	go func() {
-		for backoff.Sleep(s.life, pingEvery) {
+		for backoff.Sleep(s.ctx, pingEvery) {
 			if s.users.Load() > 0 {
 				_ = s.compareClocks() // A failure has already ended the session.
 			}
@@ -84,13 +84,13 @@ func call[Answer, Args any](ctx context.Context, s *session, method string, args
 	case err := <-done:
 		if _, far := errors.AsType[rpc.ServerError](err); err != nil && !far {
 			s.endWith(err)
-			return nothing, context.Cause(s.life)
+			return nothing, context.Cause(s.ctx)
 		}
 		return answer, err
 	case <-ctx.Done():
-	case <-s.life.Done():
+	case <-s.ctx.Done():
 	}
-	return nothing, cmp.Or(ctx.Err(), context.Cause(s.life))
+	return nothing, cmp.Or(ctx.Err(), context.Cause(s.ctx))
 }
 
 func now() model.Time { return model.Time(time.Now().UnixMilli()) }
@@ -100,7 +100,7 @@ func now() model.Time { return model.Time(time.Now().UnixMilli()) }
 // alone, and a slow answer spoils nothing.
 func (s *session) compareClocks() error {
 	asked := now()
-	there, err := call[model.Time](s.life, s, clockService+".Read", None{})
+	there, err := call[model.Time](s.ctx, s, clockService+".Read", None{})
 	if err != nil {
 		return err
 	}

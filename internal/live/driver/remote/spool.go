@@ -18,29 +18,29 @@ var errSpoolVanished = errors.New("the worker's folder is no longer at the site"
 type remoteSpool struct {
 	driver *Driver
 	worker model.WorkerID
-	far    remoteHandle
+	handle remoteHandle
 
 	// These belong to the one caller of Reports.
 	readFrom *session
 	received int
 }
 
-// reach returns no handle if there is no such spool.
-func (f *remoteSpool) reach(ctx context.Context) (*session, Handle, error) {
-	s, site, err := f.driver.reach(ctx)
+// connect returns no handle if there is no such spool.
+func (f *remoteSpool) connect(ctx context.Context) (*session, Handle, error) {
+	s, site, err := f.driver.connect(ctx)
 	if err != nil {
 		return nil, 0, err
 	}
-	handle, err := f.far.on(s, func() (Handle, error) {
+	handle, err := f.handle.on(s, func() (Handle, error) {
 		return call[Handle](ctx, s, driverService+".Spool", WorkerCall{Driver: site, Worker: f.worker})
 	})
 	return s, handle, err
 }
 
-// await is like reach, but first waits until the host can be reached.
+// await is like connect, but first waits until the host can be reached.
 func (f *remoteSpool) await(ctx context.Context) (*session, Handle, error) {
 	f.driver.host.await(ctx)
-	return f.reach(ctx)
+	return f.connect(ctx)
 }
 
 func (f *remoteSpool) Post(ctx context.Context, batch spool.Batch) error {
@@ -88,7 +88,7 @@ func (f *remoteSpool) next(ctx context.Context, s *session, handle Handle, wait 
 }
 
 func (f *remoteSpool) ReadLog(ctx context.Context, attempt model.AttemptID, stream spool.Stream, offset int64) (spool.Chunk, error) {
-	s, handle, err := f.reach(ctx)
+	s, handle, err := f.connect(ctx)
 	if err != nil || handle == 0 {
 		return spool.Chunk{Offset: offset}, err
 	}
@@ -97,10 +97,10 @@ func (f *remoteSpool) ReadLog(ctx context.Context, attempt model.AttemptID, stre
 
 // Close does not wait for the far end, which lets go with the stream at the latest.
 func (f *remoteSpool) Close() error {
-	f.far.mu.Lock()
-	defer f.far.mu.Unlock()
-	if s, handle := f.far.session, f.far.handle; handle != 0 {
-		go func() { _, _ = call[None](s.life, s, spoolService+".Close", handle) }()
+	f.handle.mu.Lock()
+	defer f.handle.mu.Unlock()
+	if s, handle := f.handle.session, f.handle.handle; handle != 0 {
+		go func() { _, _ = call[None](s.ctx, s, spoolService+".Close", handle) }()
 	}
 	return nil
 }

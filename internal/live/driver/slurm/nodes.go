@@ -21,7 +21,7 @@ func nodeOf(dir spool.Dir) model.NodeName {
 func (d *Driver) submit(ctx context.Context, script string, options []string, exclude []model.NodeName) error {
 	if len(exclude) > 0 {
 		_, err := d.slurm.run(ctx, script, "sbatch", append(slices.Clip(options), excluding(options, exclude))...)
-		if err == nil || !strings.Contains(err.Error(), "node configuration is not available") && !strings.Contains(err.Error(), "Invalid node name") {
+		if !refusedExclusion(err) {
 			return err
 		}
 	}

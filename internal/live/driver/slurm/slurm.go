@@ -12,7 +12,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
@@ -104,7 +103,7 @@ func (d *Driver) cancel(ctx context.Context, id model.WorkerID, asked request) e
 	}
 	// --ctld has a recent controller pick the job, where scancel would fetch all of the cluster's.
 	_, err = d.slurm.run(ctx, "", "scancel", "--ctld", "--quiet", ownJobs(), "--name="+asked.Name)
-	if err != nil && !strings.Contains(err.Error(), "No active jobs match") {
+	if err != nil && !matchedNoJob(err) {
 		return err
 	} else if unused {
 		return nil

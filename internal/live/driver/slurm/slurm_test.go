@@ -48,7 +48,8 @@ func (s scripted) set(program, script string) {
 func (s scripted) listed(stateAndReason string) driver.Status {
 	asked, err := readRequest(s.spool(1))
 	check(s.t, err)
-	if s.set("squeue", ""); stateAndReason != "" {
+	s.set("squeue", "")
+	if stateAndReason != "" {
 		s.set("squeue", fmt.Sprintf("echo '%s|7|%s'", asked.Name, stateAndReason))
 	}
 	time.Sleep(2 * time.Millisecond) // past the site's LostAfter
@@ -197,14 +198,15 @@ func TestSupplyOfMixedNodes(t *testing.T) {
 
 	// A QOS overrides the association, also where it allows more.
 	want.CPUs, want.GPUs, want.TimeLimit = 40, 2, 7*model.Day
-	if got = (limits{
+	got = (limits{
 		qos: []record{
 			{"Flags": "Relative", "GrpTRES": "cpu=10"},
 			{"Flags": "DenyOnLimit,PartitionTimeLimit", "MaxWall": "7-00:00:00", "GrpTRES": "cpu=40"},
 		},
 		association: record{"MaxWall": "01:00:00", "GrpTRES": "cpu=8,gres/gpu=2"},
 		accounts:    []record{{"GrpTRES": "cpu=20,gres/gpu=3"}},
-	}).narrow(got); got != want {
+	}).narrow(got)
+	if got != want {
 		t.Errorf("within the limits, got %+v, want %+v", got, want)
 	}
 }

@@ -99,13 +99,6 @@ func (d *Driver) passedEnv() []string {
 	return slices.DeleteFunc(slices.Clone(d.slurm.env), func(variable string) bool { return startsWith(variable, accessVariables) })
 }
 
-// gotNoAnswer reports whether sbatch failed for want of an answer, which is no refusal.
-func gotNoAnswer(err error) bool {
-	said := strings.ToLower(err.Error())
-	signs := []string{"timed out", "zero bytes", "unable to contact", "communication", "connection", "message receive", "message send", "missing socket"}
-	return errors.Is(err, errNoAnswer) || slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(said, sign) })
-}
-
 // script returns the batch script. sbatch reads directives only up to the first
 // command, so no text of the user's can become one. The script opens its own
 // log, since Slurm would expand a % in the path.

@@ -28,7 +28,7 @@ var Engine = driver.Engine{
 
 // Hosts holds the connections of one process.
 type Hosts struct {
-	life    context.Context
+	ctx     context.Context
 	home    home.Home
 	program driver.Program
 
@@ -38,7 +38,7 @@ type Hosts struct {
 
 // NewHosts returns hosts whose connections end with ctx.
 func NewHosts(ctx context.Context, h home.Home, program driver.Program) *Hosts {
-	return &Hosts{life: ctx, home: h, program: program, hosts: map[route]*remote.Host{}}
+	return &Hosts{ctx: ctx, home: h, program: program, hosts: map[route]*remote.Host{}}
 }
 
 // route is all that decides how a far end is started. Sites that agree in it share a connection.
@@ -70,7 +70,7 @@ func (h *Hosts) Driver(site spec.Site) (*remote.Driver, error) {
 		return nil, err
 	}
 	if h.hosts[r] == nil {
-		h.hosts[r] = remote.NewHost(h.life, &dialer{route: r, program: h.program})
+		h.hosts[r] = remote.NewHost(h.ctx, &dialer{route: r, program: h.program})
 	}
 	return h.hosts[r].Driver(remote.Place{Site: site, DaemonID: daemonID}), nil
 }

@@ -38,8 +38,10 @@ func TestTroublesAreExplained(t *testing.T) {
 		dynamic         bool
 		want            string
 		refused         bool
+		offline         bool
 	}{
 		"no such host": {ssh: "echo 'ssh: Could not resolve hostname lab' >&2; exit 255", want: "cannot reach lab: ssh: Could not resolve"},
+		"no network":   {ssh: "echo 'ssh: connect to host lab port 22: Network is unreachable' >&2; exit 255", want: "cannot reach lab: ssh: connect", offline: true},
 		"new host key": {ssh: "echo 'Host key verification failed.' >&2; exit 255", want: "duly site check gpu", refused: true},
 		"jump host refuses": {
 			ssh:  "printf '%s\\r\\n' 'me@gate: Permission denied (password).' a b 'Connection closed' >&2; exit 255",
@@ -89,6 +91,9 @@ func TestTroublesAreExplained(t *testing.T) {
 			}
 			if _, refused := errors.AsType[remote.RefusedError](err); err == nil || !strings.Contains(err.Error(), c.want) || refused != c.refused {
 				t.Errorf("got %#v, want %q", err, c.want)
+			}
+			if offline := errors.Is(err, driver.ErrOffline); offline != c.offline {
+				t.Errorf("%v matches ErrOffline: %t", err, offline)
 			}
 		})
 	}
