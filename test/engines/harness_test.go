@@ -84,6 +84,8 @@ type laptop struct {
 	home home.Home
 	dir  string
 	env  []string // beside this process's own
+
+	program string // in place of the one that was built, unless empty
 }
 
 func newLaptop(tb testing.TB, sites string) *laptop {
@@ -104,7 +106,7 @@ func newLaptop(tb testing.TB, sites string) *laptop {
 func (l *laptop) setSites(sites string) { must(l, os.WriteFile(l.home.Sites(), []byte(sites), 0o600)) }
 
 func (l *laptop) command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, program, args...)
+	cmd := exec.CommandContext(ctx, cmp.Or(l.program, program), args...)
 	cmd.Dir = l.dir
 	cmd.Env = slices.Concat(os.Environ(), []string{home.Variable + "=" + l.home.Config, "GORACE=atexit_sleep_ms=0"}, l.env)
 	return cmd

@@ -29,9 +29,9 @@ func (c *Core) workerFor(job *model.Job, site *model.Site, length model.Duration
 	return c.getWorker(site, site.Capacity, model.Forever)
 }
 
-// outdated reports whether a worker no longer matches its site's settings.
+// outdated reports whether a worker is draining, or no longer matches its site's settings.
 func outdated(w *model.Worker) bool {
-	return w.Site.State == model.SiteRemoved || w.Site.Batch == nil && w.Size != w.Site.Capacity
+	return w.Draining || w.Site.State == model.SiteRemoved || w.Site.Batch == nil && w.Size != w.Site.Capacity
 }
 
 func (c *Core) getWorker(site *model.Site, size model.Resources, limit model.Duration) *model.Worker {
