@@ -20,7 +20,7 @@ import (
 //	attempts/ID.stdout           made when first written, as are .stderr and .progress
 //
 // An attempt that prints nothing thus costs no file of its own. A shared spool
-// has no bells, and a folder for its mailbox.
+// has no named pipes, and a folder for its mailbox.
 type Dir string
 
 // File returns the path of a file in the folder.
@@ -45,8 +45,8 @@ func (d Dir) Create() error {
 		return err
 	}
 	return errors.Join(
-		os.WriteFile(d.mailbox(), nil, 0o600), unix.Mkfifo(d.mailbox()+bellSuffix, 0o600),
-		os.WriteFile(d.journal(), nil, 0o600), unix.Mkfifo(d.journal()+bellSuffix, 0o600),
+		os.WriteFile(d.mailbox(), nil, 0o600), unix.Mkfifo(d.mailbox()+pipeSuffix, 0o600),
+		os.WriteFile(d.journal(), nil, 0o600), unix.Mkfifo(d.journal()+pipeSuffix, 0o600),
 	)
 }
 
@@ -66,34 +66,34 @@ func (d Dir) Open() (Spool, error) {
 	if err != nil {
 		return nil, err
 	}
-	reports, err := d.followJournal()
+	reports, err := d.openJournalReader()
 	if err != nil {
 		return nil, errors.Join(err, mailbox.Close())
 	}
-	return &folder{dir: d, mailbox: mailbox, reports: reports}, nil
+	return &localSpool{dir: d, mailbox: mailbox, reports: reports}, nil
 }
 
-// folder is a Spool on this machine's file system.
-type folder struct {
+// localSpool is a Spool on this machine's file system.
+type localSpool struct {
 	dir     Dir
 	mailbox *Mailbox
-	reports *follower
+	reports *journalReader
 }
 
-func (f *folder) Post(_ context.Context, batch Batch) error { return f.mailbox.post(batch) }
+func (f *localSpool) Post(_ context.Context, batch Batch) error { return f.mailbox.post(batch) }
 
-func (f *folder) Reports(ctx context.Context, wait bool) ([]Report, error) {
+func (f *localSpool) Reports(ctx context.Context, wait bool) ([]Report, error) {
 	for {
 		if reports, err := f.reports.next(); len(reports) > 0 || err != nil || !wait {
 			return reports, err
 		}
-		if err := f.reports.bell.wait(ctx); err != nil {
+		if err := f.reports.waker.wait(ctx); err != nil {
 			return nil, err
 		}
 	}
 }
 
-func (f *folder) ReadLog(_ context.Context, attempt model.AttemptID, stream Stream, offset int64) (Chunk, error) {
+func (f *localSpool) ReadLog(_ context.Context, attempt model.AttemptID, stream Stream, offset int64) (Chunk, error) {
 	log := f.dir.Log(attempt, stream)
 	if f.reports.shared {
 		Refresh(filepath.Dir(string(log)))
@@ -102,4 +102,4 @@ func (f *folder) ReadLog(_ context.Context, attempt model.AttemptID, stream Stre
 	return log.Read(offset)
 }
 
-func (f *folder) Close() error { return errors.Join(f.mailbox.Close(), f.reports.close()) }
+func (f *localSpool) Close() error { return errors.Join(f.mailbox.Close(), f.reports.close()) }

@@ -13,23 +13,24 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
-// journalSlack is how many outdated reports a journal may hold before it is rewritten.
-const journalSlack = 4096
+// maxOutdatedReports is how many outdated reports a journal may hold before it is
+// rewritten. More would mean fewer rewrites, but more to read for a daemon that returns.
+const maxOutdatedReports = 4096
 
 // Journal is the runner's record of what happened, one JSON line a report. It
 // is synced only for reports that ask for that: after a power cut, any other
 // task that had just finished may run again.
 type Journal struct {
-	dir      Dir
-	file     *os.File
-	bell     waker
-	shared   bool
-	pending  bytes.Buffer
-	lines    int
-	unsynced bool // it holds a report that is to be synced, and is not
-	rooted   bool // its name, and its folder's, are on disk
+	dir         Dir
+	file        *os.File
+	waker       waker
+	shared      bool
+	pending     bytes.Buffer
+	lines       int
+	unsynced    bool // It holds a report that must be synced and has not been.
+	namesSynced bool // The directory entries of the journal and its folder are on disk.
 
-	// What a rewritten journal must still say.
+	// These are the reports that a rewritten journal must keep.
 	open      map[model.AttemptID]Report   // the start or end of each uncollected attempt
 	saves     map[model.AttemptID][]Report // its last Saved and its last Missed, in order
 	roundTrip Report
@@ -41,18 +42,18 @@ func (d Dir) OpenJournal() (*Journal, error) {
 	if err != nil {
 		return nil, err
 	}
-	bell, err := d.openWaker(d.journal())
+	waker, err := d.openWaker(d.journal())
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	return &Journal{
-		dir: d, file: file, bell: bell, shared: d.shared(),
+		dir: d, file: file, waker: waker, shared: d.shared(),
 		open: map[model.AttemptID]Report{}, saves: map[model.AttemptID][]Report{},
 	}, nil
 }
 
 // Close closes the journal without flushing it.
-func (j *Journal) Close() error { return errors.Join(j.file.Close(), j.bell.close()) }
+func (j *Journal) Close() error { return errors.Join(j.file.Close(), j.waker.close()) }
 
 // Add queues a report for Flush. Its numbers must be finite.
 func (j *Journal) Add(report Report) {
@@ -104,11 +105,11 @@ func (j *Journal) Flush() error {
 	if !j.Behind() {
 		return nil
 	}
-	defer j.bell.ring()
+	defer j.waker.wake()
 	if _, err := j.pending.WriteTo(j.file); err != nil {
 		return err
 	}
-	if j.lines > journalSlack+4*len(j.open) {
+	if j.lines > maxOutdatedReports+4*len(j.open) {
 		if err := j.rewrite(); err != nil {
 			return err
 		}
@@ -117,7 +118,7 @@ func (j *Journal) Flush() error {
 		return j.sync()
 	}
 	if j.shared {
-		return publish(j.file)
+		return flushToServer(j.file)
 	}
 	return nil
 }
@@ -125,10 +126,11 @@ func (j *Journal) Flush() error {
 // sync puts the journal on disk, and the first time also the names that lead to it.
 func (j *Journal) sync() error {
 	err := j.file.Sync()
-	if !j.rooted {
+	if !j.namesSynced {
 		err = errors.Join(err, syncFolder(string(j.dir)), syncFolder(filepath.Dir(string(j.dir))))
 	}
-	j.unsynced, j.rooted = err != nil, err == nil
+	j.unsynced = err != nil
+	j.namesSynced = err == nil
 	return err
 }
 
@@ -162,16 +164,20 @@ func (j *Journal) rewrite() error {
 	if err != nil {
 		return err
 	}
-	if _, err = kept.WriteTo(file); err == nil && j.unsynced {
-		err = file.Sync() // or a power cut could leave an empty file in the old one's place
+	_, err = kept.WriteTo(file)
+	if err == nil && j.unsynced {
+		err = file.Sync() // Otherwise a power cut could leave an empty file in the old one's place.
 	}
 	if err == nil {
 		err = os.Rename(file.Name(), j.dir.journal())
 	}
-	if err == nil {
-		j.file, file, j.rooted = file, j.file, false
+	if err != nil {
+		return errors.Join(err, file.Close())
 	}
-	return errors.Join(err, file.Close())
+	old := j.file
+	j.file = file
+	j.namesSynced = false
+	return old.Close()
 }
 
 // LastReport returns when the runner last wrote to the journal.
@@ -183,29 +189,29 @@ func (d Dir) LastReport() (model.Time, error) {
 	return model.Time(info.ModTime().UnixMilli()), nil
 }
 
-// follower reads a journal as it grows, and from the top when it is rewritten.
-type follower struct {
-	bell   waker
+// journalReader reads a journal as it grows, and from the top when it is rewritten.
+type journalReader struct {
+	waker  waker
 	shared bool
 	file   *os.File
 	info   fs.FileInfo
 	offset int64
 }
 
-func (d Dir) followJournal() (*follower, error) {
+func (d Dir) openJournalReader() (*journalReader, error) {
 	path := d.journal()
-	bell, err := d.openWaker(path)
+	waker, err := d.openWaker(path)
 	if err != nil {
 		return nil, err
 	}
-	f := &follower{bell: bell, shared: d.shared()}
+	f := &journalReader{waker: waker, shared: d.shared()}
 	if err := f.open(path); err != nil {
-		return nil, errors.Join(err, bell.close())
+		return nil, errors.Join(err, waker.close())
 	}
 	return f, nil
 }
 
-func (f *follower) open(path string) error {
+func (f *journalReader) open(path string) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
@@ -223,7 +229,7 @@ func (f *follower) open(path string) error {
 
 // next returns the reports that were completely written since the last call.
 // It skips what a power cut has garbled, which makes those attempts lost.
-func (f *follower) next() ([]Report, error) {
+func (f *journalReader) next() ([]Report, error) {
 	// A journal that someone has deleted is still read through its open file.
 	// What another host has written shows only in a file that is opened anew.
 	if f.shared {
@@ -241,7 +247,7 @@ func (f *follower) next() ([]Report, error) {
 		return nil, err
 	}
 	if f.shared && len(lines) > 0 {
-		f.bell.ring()
+		f.waker.wake()
 		lines, _, _ = bytes.Cut(lines, []byte{0}) // a page that is still on its way reads as zeros
 	}
 	lines = lines[:bytes.LastIndexByte(lines, '\n')+1]
@@ -256,4 +262,4 @@ func (f *follower) next() ([]Report, error) {
 	return reports, nil
 }
 
-func (f *follower) close() error { return errors.Join(f.file.Close(), f.bell.close()) }
+func (f *journalReader) close() error { return errors.Join(f.file.Close(), f.waker.close()) }

@@ -27,6 +27,7 @@ const (
 	// tail. A log never holds more than three times as much.
 	LogPart = 4 << 20
 
+	// maxChunk bounds one read. A larger one saves round trips, but holds up the other calls on its connection.
 	maxChunk = 256 << 10
 )
 
@@ -115,7 +116,7 @@ func (w *LogWriter) Put(chunk Chunk) error {
 	for len(chunk.Data) > 0 {
 		part, within := chunk.Offset/LogPart, chunk.Offset%LogPart
 		if w.file == nil || part != w.part {
-			if err := w.turnTo(part); err != nil {
+			if err := w.openPart(part); err != nil {
 				return err
 			}
 		}
@@ -128,7 +129,7 @@ func (w *LogWriter) Put(chunk Chunk) error {
 	return nil
 }
 
-func (w *LogWriter) turnTo(part int64) (err error) {
+func (w *LogWriter) openPart(part int64) (err error) {
 	if err := w.Close(); err != nil {
 		return err
 	}

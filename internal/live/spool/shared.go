@@ -40,14 +40,14 @@ func Refresh(folder string) {
 	}
 }
 
-// publish sends a file's writes to its server, as every close does. Unlike a
+// flushToServer sends a file's writes to its server, as every close does. Unlike a
 // sync, that costs nothing on a local disk.
-func publish(file *os.File) error {
-	twin, err := unix.Dup(int(file.Fd()))
+func flushToServer(file *os.File) error {
+	duplicate, err := unix.Dup(int(file.Fd()))
 	if err != nil {
 		return os.NewSyscallError("dup", err)
 	}
-	return os.NewSyscallError("close", unix.Close(twin))
+	return os.NewSyscallError("close", unix.Close(duplicate))
 }
 
 // The pause between two looks is a share of the time since there was news, so
@@ -58,20 +58,21 @@ const (
 	pollShare   = 16
 )
 
-// poller stands in for a bell. Its own end rings it, whenever there was news.
-type poller struct{ news atomic.Pointer[time.Time] }
+// poller is the waker of a shared spool. The other host cannot reach it, so it
+// waits by the clock, and its own end calls wake whenever there was news.
+type poller struct{ lastNews atomic.Pointer[time.Time] }
 
 func newPoller() *poller {
 	p := new(poller)
-	p.ring()
+	p.wake()
 	return p
 }
 
-func (p *poller) ring() { p.news.Store(new(time.Now())) }
+func (p *poller) wake() { p.lastNews.Store(new(time.Now())) }
 
 func (p *poller) wait(ctx context.Context) error {
 	select {
-	case <-time.After(min(max(time.Since(*p.news.Load())/pollShare, fastestPoll), slowestPoll)):
+	case <-time.After(min(max(time.Since(*p.lastNews.Load())/pollShare, fastestPoll), slowestPoll)):
 	case <-ctx.Done():
 	}
 	return ctx.Err()
@@ -79,8 +80,8 @@ func (p *poller) wait(ctx context.Context) error {
 
 func (*poller) close() error { return nil }
 
-// tray holds a shared spool's mail: a file for each batch, named by when it was posted.
-type tray struct {
+// mailFolder holds a shared spool's mail: a file for each batch, named by when it was posted.
+type mailFolder struct {
 	folder string
 
 	mu   sync.Mutex
@@ -89,7 +90,7 @@ type tray struct {
 
 const draftPrefix = "."
 
-func (t *tray) put(line []byte) error {
+func (t *mailFolder) put(line []byte) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.last = max(t.last+1, time.Now().UnixNano())
@@ -104,7 +105,7 @@ func (t *tray) put(line []byte) error {
 
 // empty stops at the first trouble and reports none, since a file server's
 // troubles pass. What it has not removed is there for the next look.
-func (t *tray) empty() (lines []byte, _ error) {
+func (t *mailFolder) takeAll() (lines []byte, _ error) {
 	entries, _ := os.ReadDir(t.folder)
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), draftPrefix) {
@@ -120,4 +121,4 @@ func (t *tray) empty() (lines []byte, _ error) {
 	return lines, nil
 }
 
-func (*tray) Close() error { return nil }
+func (*mailFolder) Close() error { return nil }

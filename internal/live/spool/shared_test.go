@@ -21,7 +21,8 @@ func TestSharedMailComesInOrderAndWhole(t *testing.T) {
 		check(t, s.Post(t.Context(), want[id]))
 	}
 	got, err := mailbox.Take(t.Context())
-	if check(t, err); !reflect.DeepEqual(got, want) {
+	check(t, err)
+	if !reflect.DeepEqual(got, want) {
 		t.Errorf("took %+v, want %+v", got, want)
 	}
 	if left, _ := os.ReadDir(dir.mailbox()); len(left) != 1 {
@@ -39,7 +40,8 @@ func TestSharedJournalWaitsForAHole(t *testing.T) {
 	}{{string(make([]byte, len(first))) + second, 0}, {first + second, 2}, {first + second, 0}} {
 		check(t, os.WriteFile(dir.journal(), []byte(step.journal), 0o600))
 		got, err := s.Reports(t.Context(), false)
-		if check(t, err); len(got) != step.want {
+		check(t, err)
+		if len(got) != step.want {
 			t.Errorf("of %q, read %+v", step.journal, got)
 		}
 	}

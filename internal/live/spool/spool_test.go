@@ -47,16 +47,18 @@ func TestBatchArrivesIntactBehindATornOne(t *testing.T) {
 			{Attempt: 2, Env: env},
 			{Attempt: 3, Saving: Saving{Cue: "USR1", Patience: 7}},
 		},
+		Stocking: []Stocking{{Attempt: 3, Dir: "/\xe9", Shelf: "/\xff", Trouble: "none"}},
 		Withdraw: []model.AttemptID{4}, Stop: []model.AttemptID{5}, Collect: []model.AttemptID{6},
 		Save: []model.AttemptID{7}, Suspend: []model.AttemptID{8},
 	}
 	appendTo(t, dir.mailbox(), `{"stop":[9`)
 	check(t, s.Post(t.Context(), batch))
 	got, err := mailbox.Take(t.Context())
-	if check(t, err); !reflect.DeepEqual(got, []Batch{batch}) {
+	check(t, err)
+	if !reflect.DeepEqual(got, []Batch{batch}) {
 		t.Errorf("took %+v, want %+v", got, batch)
 	}
-	if envs := len(seal(batch).Envs); envs != 2 {
+	if envs := len(storedForm(batch).Envs); envs != 2 {
 		t.Errorf("two environments were written as %d", envs)
 	}
 }
@@ -73,7 +75,8 @@ func TestHalfWrittenReportWaits(t *testing.T) {
 	} {
 		appendTo(t, dir.journal(), step.text)
 		got, err := s.Reports(t.Context(), false)
-		if check(t, err); !reflect.DeepEqual(got, step.want) {
+		check(t, err)
+		if !reflect.DeepEqual(got, step.want) {
 			t.Errorf("after %q, read %+v", step.text, got)
 		}
 	}
@@ -98,11 +101,12 @@ func journalForgets(t *testing.T, create func(Dir) error) {
 	for _, report := range kept {
 		journal.Add(report)
 	}
-	for id := model.AttemptID(3); id < 3*journalSlack; id++ {
+	for id := model.AttemptID(3); id < 3*maxOutdatedReports; id++ {
 		journal.Add(Report{Kind: Ended, Attempt: id})
 		check(t, journal.Flush())
 		got, err := s.Reports(t.Context(), true)
-		if check(t, err); got[len(got)-1].Attempt != id {
+		check(t, err)
+		if got[len(got)-1].Attempt != id {
 			t.Fatalf("after attempt %d ended, read %+v", id, got)
 		}
 		for _, id := range []model.AttemptID{1, id} { // the first still runs, so it must stay
@@ -114,7 +118,8 @@ func journalForgets(t *testing.T, create func(Dir) error) {
 	check(t, err)
 	defer again.Close()
 	got, err := again.Reports(t.Context(), false)
-	if check(t, err); len(got) > 2*journalSlack || !reflect.DeepEqual(got[:len(kept)], kept) {
+	check(t, err)
+	if len(got) > 2*maxOutdatedReports || !reflect.DeepEqual(got[:len(kept)], kept) {
 		t.Errorf("a new reader finds %d reports, beginning %+v", len(got), got[:len(kept)])
 	}
 }
