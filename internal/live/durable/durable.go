@@ -1,4 +1,4 @@
-// Package durable changes files in ways that outlast a power cut.
+// Package durable changes files whole or not at all, and in ways that outlast a power cut.
 package durable
 
 import (
@@ -23,12 +23,27 @@ func Replace(path string, data []byte) error {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return err
 	}
-	draft := filepath.Join(folder, "."+filepath.Base(path)+".duly")
+	draft := draftOf(path)
 	defer os.Remove(draft)
 	if err := errors.Join(WriteFile(draft, data), os.Chmod(draft, mode)); err != nil {
 		return err
 	}
 	return Rename(draft, path)
+}
+
+// ReplaceUnsynced writes a file that only its owner may read. No reader sees half of it, but a
+// power cut may undo the change. It is for files that must be quick to write, and end with their worker.
+func ReplaceUnsynced(path string, data []byte) error {
+	draft := draftOf(path)
+	if err := os.WriteFile(draft, data, 0o600); err != nil {
+		return errors.Join(err, os.RemoveAll(draft))
+	}
+	return os.Rename(draft, path)
+}
+
+// draftOf returns the hidden name under which a file is written before it takes its place.
+func draftOf(path string) string {
+	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".duly")
 }
 
 // Rename gives a synced draft its name, in a way that outlasts a power cut.

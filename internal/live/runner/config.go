@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/duly-scheduler/duly/internal/live/durable"
 	"github.com/duly-scheduler/duly/internal/live/runner/proc"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -79,11 +80,7 @@ func (c *config) write(dir spool.Dir) error {
 	if err != nil {
 		return err
 	}
-	draft := dir.File(configFile + ".new") // A runner may read the file at any time.
-	if err := os.WriteFile(draft, text, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(draft, dir.File(configFile))
+	return durable.ReplaceUnsynced(dir.File(configFile), text) // A runner may read the file at any time.
 }
 
 func readConfig(dir spool.Dir) (c config, err error) {

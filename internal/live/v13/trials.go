@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/duly-scheduler/duly/internal/live/durable"
 )
 
 // convertTrialNotes rewrites the notes by which a daemon finds the worker of a
@@ -38,9 +40,5 @@ func convertTrialNote(path string) error {
 	if err != nil {
 		return err
 	}
-	draft := filepath.Dir(path) + ".new"
-	if err := os.WriteFile(draft, converted, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(draft, path)
+	return durable.Replace(path, converted)
 }
