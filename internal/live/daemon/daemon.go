@@ -1,6 +1,9 @@
-// Package daemon runs the core in the real world. It gathers what users ask
-// and what sites report, steps the core, makes the outcome durable, and only
-// then acts on it and answers.
+// Package daemon runs the core in the real world. One goroutine, its loop, gathers
+// what users ask and what sites report, steps the core, commits the outcome to
+// the store, and only then acts on it and answers.
+//
+// Read loop.go first, and then request.go and commit.go. The daemon itself serves only the commands
+// that change a job. All else belongs to services, which services.go puts together.
 package daemon
 
 import (
@@ -13,17 +16,16 @@ import (
 	"time"
 
 	"github.com/duly-scheduler/duly/internal/live/auth"
+	"github.com/duly-scheduler/duly/internal/live/dispatch"
 	"github.com/duly-scheduler/duly/internal/live/driver"
-	"github.com/duly-scheduler/duly/internal/live/environ"
-	"github.com/duly-scheduler/duly/internal/live/files"
 	"github.com/duly-scheduler/duly/internal/live/gc"
 	"github.com/duly-scheduler/duly/internal/live/home"
 	"github.com/duly-scheduler/duly/internal/live/link"
+	"github.com/duly-scheduler/duly/internal/live/loop"
 	"github.com/duly-scheduler/duly/internal/live/notice"
 	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/live/series"
 	"github.com/duly-scheduler/duly/internal/live/sites"
-	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/live/submit"
 	"github.com/duly-scheduler/duly/internal/sched/core"
@@ -41,67 +43,63 @@ type Config struct {
 	Log        *slog.Logger   // slog.Default if nil
 }
 
-// Daemon serves one home. Its methods may be called from any goroutine; they
-// are answered while Run runs, and return ErrStopped afterwards.
+// Daemon serves one home. Apart from the methods of loop.Loop, its methods may be called
+// from any goroutine. Requests are answered while Run runs, and fail with Err afterwards.
 type Daemon struct {
-	Sites   *sites.Manager
-	GC      *gc.Collector
-	Series  *series.Manager
 	Queries *query.Queries
+	Sites   *sites.Manager
+	Series  *series.Manager
+	GC      *gc.Collector
 	Tokens  *auth.Tokens
 
-	config Config
 	world
+	config   Config
 	lock     *home.Lock
-	envs     environ.Folder
+	storeID  store.ID
 	since    model.Time
 	requests chan *request
-	running  context.Context // ends when Run returns
-	stop     context.CancelCauseFunc
 
-	storeID  store.ID
-	atHome   context.Context // ends when the state folder is found to be lost
-	loseHome context.CancelCauseFunc
+	running     context.Context // ends when Run returns
+	stop        context.CancelCauseFunc
+	homeInPlace context.Context // ends when the state folder is found to be lost
+	loseHome    context.CancelCauseFunc
 
 	// The rest belongs to the loop.
-	policy    string // the name of the one that the core runs
-	core      *core.Core
-	memory    *model.Memory
-	jobs      map[model.JobID]*liveJob // those that are unfinished as of the last commit, or new since
-	submitter *submit.Service
-	now       model.Time
-	wake      model.Time
-	pending   pending
-	notices   *notice.Outbox
-	failure   error // once set, the core is ahead of the store for good
+	submitter  *submit.Service
+	dispatcher *dispatch.Dispatcher
+	notices    *notice.Outbox
 
+	core    *core.Core
+	policy  string // the name of the one that the core runs
+	memory  *model.Memory
+	now     model.Time
+	wake    model.Time
+	pending pending
+
+	failure    error      // once it is set, the core is ahead of the store for good
 	stalled    bool       // that failure is a full disk
-	unanswered []*request // of the turn that met it
+	unanswered []*request // those of the turn that met the full disk
 }
 
-// world is all that the loop touches outside itself, so that a test can stand
-// in for any part, and cut the power between any two.
+var _ loop.Loop = (*Daemon)(nil)
+
+// world is all that the loop touches outside itself, so that a test can
+// replace any part, and can crash the daemon between any two uses.
 type world struct {
 	clock func() time.Time
 	store *store.Store
 	link  WorkerLink
 	seed  uint64
-	spent store.LastIDs // which another store may have given out; see spentByNow
+	spent store.LastIDs // ids that another store may have given out
 }
 
-// WorkerLink is the line to the workers, as link.Link describes it.
+// WorkerLink is the connection to the workers, as link.Link describes it.
 type WorkerLink interface {
-	sites.Link
 	Ready() <-chan struct{}
 	Take() []core.Input
 	Durable([]core.Input)
-	GetWorker(*model.Worker)
-	ReleaseWorker(*model.Worker)
-	TrackFiles(*model.Attempt, files.Plan)
-	Start(*model.Worker, spool.Order)
-	Withdraw(*model.Worker, model.AttemptID)
-	Stop(*model.Worker, model.AttemptID)
-	Checkpoint(w *model.Worker, attempt model.AttemptID, leaving bool)
+	sites.Link
+	dispatch.Link
 	query.Link
 	Close()
 }
@@ -143,7 +141,7 @@ func realWorld(config Config, lock *home.Lock) (world, error) {
 	if err != nil {
 		return world{}, err
 	}
-	// Only now, so that a duly that is too old for the store leaves the newer one's copy.
+	// The store is opened first, so that a duly that is too old for it does not replace a newer one's copy.
 	err = h.KeepBinary(program)
 	if err == nil {
 		err = errors.Join(h.FillReserve(), lock.Pin(h.Store(), h.Store()+"-wal", h.Store()+"-shm"))
@@ -153,23 +151,24 @@ func realWorld(config Config, lock *home.Lock) (world, error) {
 	}
 	workers := link.New(h.Logs(), config.Log)
 	workers.GuardHome(lock.Check)
-	return world{clock: time.Now, store: db, link: workers, seed: rand.Uint64(), spent: spentByNow()}, nil
+	return world{clock: time.Now, store: db, link: workers, seed: rand.Uint64(), spent: store.SpentByNow()}, nil
 }
 
 // assemble takes over the lock and the world, and closes them if it fails.
 func assemble(config Config, lock *home.Lock, w world) (*Daemon, error) {
 	now := model.Time(w.clock().UnixMilli())
-	d := &Daemon{
-		config: config, world: w, lock: lock, envs: environ.Folder(config.Home.Environments()), since: now, now: now,
-		requests: make(chan *request), jobs: map[model.JobID]*liveJob{},
-	}
-	d.atHome, d.loseHome = context.WithCancelCause(context.Background())
+	d := &Daemon{config: config, world: w, lock: lock, since: now, now: now, requests: make(chan *request)}
+	d.homeInPlace, d.loseHome = context.WithCancelCause(context.Background())
 	d.running, d.stop = context.WithCancelCause(context.Background())
 	if err := d.resume(context.Background()); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
 	return d, nil
 }
+
+// Err returns nil until Run has returned, and then the answer to all further requests.
+// That is loop.ErrStopped, after which a client asks again, or home.ErrLost, after which it does not.
+func (d *Daemon) Err() error { return context.Cause(d.running) }
 
 // Close lets go of the workers, the store and the lock, once Run has returned.
 func (d *Daemon) Close() error {

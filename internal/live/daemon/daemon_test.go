@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/duly-scheduler/duly/internal/live/environ"
+	"github.com/duly-scheduler/duly/internal/live/refusal"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/sched/policy/catalog"
 	"github.com/duly-scheduler/duly/internal/spec"
@@ -35,7 +37,7 @@ func (r *rig) workday() {
 	tries := 0
 	r.do(func(d *Daemon) error {
 		tries++
-		if _, err := d.Retry(ctx, spec.Ref{ID: 2}, spec.Retry{FreshEnv: true}, ""); tries == 1 || !errors.Is(err, ErrConflict) {
+		if _, err := d.Retry(ctx, spec.Ref{ID: 2}, spec.Retry{FreshEnv: true}, ""); tries == 1 || !errors.Is(err, refusal.ErrConflict) {
 			return err
 		}
 		return nil // the first try took effect, and its answer was lost
@@ -82,7 +84,7 @@ func TestWhatTheStoreMissedIsNeitherDoneNorAcknowledged(t *testing.T) {
 	}
 	r.check(r.d.lock.Release())
 	r.boot()
-	if _, err := os.Stat(r.d.envs.Path(2)); err == nil {
+	if _, err := os.Stat(environ.Folder(r.home.Environments()).Path(2)); err == nil {
 		t.Error("the environment of a job that was never accepted is kept")
 	}
 	r.await(1, model.JobDone)
@@ -109,7 +111,7 @@ func TestARejectionLeavesNoTraceOnTheJobThatTakesItsID(t *testing.T) {
 func TestAJobWhoseEnvironmentIsLostIsCancelled(t *testing.T) {
 	r := newRig(t)
 	r.do(r.submit(1, array("sweep", 9)))
-	r.check(r.d.envs.Erase(1))
+	r.check(environ.Folder(r.home.Environments()).Erase(1))
 	r.restart()
 	r.await(1, model.JobCancelled)
 	r.expectRuns(map[string]int{"1.1": 1, "1.2": 1}) // they were ordered before
@@ -139,7 +141,7 @@ func TestABrokenSitesFileHoldsWorkBackUntilItIsMended(t *testing.T) {
 	r.write(r.home.Sites(), "[sites.local]\ncpus = many")
 	r.restart()
 	r.tick()
-	if err := r.together(r.submit(2, array("next", 1)))[0]; !errors.Is(err, ErrBadInput) || !strings.Contains(err.Error(), "line 2") {
+	if err := r.together(r.submit(2, array("next", 1)))[0]; !errors.Is(err, refusal.ErrBadInput) || !strings.Contains(err.Error(), "line 2") {
 		t.Errorf("submitting gives %v", err)
 	}
 	if tasks := r.await(1, model.JobWaiting).Tasks; tasks != (model.TaskCounts{Total: 3, Done: 2, Waiting: 1}) {

@@ -70,7 +70,7 @@ func (d *Daemon) beginDrill(ctx context.Context, ref spec.Ref) (drill Drill, _ e
 			return refusal.Conflict("job %d would have nowhere to resume, since site %s takes no tasks; see `duly site ls`", job.ID, to.Name)
 		}
 		drill = Drill{Task: spec.Ref{ID: job.ID, Task: a.Task.Number}, Before: query.Attempt{Attempt: store.Attempt{ID: a.ID}}}
-		d.step(core.Drill{Attempt: a.ID})
+		d.Step(core.Drill{Attempt: a.ID})
 		return nil
 	}})
 	return drill, err
@@ -101,7 +101,7 @@ func (d *Daemon) awaitResumption(ctx context.Context, drill Drill, patience time
 			return over, nil
 		}
 		return false, d.Do(ctx, loop.Request{Decide: func() error {
-			d.step(core.SaveNow{Attempt: after.ID})
+			d.Step(core.SaveNow{Attempt: after.ID})
 			return nil
 		}})
 	})

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/duly-scheduler/duly/internal/live/gc"
+	"github.com/duly-scheduler/duly/internal/live/loop"
+	"github.com/duly-scheduler/duly/internal/live/refusal"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
@@ -28,7 +30,7 @@ func (r *rig) collect(age *model.Duration) gc.Result {
 		select {
 		case request := <-r.d.requests:
 			if lived = lived && r.turn(request); !lived {
-				request.done <- ErrStopped
+				request.done <- loop.ErrStopped
 			}
 		case err := <-done:
 			if lived {
@@ -91,7 +93,7 @@ func TestGCIsFinishedByTheNextWhereverTheDaemonDies(t *testing.T) {
 		if r.kept(2) || !errors.Is(litter, store.ErrNotFound) || attempts != 1 || len(logs) != 1 || logs[0] != r.jobLogs(1) {
 			t.Errorf("after a death at step %d: the running job has %d attempts, the logs are %q, and the old task gives %v", step, attempts, logs, litter)
 		}
-		if err := r.together(r.submit(2, array("quick", 3)))[0]; !errors.Is(err, ErrConflict) {
+		if err := r.together(r.submit(2, array("quick", 3)))[0]; !errors.Is(err, refusal.ErrConflict) {
 			t.Errorf("the removed job's key gives %v", err)
 		}
 		r.do(r.submit(3, array("next", 1)))

@@ -19,7 +19,7 @@ func (d *Daemon) CheckHome() error {
 	if err := d.lock.Check(); err != nil {
 		d.loseHome(err)
 	}
-	return context.Cause(d.atHome)
+	return context.Cause(d.homeInPlace)
 }
 
 // openStore opens a home's store, also on a full disk, so that gc can run.

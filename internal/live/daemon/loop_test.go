@@ -27,19 +27,15 @@ func TestAWindowOpensAgainAfterTheClockIsSetBack(t *testing.T) {
 	r.await(2, model.JobDone)
 }
 
-// unreachable is a link over which no worker can be released.
-type unreachable struct{ WorkerLink }
-
-func (unreachable) ReleaseWorker(*model.Worker) {}
-
 func TestTheNextDaemonReleasesAWorkerThatWasWrittenOff(t *testing.T) {
 	r := newRig(t)
 	r.do(r.submit(1, array("hang", 1)))
 	r.await(1, model.JobRunning)
-	r.d.link = unreachable{r.d.link}
+	r.dropReleases = true
 	r.unread = append(r.unread, core.SiteSeen{Site: "local", State: model.SiteDown})
 	r.await(1, model.JobWaiting)
 
+	r.dropReleases = false
 	r.restart()
 	r.turn()
 	for _, input := range r.unread {

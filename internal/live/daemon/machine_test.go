@@ -98,6 +98,9 @@ func (l fakeLink) GetWorker(w *model.Worker) {
 }
 
 func (l fakeLink) ReleaseWorker(w *model.Worker) {
+	if l.dropReleases {
+		return
+	}
 	l.unread = append(l.unread, core.WorkerGone{Worker: w.ID})
 }
 

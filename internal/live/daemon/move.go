@@ -34,7 +34,7 @@ func (d *Daemon) Move(ctx context.Context, ref spec.Ref, to model.SiteName) (m M
 		ref = spec.Ref{ID: job.ID, Task: ref.Task}
 		m.Waiting, asked, err = d.checkMove(ctx, job, ref.Task, to)
 		if err == nil {
-			d.step(core.Move{Job: job.ID, Task: ref.Task, To: to})
+			d.Step(core.Move{Job: job.ID, Task: ref.Task, To: to})
 		}
 		return err
 	}})

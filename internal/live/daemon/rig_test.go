@@ -11,6 +11,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/driver/local"
 	"github.com/duly-scheduler/duly/internal/live/home"
+	"github.com/duly-scheduler/duly/internal/live/loop"
 	"github.com/duly-scheduler/duly/internal/live/notice"
 	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/live/store"
@@ -27,6 +28,8 @@ type rig struct {
 
 	driver  driver.Driver  // for the next daemon
 	deliver notice.Deliver // likewise
+
+	dropReleases bool // no worker can be released
 
 	steps, crashAt int // the daemon dies at that step, if it is not 0
 }
@@ -118,7 +121,7 @@ func (r *rig) together(calls ...call) []error {
 	errs := make([]error, len(calls))
 	for i := range calls {
 		if !lived {
-			requests[i].done <- ErrStopped
+			requests[i].done <- loop.ErrStopped
 		}
 		errs[i] = <-results[i]
 	}

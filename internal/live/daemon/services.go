@@ -4,21 +4,22 @@ import (
 	"context"
 
 	"github.com/duly-scheduler/duly/internal/live/auth"
+	"github.com/duly-scheduler/duly/internal/live/dispatch"
 	"github.com/duly-scheduler/duly/internal/live/environ"
 	"github.com/duly-scheduler/duly/internal/live/gc"
 	"github.com/duly-scheduler/duly/internal/live/notice"
 	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/live/series"
 	"github.com/duly-scheduler/duly/internal/live/sites"
-	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/live/submit"
 	"github.com/duly-scheduler/duly/internal/sched/model"
-	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // openServices hands each service what it needs of the daemon and of the others.
 func (d *Daemon) openServices(ctx context.Context) (err error) {
-	h, log := d.config.Home, d.config.Log
+	h := d.config.Home
+	log := d.config.Log
+	envs := environ.Folder(h.Environments())
 	seriesEnvs := environ.Folder(h.SeriesEnvironments())
 	d.Tokens, err = auth.Load(ctx, d, d.store)
 	if err != nil {
@@ -26,14 +27,14 @@ func (d *Daemon) openServices(ctx context.Context) (err error) {
 	}
 	d.notices, err = notice.Open(ctx, notice.Deps{
 		Loop: d, Store: d.store, Log: log, DefaultDir: h.Config, Deliver: d.config.Deliver,
-		JobEnvs: d.envs, SeriesEnvs: seriesEnvs,
+		JobEnvs: envs, SeriesEnvs: seriesEnvs,
 		Job: func(id model.JobID) (string, notice.Address) {
-			job := d.jobs[id]
+			job, _ := d.dispatcher.Held(id)
 			return job.Name, notice.Address{To: job.Notify, Dir: job.Dir}
 		},
 		CommandTried: func(id model.JobID) {
 			if !d.GC.NeedsEnv(context.Background(), id) {
-				d.eraseEnv(id)
+				d.dispatcher.EraseEnv(id)
 			}
 		},
 	})
@@ -45,15 +46,18 @@ func (d *Daemon) openServices(ctx context.Context) (err error) {
 	})
 	d.GC = gc.New(gc.Deps{
 		Loop: d, Store: d.store, Home: h, Log: log, Sites: d.Sites, Kept: d.link.Kept,
-		Envs: d.envs, NoticeNeedsEnv: d.notices.NeedsEnv, CheckHome: d.CheckHome,
+		Envs: envs, NoticeNeedsEnv: d.notices.NeedsEnv, CheckHome: d.CheckHome,
 		DiskFull: func() bool { return h.CheckRoom(roomToGoOn) != nil },
+	})
+	d.dispatcher = dispatch.New(dispatch.Deps{
+		Store: d.store, Home: h, Log: log, Link: d.link, Sites: d.Sites, Envs: envs, NoticeNeedsEnv: d.notices.NeedsEnv,
 	})
 	d.Queries = query.New(query.Config{
 		Loop: d, Running: d.running, Store: d.store, Link: d.link, Sites: d.Sites, Home: h, Log: log,
-		Unfinished: func(id model.JobID) (store.Submission, spec.Sweep) { return d.jobs[id].Submission, d.jobs[id].sweep },
+		Unfinished: d.dispatcher.Held,
 		RoomNeeded: d.roomNeeded,
 	})
-	d.submitter = &submit.Service{Loop: d, Store: d.store, Envs: d.envs, Sites: d.Sites, Jobs: submitJobs{d}, Log: log}
+	d.submitter = &submit.Service{Loop: d, Store: d.store, Envs: envs, Sites: d.Sites, Jobs: d.dispatcher, Log: log}
 	d.Series = series.New(series.Deps{
 		Loop: d, Store: d.store, Envs: seriesEnvs, Log: log,
 		Submit: d.submitter, Offer: d.offer, Queries: d.Queries, Tokens: d.Tokens, Notices: d.notices,

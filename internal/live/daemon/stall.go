@@ -15,15 +15,16 @@ import (
 var ErrRoomAgain = errors.New("the disk has room again")
 
 const (
-	// roomToGoOn holds the reserve, and as much again for the first commits.
+	// roomToGoOn is enough for the reserve file, and as much again for the first commits.
 	roomToGoOn = 2 * home.ReserveSize
 	// roomToReport is what a runner needs to write down a result, or the link to bring home a short log.
 	roomToReport = 4 << 10
-	roomEvery    = time.Second
+	// roomCheckInterval trades how soon the daemon goes on against the writes that each check costs.
+	roomCheckInterval = time.Second
 )
 
-// lacksRoom reports whether a commit failed because the disk is full. The store cannot tell that from other faults of a disk.
-func (d *Daemon) lacksRoom(failure error) bool {
+// isDiskFull reports whether a commit failed because the disk is full. The store cannot tell that from other faults of a disk.
+func (d *Daemon) isDiskFull(failure error) bool {
 	return errors.Is(failure, store.ErrFull) && d.config.Home.CheckRoom(roomToGoOn) != nil
 }
 
@@ -32,28 +33,28 @@ func (d *Daemon) lacksRoom(failure error) bool {
 // answers from the last commit and runs gc, so that the user can make room.
 func (d *Daemon) stall(ctx context.Context) error {
 	d.config.Log.Error("scheduling nothing until the disk has room", "error", d.failure)
-	d.link.Close() // or the logs that it brings home would take the room that gc needs
+	d.link.Close() // Otherwise the logs that it brings home would take the room that gc needs.
 	if err := d.forgetUncommitted(ctx); err != nil {
 		return failAll(d.unanswered, errors.Join(d.failure, err))
 	}
 	for _, r := range d.unanswered {
 		r.done <- d.answerStalled(r)
 	}
-	ticker := time.NewTicker(roomEvery)
+	ticker := time.NewTicker(roomCheckInterval)
 	defer ticker.Stop()
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-d.atHome.Done():
-			return context.Cause(d.atHome)
+		case <-d.homeInPlace.Done():
+			return context.Cause(d.homeInPlace)
 		case <-ticker.C:
 			if d.mayGoOn() {
 				return ErrRoomAgain
 			}
 		case r := <-d.requests:
 			if r.changesState() && d.mayGoOn() {
-				r.done <- ErrStopped // so that it is sent to the next daemon
+				r.done <- loop.ErrStopped // The client will send it to the next daemon.
 				return ErrRoomAgain
 			}
 			r.done <- d.answerStalled(r)
@@ -68,7 +69,10 @@ func (d *Daemon) forgetUncommitted(ctx context.Context) error {
 		return err
 	}
 	d.pending = pending{}
-	return errors.Join(d.rebuild(snapshot), d.Series.Load(ctx))
+	if err := d.buildCore(snapshot); err != nil {
+		return err
+	}
+	return d.Series.Load(ctx)
 }
 
 // mayGoOn reports whether there is room, and no gc that a restart would cut off.
@@ -87,7 +91,7 @@ func (d *Daemon) answerStalled(r *request) error {
 	d.Sites.Reload() // The retention that gc goes by may have changed.
 	if r.Mode == loop.Cleanup {
 		d.pending = pending{} // The core and the configuration must not get into this commit.
-		return d.cleanUp(r)
+		return d.serveCleanup(r)
 	}
 	return r.answer()
 }

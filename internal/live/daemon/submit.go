@@ -3,14 +3,11 @@ package daemon
 import (
 	"context"
 
-	"github.com/duly-scheduler/duly/internal/live/environ"
 	"github.com/duly-scheduler/duly/internal/live/loop"
 	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/live/sites"
 	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/live/submit"
-	"github.com/duly-scheduler/duly/internal/sched/core"
-	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 )
 
@@ -44,22 +41,4 @@ func (d *Daemon) Retry(ctx context.Context, ref spec.Ref, retry spec.Retry, toke
 		return query.Job{}, err
 	}
 	return d.change(ctx, ref, func(job store.Job) error { return d.submitter.Retry(ctx, job, prepared) })
-}
-
-// submitJobs implements submit.Jobs.
-type submitJobs struct{ *Daemon }
-
-func (d submitJobs) Hold(id model.JobID, submission store.Submission, sweep spec.Sweep, env environ.Environment) {
-	d.hold(id, submission, sweep, env)
-}
-
-func (d submitJobs) Held(id model.JobID) (string, spec.Sweep) {
-	if job := d.jobs[id]; job != nil {
-		return job.Name, job.sweep
-	}
-	return "", spec.Sweep{}
-}
-
-func (d submitJobs) ReadyCheckpoints(retry core.Retry, startOver bool) error {
-	return d.readyCheckpoints(retry, startOver)
 }

@@ -31,8 +31,8 @@ func (s *Service) NoteDoneTasks() {
 		if e.Kind != model.AttemptEnded || e.Attempt.Outcome != model.Done {
 			continue
 		}
-		if name, sweep := s.Jobs.Held(e.Job.ID); name != "" && sweep.Repeatable() {
-			batch.Done = append(batch.Done, store.DoneTask{Name: name, Fingerprint: sweep.Fingerprint(e.Task.Number)})
+		if job, sweep := s.Jobs.Held(e.Job.ID); job.Name != "" && sweep.Repeatable() {
+			batch.Done = append(batch.Done, store.DoneTask{Name: job.Name, Fingerprint: sweep.Fingerprint(e.Task.Number)})
 		}
 	}
 }
@@ -75,8 +75,8 @@ func (s *Service) keepNew(ctx context.Context, c *candidate) (skipped Skipped, e
 func (s *Service) tasksUnder(ctx context.Context, name string) (map[spec.Fingerprint]model.JobID, error) {
 	known := map[spec.Fingerprint]model.JobID{}
 	for job := range s.Loop.Core().Jobs() {
-		jobName, sweep := s.Jobs.Held(job.ID)
-		if jobName != name || !sweep.Repeatable() || job.Ending != "" {
+		held, sweep := s.Jobs.Held(job.ID)
+		if held.Name != name || !sweep.Repeatable() || job.Ending != "" {
 			continue
 		}
 		tasks, err := s.Store.AbandonedTasks(ctx, job.ID)

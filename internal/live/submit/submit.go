@@ -53,8 +53,8 @@ type Sites interface {
 type Jobs interface {
 	// Hold keeps what an unfinished job runs, until it ends. Of a job that is held already it replaces the environment.
 	Hold(model.JobID, store.Submission, spec.Sweep, environ.Environment)
-	// Held returns the name and the sweep of a job that is held. For any other job they are zero.
-	Held(model.JobID) (name string, sweep spec.Sweep)
+	// Held returns what a held job runs, and zero values for any other job.
+	Held(model.JobID) (store.Submission, spec.Sweep)
 	// ReadyCheckpoints removes the checkpoints of tasks that start over, and notes which tasks have none.
 	ReadyCheckpoints(retry core.Retry, startOver bool) error
 }

@@ -1,0 +1,65 @@
+package dispatch
+
+import (
+	"context"
+
+	"github.com/duly-scheduler/duly/internal/live/files"
+	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
+)
+
+// fileTimeLag widens the time for which an attempt ran, since a file's times lag behind the clock.
+// With more, a file that the user wrote just before the attempt could be taken for the attempt's.
+const fileTimeLag = model.Second / 10
+
+func (j *heldJob) hasFiles() bool { return len(j.In)+len(j.Out) > 0 }
+
+// trackFiles tells the link of an attempt's inputs, outputs and checkpoints, if it has any.
+func (d *Dispatcher) trackFiles(a *model.Attempt) {
+	job := d.jobs[a.Job.ID]
+	if !job.hasFiles() && !a.Job.Checkpoints {
+		return
+	}
+	_, plan, _ := job.expand(a.Task.Number)
+	if job.hasFiles() {
+		plan.Guard = d.guard(job, a)
+		plan.Umask = job.env.Process.Umask
+	}
+	if a.Job.Checkpoints {
+		plan.Checkpoints = files.CheckpointStore(d.taskCheckpoints(a.Job.ID, a.Task.Number))
+	}
+	d.deps.Link.TrackFiles(a, plan)
+}
+
+// guard says which files at home an attempt's outputs may replace. Where the store
+// cannot be read it protects more files, and never fewer.
+func (d *Dispatcher) guard(job *heldJob, a *model.Attempt) files.Guard {
+	ctx := context.Background()
+	guard := files.Guard{Task: spec.Ref{ID: a.Job.ID, Task: a.Task.Number}.String(), Ordered: a.Placed, Incremental: job.Sweep.Remainder}
+	if a.Job.Tasks > 1 || job.Sweep.Split != nil {
+		guard.SweepBegan = a.Job.Submitted
+		if first, err := d.deps.Store.FirstOrder(ctx, a.Job.ID); err == nil {
+			guard.SweepBegan = first
+		}
+	}
+	if len(job.Out) == 0 {
+		runs, _ := d.deps.Store.EarlierRuns(ctx, a.Job.ID)
+		for _, run := range runs {
+			guard.EarlierJobs = append(guard.EarlierJobs, files.Period{From: run.Ordered + 1, To: run.Finished})
+		}
+	}
+	if a.Try == 1 {
+		return guard
+	}
+	earlier, _, _ := d.deps.Store.Attempts(ctx, a.Job.ID, a.Task.Number, 0)
+	for _, run := range earlier {
+		if run.ID != a.ID && run.Start != model.Never && d.deps.Sites.Get(run.Site).Entry.Shared {
+			from := run.Start
+			if a.Job.Checkpoints {
+				from = run.Placed // The files of its last checkpoint were put in place before it started.
+			}
+			guard.InPlace = append(guard.InPlace, files.Period{From: from.Add(-fileTimeLag), To: run.End})
+		}
+	}
+	return guard
+}

@@ -1,0 +1,66 @@
+package dispatch
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/duly-scheduler/duly/internal/live/files"
+	"github.com/duly-scheduler/duly/internal/live/process"
+	"github.com/duly-scheduler/duly/internal/live/spool"
+	"github.com/duly-scheduler/duly/internal/sched/model"
+)
+
+// saveTimeFactor times its usual cost is always granted to a checkpoint. With less,
+// a slow save would be given up. With more, a stuck one would keep its capacity for longer.
+const saveTimeFactor = 4
+
+// order spells out an attempt for a runner, which adds the variables that depend on where it runs.
+func (d *Dispatcher) order(a *model.Attempt, site model.SiteName) spool.Order {
+	job := d.jobs[a.Job.ID]
+	at := d.deps.Sites.Get(site).Entry
+	argv, plan, variables := job.expand(a.Task.Number)
+	order := spool.Order{
+		Attempt: a.ID, Job: a.Job.ID, Needs: a.Job.Needs, Timeout: a.Job.Timeout, Once: a.Job.Once,
+		Argv: argv, Dir: job.Dir, Out: plan.Out,
+		Vars: slices.Concat(variables, job.Sweep.Env(a.Task.Number), attemptVariables(a)),
+		Away: !at.Traits.ThisMachine,
+		Held: !at.Shared && job.hasFiles(),
+	}
+	if order.Away {
+		order.Env = job.env.Variables.Exported()
+		order.Process = process.Settings{Umask: job.env.Process.Umask}
+	} else {
+		order.Env = job.env.Variables.All()
+		order.Process = job.env.Process
+	}
+	if at.Traits.PassesEnvironment && at.Host == "" {
+		order.Inherited = job.env.Variables.All() // This is what sbatch would pass on.
+	}
+	if order.Held || !at.Shared && (at.Host != "" || at.Traits.Ephemeral) {
+		order.Dir = ""
+	}
+	order.Transient = at.Traits.Ephemeral && !at.Shared && !order.Held
+	if a.Job.Checkpoints {
+		patience := max(d.deps.Sites.Settings().SaveWithin, a.Job.CheckpointCost.Times(saveTimeFactor))
+		order.Saving = spool.Saving{Cue: a.Job.SaveCue, Patience: patience}
+	}
+	return order
+}
+
+func attemptVariables(a *model.Attempt) []string {
+	vars := []string{fmt.Sprint("DULY_JOB=", a.Job.ID), fmt.Sprint("DULY_TASK=", a.Task.Number), fmt.Sprint("DULY_ATTEMPT=", a.Try)}
+	if a.Job.Deadline != model.Never {
+		vars = append(vars, "DULY_DEADLINE="+time.UnixMilli(int64(a.Job.Deadline)).Format(time.RFC3339))
+	}
+	return vars
+}
+
+// expand puts a task's parameters into the job's command, its paths, and those of its variables that hold placeholders.
+func (j *heldJob) expand(task model.TaskNumber) (argv []string, plan files.Plan, variables []string) {
+	templates := slices.Concat(j.In, j.Out, j.Sweep.Templates(j.env.Variables.Exported()))
+	argv, expanded := j.Sweep.ExpandCommand(j.Command, templates, task)
+	inEnd := len(j.In)
+	outEnd := inEnd + len(j.Out)
+	return argv, files.Plan{Dir: j.Dir, In: expanded[:inEnd:inEnd], Out: expanded[inEnd:outEnd:outEnd]}, expanded[outEnd:]
+}
