@@ -60,8 +60,8 @@ func (s *Store) Commit(batch Batch) error {
 		for _, task := range batch.Done {
 			w.putDoneTask(task)
 		}
-		for _, reading := range batch.ChanceSamples {
-			w.putReading(reading)
+		for _, sample := range batch.ChanceSamples {
+			w.putChanceSample(sample)
 		}
 		for _, change := range batch.Series {
 			w.putSeries(change)
@@ -69,8 +69,8 @@ func (s *Store) Commit(batch Batch) error {
 		for _, change := range batch.Tokens {
 			w.putToken(change)
 		}
-		for _, lesson := range batch.MemoryRows {
-			w.putLesson(lesson)
+		for _, learned := range batch.MemoryRows {
+			w.putMemoryRow(learned)
 		}
 		for _, site := range batch.Sites {
 			w.exec("REPLACE INTO sites VALUES (?, ?)", site.Name, asJSON(&site))
@@ -191,7 +191,7 @@ func (w *writer) putWorker(k *model.Worker, gone bool) {
 		k.ID, k.Site.Name, k.Size.CPUs, k.Size.Memory, k.Size.GPUs, k.Asked, k.Up, k.Expires, k.Released, k.Limit, k.Node, k.Draining)
 }
 
-func (w *writer) putLesson(l model.MemoryRow) {
+func (w *writer) putMemoryRow(l model.MemoryRow) {
 	if l.Value == nil {
 		w.exec("DELETE FROM lessons WHERE topic = ? AND key = ?", l.Table, l.Key)
 		return

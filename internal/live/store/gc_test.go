@@ -74,8 +74,8 @@ func TestALargeJobGoesInSmallCommitsAcrossRestartsAndTheFileShrinks(t *testing.T
 	equal(t, snapshot.Last.Job, 2)
 }
 
-// BenchmarkClearLitter is one turn of a gc. It should not grow with the job.
-func BenchmarkClearLitter(b *testing.B) {
+// BenchmarkDeleteOrphanRows is one turn of a gc. It should not grow with the job.
+func BenchmarkDeleteOrphanRows(b *testing.B) {
 	for name, tasks := range map[string]int{"10k": 10_000, "1M": 1_000_000} {
 		b.Run(name, func(b *testing.B) {
 			s, err := Open(b.Context(), b.TempDir()+"/db")

@@ -11,7 +11,7 @@ import (
 // Snapshot is all that a restart needs. Its size follows the work in hand, not
 // the history.
 type Snapshot struct {
-	Jobs       []Job           // unfinished, by id, with Again, Presumed and Attempts
+	Jobs       []Job           // unfinished, by id, with Requeued, Presumed and Attempts
 	Workers    []*model.Worker // by id; each one's Site has only its name
 	Sites      []spec.Site     // the entries of the sites that Workers are at
 	MemoryRows []model.MemoryRow
@@ -31,7 +31,7 @@ func (s *Store) load(ctx context.Context) (snap Snapshot, err error) {
 	if snap.Last, err = one(ctx, s.db, scanLastIDs, selectLastIDs); err != nil {
 		return snap, err
 	}
-	if snap.MemoryRows, err = all(ctx, s.db, scanLesson, "SELECT topic, key, value FROM lessons"); err != nil {
+	if snap.MemoryRows, err = all(ctx, s.db, scanMemoryRow, "SELECT topic, key, value FROM lessons"); err != nil {
 		return snap, err
 	}
 	if snap.Workers, err = all(ctx, s.db, scanWorker, liveWorkers); err != nil {
@@ -78,7 +78,7 @@ func scanLastIDs(row scanner) (l LastIDs, err error) {
 	return l, err
 }
 
-func scanLesson(row scanner) (l model.MemoryRow, err error) {
+func scanMemoryRow(row scanner) (l model.MemoryRow, err error) {
 	err = row.Scan(&l.Table, &l.Key, (*[]byte)(&l.Value))
 	return l, err
 }

@@ -100,22 +100,22 @@ func (w *writer) putNotices(m NoticeChanges) {
 	for _, site := range m.Reached {
 		w.exec("DELETE FROM notices WHERE job = 0 AND site = ?", site)
 	}
-	for _, l := range m.New {
+	for _, n := range m.New {
 		var job model.JobID
 		var site model.SiteName
 		switch {
-		case l.Job != nil:
-			job = l.Job.ID
-		case l.Series != nil:
-			job = -l.Series.ID // its own id is its first run's. As with a removed job, the row goes after the last try
+		case n.Job != nil:
+			job = n.Job.ID
+		case n.Series != nil:
+			job = -n.Series.ID // its own id is its first run's. As with a removed job, the row goes after the last try
 		default:
-			site = l.Site.Name
+			site = n.Site.Name
 		}
-		w.exec(insertNotice, job, site, l.Kind, l.Occasion, l.To, []byte(l.Dir), asJSON(&l.Notice), l.At)
+		w.exec(insertNotice, job, site, n.Kind, n.Occasion, n.To, []byte(n.Dir), asJSON(&n.Notice), n.At)
 	}
-	for _, l := range m.Tried {
-		w.exec("UPDATE notices SET due = nullif(?, ?), tries = ?, trouble = ? WHERE id = ?", l.Due, model.Never, l.Tries, l.Trouble, l.ID)
-		w.exec("DELETE FROM notices WHERE id = ? AND due IS NULL AND job <> 0 AND job NOT IN (SELECT job FROM submissions)", l.ID)
+	for _, n := range m.Tried {
+		w.exec("UPDATE notices SET due = nullif(?, ?), tries = ?, trouble = ? WHERE id = ?", n.Due, model.Never, n.Tries, n.Trouble, n.ID)
+		w.exec("DELETE FROM notices WHERE id = ? AND due IS NULL AND job <> 0 AND job NOT IN (SELECT job FROM submissions)", n.ID)
 	}
 	if m.Default != nil {
 		w.putDefault(*m.Default)
@@ -130,13 +130,14 @@ const insertNotice = `INSERT INTO notices (id, job, site, kind, occasion, recipi
 
 const selectNotices = "SELECT id, notice, recipient, dir, occasion, due, tries, trouble FROM notices "
 
-func scanNotice(row scanner) (l OutboxEntry, err error) {
+func scanNotice(row scanner) (n OutboxEntry, err error) {
 	var due *model.Time
-	err = row.Scan(&l.ID, asJSON(&l.Notice), &l.To, &l.Dir, &l.Occasion, &due, &l.Tries, &l.Trouble)
-	if l.Due = model.Never; due != nil {
-		l.Due = *due
+	err = row.Scan(&n.ID, asJSON(&n.Notice), &n.To, &n.Dir, &n.Occasion, &due, &n.Tries, &n.Trouble)
+	n.Due = model.Never
+	if due != nil {
+		n.Due = *due
 	}
-	return l, err
+	return n, err
 }
 
 // NextNotice returns the notice that is due first, of those to other recipients than the busy ones.

@@ -12,7 +12,7 @@ type Window struct {
 	Grain    model.Duration
 }
 
-// PastRun is the ended attempts of one job, site and outcome that start and end at the same points of a window.
+// PastRun stands for the ended attempts of one job, site and outcome that start and end at the same points of a window.
 type PastRun struct {
 	Job        model.JobID
 	Site       model.SiteName
@@ -27,13 +27,13 @@ type PastRun struct {
 
 // PastRuns returns what ran in a window, at most limit, the latest first. An attempt
 // that fell between two points is left out, so many short ones yield few rows.
-// The way is through the jobs, which spares every commit an index of attempts by time.
+// The query finds attempts through their jobs, so that commits need not keep an index of attempts by time.
 func (s *Store) PastRuns(ctx context.Context, w Window, limit int) ([]PastRun, error) {
-	return all(ctx, s.db, func(row scanner) (shift PastRun, err error) {
+	return all(ctx, s.db, func(row scanner) (run PastRun, err error) {
 		var command string
-		err = row.Scan(&shift.Job, &shift.Site, &shift.Outcome, &shift.Start, &shift.End, &shift.Task, &shift.Attempts, &shift.CPUs, &shift.Name, &command)
-		shift.Command = unpackCommand(command)
-		return shift, err
+		err = row.Scan(&run.Job, &run.Site, &run.Outcome, &run.Start, &run.End, &run.Task, &run.Attempts, &run.CPUs, &run.Name, &command)
+		run.Command = unpackCommand(command)
+		return run, err
 	}, `SELECT job, site, outcome, first, last, task, n, n * (spec ->> '$.needs.cpus'), name, substr(command, 1, 200) FROM (
 			SELECT job, site, outcome, min(a.started) AS first, max(ended) AS last, min(task) AS task, count(*) AS n
 			FROM jobs AS j CROSS JOIN attempts AS a ON job = j.id
@@ -50,7 +50,8 @@ type Outage struct {
 	Start, End model.Time
 }
 
-// outagesKept is how many of a site's outages stay on record.
+// outagesKept is how many of a site's outages stay on record. It bounds what a site
+// that keeps failing adds to the store, at the cost of its older history.
 const outagesKept = 200
 
 // putOutage opens or closes a site's outage, as its state calls for.
@@ -71,14 +72,14 @@ func (s *Store) Outages(ctx context.Context, w Window) ([]Outage, error) {
 	}, "SELECT site, started, coalesce(ended, ?) AS until FROM outages WHERE started < ? AND until > ? ORDER BY id", model.Never, w.To, w.From)
 }
 
-// ChanceSample is a job's chance of being on time, from one moment until its next reading.
+// ChanceSample is a job's chance of being on time, from one moment until its next sample.
 type ChanceSample struct {
 	Job    model.JobID
 	At     model.Time
 	Chance float64
 }
 
-func (w *writer) putReading(r ChanceSample) {
+func (w *writer) putChanceSample(r ChanceSample) {
 	w.exec("REPLACE INTO readings VALUES (?, ?, ?)", r.Job, r.At, r.Chance)
 }
 

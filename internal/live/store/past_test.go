@@ -21,7 +21,7 @@ func pastStore(t *testing.T) (*Store, func(Batch)) {
 	}
 }
 
-func TestShiftsAreAsManyAsTheWindowHasPoints(t *testing.T) {
+func TestPastRunsAreAsManyAsTheWindowHasPoints(t *testing.T) {
 	s, commit := pastStore(t)
 	job := &model.Job{ID: 1, JobSpec: model.JobSpec{Needs: model.Resources{CPUs: 2}}, State: model.JobRunning}
 	worker := &model.Worker{Site: &model.Site{SiteSpec: model.SiteSpec{Name: "lab"}}}
@@ -32,11 +32,11 @@ func TestShiftsAreAsManyAsTheWindowHasPoints(t *testing.T) {
 		batch.Events = append(batch.Events, model.Event{Job: job, Attempt: a})
 	}
 	commit(batch)
-	shifts, err := s.PastRuns(t.Context(), Window{From: 500, To: 1400, Grain: 100}, 100)
-	if err != nil || len(shifts) != 10 {
-		t.Fatalf("got %d shifts, want one for each of 10 points: %v", len(shifts), err)
+	runs, err := s.PastRuns(t.Context(), Window{From: 500, To: 1400, Grain: 100}, 100)
+	if err != nil || len(runs) != 10 {
+		t.Fatalf("got %d runs, want one for each of 10 points: %v", len(runs), err)
 	}
-	if got := shifts[0]; got.Start != 1395 || got.End != 1405 || got.Attempts != 3 || got.CPUs != 6 || got.Name != "sweep" {
+	if got := runs[0]; got.Start != 1395 || got.End != 1405 || got.Attempts != 3 || got.CPUs != 6 || got.Name != "sweep" {
 		t.Errorf("the latest is %+v", got)
 	}
 }

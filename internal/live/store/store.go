@@ -57,7 +57,7 @@ func open(ctx context.Context, path, synchronous string) (_ *Store, err error) {
 	return &Store{db: db, writer: writer}, nil
 }
 
-// readers bounds the connections, and so the memory, that a crowd of clients takes.
+// readers bounds the connections for reading. More would serve more clients at once, but each takes memory.
 const readers = 8
 
 // createPrivate makes an empty file for its owner alone, if there is none.

@@ -70,17 +70,17 @@ func TestARestartFindsWhatWasCommitted(t *testing.T) {
 		{ID: 21, Job: job, Task: task, Worker: worker, Try: 3, Outcome: model.Ordered},
 	}
 	submission := Submission{Name: "fit", Key: "k", Command: []string{"a b", "", "\xff\n"}, Dir: "/caf\xe9"}
-	lesson := model.MemoryRow{Table: "runs/1", Key: "fit", Value: json.RawMessage(`{"n":1}`)}
+	learned := model.MemoryRow{Table: "runs/1", Key: "fit", Value: json.RawMessage(`{"n":1}`)}
 
 	batch := accept(job, submission)
 	batch.Accepted[0].Sweep = spec.Sweep{Columns: []string{"n"}, Rows: [][]string{{"é"}}}
 	batch.Sites = []spec.Site{site, {SiteSpec: model.SiteSpec{Name: "idle"}}}
-	batch.MemoryRows = []model.MemoryRow{lesson, {Table: "runs/1", Key: "old", Value: lesson.Value}, {Table: "runs/1", Key: "old"}}
+	batch.MemoryRows = []model.MemoryRow{learned, {Table: "runs/1", Key: "old", Value: learned.Value}, {Table: "runs/1", Key: "old"}}
 	batch.Events = append(batch.Events,
 		model.Event{Kind: model.WorkerChanged, Worker: worker},
 		model.Event{Kind: model.TaskChanged, Job: job, Task: job.Requeued[0]},
 		attemptEvent(job.Attempts[0]), attemptEvent(job.Attempts[1]),
-		// These leave no row behind, but the ids of the first two are spent.
+		// These leave no row behind, but the ids of the first two are used.
 		attemptEvent(&model.Attempt{ID: 22, Job: job, Task: task, Outcome: model.Withdrawn}),
 		model.Event{Kind: model.WorkerEnded, Worker: &model.Worker{ID: 23}},
 		model.Event{Kind: model.JobRefused, Job: &model.Job{ID: 24, State: model.JobRejected}})
@@ -96,7 +96,7 @@ func TestARestartFindsWhatWasCommitted(t *testing.T) {
 	check(t, err)
 	equal(t, got, Snapshot{
 		Jobs: []Job{{job, submission}}, Workers: []*model.Worker{worker}, Sites: []spec.Site{site},
-		MemoryRows: []model.MemoryRow{lesson}, Last: LastIDs{Job: 8, Attempt: 22, Worker: 23},
+		MemoryRows: []model.MemoryRow{learned}, Last: LastIDs{Job: 8, Attempt: 22, Worker: 23},
 	})
 	if copies := got.Jobs[0].Attempts; copies[0].Task != copies[1].Task {
 		t.Error("two attempts of one task do not share it")
