@@ -49,7 +49,7 @@ func TestTheUpgradeTellsASeriesTokenFromALaterOneOfItsName(t *testing.T) {
 	series, err := mustOpen(t, path).AllSeries(t.Context())
 	check(t, err)
 	for i, token := range tokens {
-		equal(t, series[i].SeriesProgress, SeriesProgress{Through: 7, Token: &token, Revoked: token == "replaced"})
+		equal(t, series[i].SeriesProgress, SeriesProgress{Through: 7, Token: token, Revoked: token == "replaced"})
 	}
 }
 
