@@ -22,7 +22,7 @@ type contact struct {
 	*site
 	link   *link
 	misses int
-	news   chan driver.Contact // for the watch on a distant site
+	news   chan driver.Reachability // for the watch on a distant site
 }
 
 func (l *link) contact(name model.SiteName) *contact {
@@ -30,7 +30,7 @@ func (l *link) contact(name model.SiteName) *contact {
 		return l.contacts[i]
 	}
 	s := l.sites[slices.IndexFunc(l.sites, func(s *site) bool { return s.name == name })]
-	c := &contact{site: s, link: l, news: make(chan driver.Contact)}
+	c := &contact{site: s, link: l, news: make(chan driver.Reachability)}
 	l.contacts = append(l.contacts, c)
 	return c
 }
@@ -46,9 +46,9 @@ func (c *contact) beat() {
 	awaited := slices.ContainsFunc(c.link.lines, func(l *line) bool {
 		return l.contact == c && (l.wasUp || l.inherited) && !l.gone && !l.released
 	})
-	news := driver.Contact{Has: c.supply()}
+	news := driver.Reachability{Supply: c.supply()}
 	if c.cut > 0 {
-		news = driver.Contact{Trouble: errCut}
+		news = driver.Reachability{Err: errCut}
 	}
 	switch {
 	case awaited && c.cut == 0:
@@ -91,7 +91,7 @@ func (d nearDriver) Capacity(context.Context) (model.Supply, error) { return d.c
 
 type distantDriver struct{ nearDriver }
 
-func (d distantDriver) Watch(ctx context.Context, tell func(driver.Contact)) {
+func (d distantDriver) Watch(ctx context.Context, tell func(driver.Reachability)) {
 	for {
 		select {
 		case news := <-d.contact.news:

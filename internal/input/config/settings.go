@@ -3,7 +3,6 @@ package config
 import (
 	"github.com/duly-scheduler/duly/internal/input/textfile"
 	"github.com/duly-scheduler/duly/internal/input/tomlfile"
-	"github.com/duly-scheduler/duly/internal/input/value"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 )
@@ -90,9 +89,6 @@ type Retention struct {
 	Checkpoints *model.Duration // of tasks that failed or were cancelled
 	Remote      *model.Duration // what duly has left at the sites
 }
-
-// ParseAge reads a length of time, which may be 0.
-func ParseAge(s string) (model.Duration, error) { return value.ParseDurationOrZero(s) }
 
 // readRetention refuses 0, since many programs read it as "for ever" and duly would remove everything at once.
 func readRetention(v tomlfile.Value) (*model.Duration, error) {

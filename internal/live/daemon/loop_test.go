@@ -49,7 +49,7 @@ func TestTheNextDaemonReleasesAWorkerThatWasWrittenOff(t *testing.T) {
 // connecting is a distant site whose first answer has yet to come.
 type connecting struct{ driver.Driver }
 
-func (connecting) Watch(context.Context, func(driver.Contact)) {}
+func (connecting) Watch(context.Context, func(driver.Reachability)) {}
 
 func TestARestartDoesNotSilenceASiteThatHasARunner(t *testing.T) {
 	r := newRig(t)

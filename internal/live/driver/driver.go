@@ -41,10 +41,10 @@ type Imager interface {
 	InImage(image string) Driver
 }
 
-// Hindered is a Driver that knows why its workers wait.
-type Hindered interface {
-	// Hindrance words one such reason for the user, or is empty. It never waits.
-	Hindrance() string
+// WaitExplainer is a Driver that knows why its workers wait.
+type WaitExplainer interface {
+	// WaitReason returns one such reason, worded for the user, or "". It never waits.
+	WaitReason() string
 }
 
 // State is where a worker is in its life.
@@ -65,7 +65,7 @@ type Status struct {
 	Node    model.NodeName `cbor:"node"`    // of an allocation
 
 	// Of one that is up:
-	Hindrance string `cbor:"hindrance"` // why its tasks wait, if its runner cannot say so itself; worded for the user
+	WaitReason string `cbor:"hindrance"` // why its tasks wait, if its runner cannot say so itself; worded for the user
 
 	// Of one that is gone:
 	Expired bool        `cbor:"expired"` // its time limit ended it

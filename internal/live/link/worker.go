@@ -80,7 +80,7 @@ func newWorker(l *Link, at *site, of *model.Worker) *worker {
 
 // handleStatus takes in an observation. The caller holds Link.mu.
 func (w *worker) handleStatus(status driver.Status) {
-	w.observedHindrance = status.Hindrance
+	w.observedHindrance = status.WaitReason
 	switch {
 	case status.State == driver.Gone:
 		delete(w.site.watched, w.id)

@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/duly-scheduler/duly/internal/live/backoff"
 	"github.com/duly-scheduler/duly/internal/live/runner/proc"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -114,7 +115,8 @@ const killEvery = 5 * time.Millisecond
 // Kill ends a spool's runner if it lives, and every process that its attempts
 // have left. It returns nil only when none of them is alive.
 func Kill(ctx context.Context, dir spool.Dir) error {
-	for delay := killEvery; ; delay = min(2*delay, time.Second) {
+	retry := backoff.Backoff{First: killEvery, Max: time.Second}
+	for {
 		_, alive, err := Alive(dir)
 		if err != nil {
 			return err
@@ -129,9 +131,7 @@ func Kill(ctx context.Context, dir spool.Dir) error {
 			return nil
 		}
 		signalAll(targets, syscall.SIGKILL)
-		select {
-		case <-time.After(delay):
-		case <-ctx.Done():
+		if !retry.Wait(ctx) {
 			return fmt.Errorf("processes %v are still alive: %w", targets, ctx.Err())
 		}
 	}

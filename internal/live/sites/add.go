@@ -85,7 +85,7 @@ func (m *Manager) recordPass(name model.SiteName, trial Trial) {
 		// The watch is restarted, since it may be in a long pause between tries.
 		site.contact.stopWatching()
 		m.watchSitesInForce()
-		m.recordContact(site, driver.Contact{Has: trial.Has})
+		m.recordContact(site, driver.Reachability{Supply: trial.Has})
 	}
 	m.deps.Loop.Step(core.Passed{Site: name})
 }

@@ -80,7 +80,7 @@ func (m *Manager) CheckRunnable(job *model.JobSpec) error {
 	var unknown error
 	for _, site := range m.specs {
 		if c := m.opened[site.Name].contact; c.capacityUnknown() && allows(job, site.Name) {
-			unknown = errors.Join(unknown, fmt.Errorf("site %s has never said what it has: %w", site.Name, c.Trouble))
+			unknown = errors.Join(unknown, fmt.Errorf("site %s has never said what it has: %w", site.Name, c.Err))
 		}
 	}
 	if unknown != nil && len(job.Sites) == 1 {

@@ -129,7 +129,7 @@ func (m *Manager) load() error {
 // capacity never waits for a distant site, but returns what that last said.
 func (s Opened) capacity() (model.Supply, error) {
 	if s.contact != nil {
-		return s.contact.Has, nil
+		return s.contact.Supply, nil
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), capacityTimeout)
 	defer cancel()

@@ -22,7 +22,7 @@ var errConnecting = errors.New("duly is still connecting")
 // contact is what is known of a distant site. The loop never waits for such a
 // site. A goroutine watches it, and reports each change to the loop.
 type contact struct {
-	driver.Contact // Has is the last capacity that was found, perhaps by an earlier daemon.
+	driver.Reachability // Supply is the last capacity that was found, perhaps by an earlier daemon.
 
 	opened     time.Time
 	firstTried chan struct{}      // is closed when the first try has ended
@@ -31,9 +31,9 @@ type contact struct {
 
 func (m *Manager) newContact(name model.SiteName) *contact {
 	c := &contact{opened: time.Now(), firstTried: make(chan struct{})}
-	c.Trouble = errConnecting
+	c.Err = errConnecting
 	if text, err := os.ReadFile(m.capacityFile(name)); err == nil {
-		_ = json.Unmarshal(text, &c.Has) // It is only a guess until the site answers.
+		_ = json.Unmarshal(text, &c.Supply) // It is only a guess until the site answers.
 	}
 	return c
 }
@@ -43,12 +43,12 @@ func (c *contact) trouble() error {
 	if c == nil {
 		return nil
 	}
-	return c.Trouble
+	return c.Err
 }
 
 func (c *contact) connecting() bool { return errors.Is(c.trouble(), errConnecting) }
 
-func (c *contact) capacityUnknown() bool { return c != nil && c.Has.CPUs == 0 }
+func (c *contact) capacityUnknown() bool { return c != nil && c.Supply.CPUs == 0 }
 
 func (c *contact) stopWatching() {
 	if c != nil && c.cancel != nil {
@@ -85,7 +85,7 @@ func (m *Manager) watchSitesInForce() {
 
 func (m *Manager) watch(ctx context.Context, site Opened) {
 	var last string
-	site.Driver.(driver.Distant).Watch(ctx, func(result driver.Contact) {
+	site.Driver.(driver.Watcher).Watch(ctx, func(result driver.Reachability) {
 		text := fmt.Sprint(result)
 		if text == last {
 			return
@@ -100,7 +100,7 @@ func (m *Manager) watch(ctx context.Context, site Opened) {
 }
 
 // recordContact passes on how a try to reach a site went.
-func (m *Manager) recordContact(site Opened, result driver.Contact) {
+func (m *Manager) recordContact(site Opened, result driver.Reachability) {
 	c, name := site.contact, site.Entry.Name
 	inForce := m.specInForce(name)
 	if inForce == nil || m.opened[name].contact != c {
@@ -109,17 +109,17 @@ func (m *Manager) recordContact(site Opened, result driver.Contact) {
 	if c.connecting() {
 		close(c.firstTried)
 	}
-	c.Trouble = result.Trouble
-	m.deps.Notifier.SiteTried(inForce, result.Trouble)
-	if result.Trouble != nil {
-		m.deps.Log.Warn("cannot use a site", "site", name, "error", result.Trouble)
+	c.Err = result.Err
+	m.deps.Notifier.SiteTried(inForce, result.Err)
+	if result.Err != nil {
+		m.deps.Log.Warn("cannot use a site", "site", name, "error", result.Err)
 		m.deps.Loop.Step(core.Unreachable{Site: name}, m.offline())
 		return
 	}
-	if result.Has != c.Has {
-		c.Has = result.Has
-		m.saveCapacity(name, c.Has)
-		*inForce = site.specWith(c.Has)
+	if result.Supply != c.Supply {
+		c.Supply = result.Supply
+		m.saveCapacity(name, c.Supply)
+		*inForce = site.specWith(c.Supply)
 		m.deps.Loop.Step(m.CoreInputs()...)
 	}
 	m.deps.Loop.Step(core.Reachable{Site: name}, m.offline())

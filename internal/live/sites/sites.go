@@ -129,7 +129,7 @@ func (m *Manager) open(entry spec.Site) (Opened, error) {
 		return Opened{}, fmt.Errorf("site %s: %w", entry.Name, err)
 	}
 	site := Opened{Entry: entry, Driver: opened}
-	if _, distant := opened.(driver.Distant); distant {
+	if _, distant := opened.(driver.Watcher); distant {
 		site.contact = m.newContact(entry.Name)
 	}
 	return site, nil

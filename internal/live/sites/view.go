@@ -60,8 +60,8 @@ func (m *Manager) hindrance(site Opened) string {
 		return trouble.Error()
 	}
 	var queued string
-	if hindered, ok := site.Driver.(driver.Hindered); ok {
-		queued = hindered.Hindrance()
+	if explainer, ok := site.Driver.(driver.WaitExplainer); ok {
+		queued = explainer.WaitReason()
 	}
 	return cmp.Or(queued, m.deps.Link.Hindrance(site.Entry.Name))
 }

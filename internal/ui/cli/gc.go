@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/duly-scheduler/duly/internal/input/config"
+	"github.com/duly-scheduler/duly/internal/input/value"
 	"github.com/duly-scheduler/duly/internal/live/gc"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/text"
@@ -36,7 +36,7 @@ what was learned, the score, and what --key and --only-new remember.`,
 }
 
 func parseAge(text string) (*float64, error) {
-	age, err := config.ParseAge(text)
+	age, err := value.ParseDurationOrZero(text)
 	return new(age.Seconds()), err
 }
 

@@ -52,9 +52,9 @@ type Driver struct {
 }
 
 var _ interface {
-	driver.Distant
+	driver.Watcher
 	driver.Imager
-	driver.Hindered
+	driver.WaitExplainer
 } = (*Driver)(nil)
 
 // Driver returns a site's driver. It reads no kubeconfig, and does not connect.
@@ -96,7 +96,7 @@ func (d *Driver) InImage(image string) driver.Driver {
 }
 
 // Watch polls the API server, so that the daemon never waits for one that is slow or down.
-func (d *Driver) Watch(ctx context.Context, tell func(driver.Contact)) {
+func (d *Driver) Watch(ctx context.Context, tell func(driver.Reachability)) {
 	d.recheck.Poll(ctx, d, maxRetryDelay, tell)
 }
 

@@ -108,12 +108,12 @@ func TestLostNode(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	var statuses map[model.WorkerID]driver.Status
-	for (statuses[1].State != driver.Gone || d.Hindrance() == "") && backoff.Sleep(ctx, 10*time.Millisecond) {
+	for (statuses[1].State != driver.Gone || d.WaitReason() == "") && backoff.Sleep(ctx, 10*time.Millisecond) {
 		statuses, err = d.Observe(ctx, []model.WorkerID{1, 2})
 		check(t, err)
 	}
-	if !strings.Contains(statuses[1].Why, "node n has stopped answering") || statuses[2].State != driver.Unknown || !strings.Contains(d.Hindrance(), "pod p2 does not answer") {
-		t.Errorf("the workers are %+v, and wait since %q", statuses, d.Hindrance())
+	if !strings.Contains(statuses[1].Why, "node n has stopped answering") || statuses[2].State != driver.Unknown || !strings.Contains(d.WaitReason(), "pod p2 does not answer") {
+		t.Errorf("the workers are %+v, and wait since %q", statuses, d.WaitReason())
 	}
 }
 

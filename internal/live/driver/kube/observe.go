@@ -34,8 +34,8 @@ func (d *Driver) Observe(ctx context.Context, ids []model.WorkerID) (map[model.W
 	return statuses, err
 }
 
-// Hindrance says why the oldest of the site's workers that wait has not started.
-func (d *Driver) Hindrance() string {
+// WaitReason says why the oldest of the site's workers that wait has not started.
+func (d *Driver) WaitReason() string {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, id := range slices.Sorted(maps.Keys(d.workers)) {

@@ -25,7 +25,7 @@ type Driver struct {
 	observeFailed atomic.Bool
 }
 
-var _ driver.Distant = (*Driver)(nil)
+var _ driver.Watcher = (*Driver)(nil)
 
 // Driver returns the driver of one of the host's sites. It does not dial.
 func (h *Host) Driver(place Place) *Driver {
@@ -143,14 +143,14 @@ func (d *Driver) Spool(ctx context.Context, id model.WorkerID) (spool.Spool, err
 }
 
 // Watch keeps a stream to the site open. It reports no error for a stream that it can replace at once.
-func (d *Driver) Watch(ctx context.Context, tell func(driver.Contact)) {
+func (d *Driver) Watch(ctx context.Context, tell func(driver.Reachability)) {
 	retry := newRedialBackoff()
 	for ctx.Err() == nil {
 		s, has, err := d.capacity(ctx)
 		if ctx.Err() != nil {
 			return
 		}
-		tell(driver.Contact{Has: has, Trouble: err})
+		tell(driver.Reachability{Supply: has, Err: err})
 		switch {
 		case err == nil:
 			retry.Reset()

@@ -145,7 +145,7 @@ func play(t *testing.T, test func(*testing.T, *farHost, *Driver)) {
 func TestTimesAreOnOurClock(t *testing.T) {
 	play(t, func(t *testing.T, h *farHost, d *Driver) {
 		h.skew = 3 * time.Hour
-		go d.Watch(t.Context(), func(driver.Contact) {})
+		go d.Watch(t.Context(), func(driver.Reachability) {})
 		s := spoolOf(t, d)
 		for range 2 {
 			there := model.Time(h.now().UnixMilli())
@@ -205,7 +205,7 @@ func TestDialsBackOff(t *testing.T) {
 		play(t, func(t *testing.T, h *farHost, d *Driver) {
 			h.failure = c.failure
 			var told error
-			go d.Watch(t.Context(), func(news driver.Contact) { h.set(func() { told = news.Trouble }) })
+			go d.Watch(t.Context(), func(news driver.Reachability) { h.set(func() { told = news.Err }) })
 			time.Sleep(10 * time.Minute)
 			h.set(func() {
 				if h.dials < c.least || h.dials > c.most || !errors.Is(told, c.failure) {

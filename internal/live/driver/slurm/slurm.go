@@ -41,7 +41,7 @@ type Driver struct {
 	queue queue
 }
 
-var _ driver.Distant = (*Driver)(nil)
+var _ driver.Watcher = (*Driver)(nil)
 
 // New returns a driver, or says what is wrong with the site's entry. It does not call Slurm.
 func New(config Config) (*Driver, error) {
@@ -120,6 +120,6 @@ func (d *Driver) cancel(ctx context.Context, id model.WorkerID, asked request) e
 }
 
 // Watch polls the controller, so that the daemon never waits for one that is slow or down.
-func (d *Driver) Watch(ctx context.Context, tell func(driver.Contact)) {
+func (d *Driver) Watch(ctx context.Context, tell func(driver.Reachability)) {
 	d.recheck.Poll(ctx, d, maxQueryInterval, tell)
 }

@@ -9,26 +9,26 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
-// Distant is a Driver whose site may be out of reach, so that nobody should
-// wait for it to say what it has.
-type Distant interface {
+// Watcher is a Driver whose site may be slow or unreachable. The daemon never waits
+// for its Capacity, and learns of the site through Watch instead.
+type Watcher interface {
 	Driver
-	// Watch keeps in touch with the site until ctx ends. It tells how the first
-	// try went and every change after that, and may repeat itself.
-	Watch(ctx context.Context, tell func(Contact))
+	// Watch checks the site until ctx ends. It reports the first result and
+	// every change after that, and may repeat a result.
+	Watch(ctx context.Context, tell func(Reachability))
 }
 
-// ErrNeedsPerson matches a Trouble that lasts until somebody acts, as by logging in.
+// ErrNeedsPerson matches an error that lasts until somebody acts, as by logging in.
 var ErrNeedsPerson = errors.New("the site needs a person")
 
 // ErrOffline matches the error of a driver that cannot reach its site because
 // this machine has no network. The site itself is not to blame.
 var ErrOffline = errors.New("this machine has no network")
 
-// Contact is how a try to reach a site went.
-type Contact struct {
-	Has     model.Supply // its capacity, if there was no trouble
-	Trouble error        // worded for the user, with what would help
+// Reachability is the result of one check of a site.
+type Reachability struct {
+	Supply model.Supply // its capacity, if Err is nil
+	Err    error        // worded for the user, with what would help
 }
 
 // Recheck tells a Watch that some call has failed, so that it should check the site again.
@@ -51,14 +51,14 @@ const pollInterval = time.Hour
 
 // Poll implements Watch by asking for the site's capacity: on request, every
 // hour, and after an error with delays that double up to maxDelay.
-func (r Recheck) Poll(ctx context.Context, site Driver, maxDelay time.Duration, tell func(Contact)) {
+func (r Recheck) Poll(ctx context.Context, site Driver, maxDelay time.Duration, tell func(Reachability)) {
 	retry := backoff.Backoff{First: time.Second, Max: maxDelay}
 	for {
 		has, err := site.Capacity(ctx)
 		if ctx.Err() != nil {
 			return
 		}
-		tell(Contact{Has: has, Trouble: err})
+		tell(Reachability{Supply: has, Err: err})
 		if err != nil {
 			if !retry.Wait(ctx) {
 				return
@@ -72,15 +72,5 @@ func (r Recheck) Poll(ctx context.Context, site Driver, maxDelay time.Duration, 
 		case <-ctx.Done():
 			return
 		}
-	}
-}
-
-// Pause reports whether d passed before ctx ended.
-func Pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }
