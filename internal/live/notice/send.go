@@ -22,17 +22,17 @@ type Message struct {
 	Variables []string // NAME=VALUE, for a command
 }
 
-// patience is how long a recipient has to take a message.
-const patience = 30 * time.Second
+// sendTimeout bounds one try. Less would cut off slow recipients, and more would let one that hangs delay its later notices.
+const sendTimeout = 30 * time.Second
 
 // Send makes one try. Its error is fit to be shown: it holds neither the
 // command nor the URL.
 func Send(ctx context.Context, address Address, m Message) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("it took more than %v", patience))
+	ctx, cancel := context.WithTimeoutCause(ctx, sendTimeout, fmt.Errorf("it took more than %v", sendTimeout))
 	defer cancel()
-	send, what := run, "command"
+	send, what := runCommand, "command"
 	if address.To.IsWebhook() {
-		send, what = post, "webhook"
+		send, what = postWebhook, "webhook"
 	}
 	err := send(ctx, address, m)
 	if err == nil {

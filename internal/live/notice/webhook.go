@@ -12,7 +12,7 @@ import (
 // client follows no redirect, which would turn the POST into a GET and count a lost notice as delivered.
 var client = http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
-func post(ctx context.Context, address Address, m Message) error {
+func postWebhook(ctx context.Context, address Address, m Message) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, string(address.To), bytes.NewReader(m.JSON))
 	if err != nil {
 		return withoutURL(err)
