@@ -29,7 +29,8 @@ func (r *rig) collect(age *model.Duration) gc.Result {
 	for lived := true; ; {
 		select {
 		case request := <-r.d.requests:
-			if lived = lived && r.turn(request); !lived {
+			lived = lived && r.turn(request)
+			if !lived {
 				request.done <- loop.ErrStopped
 			}
 		case err := <-done:
@@ -112,7 +113,8 @@ func TestAJobCanBeRetriedAfterGCRemovedItsParent(t *testing.T) {
 	}
 	r.do(r.cancel(2))
 	r.await(2, model.JobCancelled)
-	if r.gc(model.Hour); r.kept(1) {
+	r.gc(model.Hour)
+	if r.kept(1) {
 		t.Error("the parent is still kept")
 	}
 	r.do(func(d *Daemon) error {

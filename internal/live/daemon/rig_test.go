@@ -81,7 +81,8 @@ func (r *rig) clock() time.Time {
 
 // drawPower marks a step at which the daemon may die.
 func (r *rig) drawPower() {
-	if r.steps++; r.steps == r.crashAt {
+	r.steps++
+	if r.steps == r.crashAt {
 		panic(powerCut{})
 	}
 }

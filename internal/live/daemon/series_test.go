@@ -268,7 +268,8 @@ func TestSeriesWarnsOnceOfARunThatCannotBeBooked(t *testing.T) {
 
 		var got []spec.Recipient
 		r.deliver = func(_ context.Context, address notice.Address, n store.Notice) error {
-			if got = append(got, address.To); n.Kind != spec.NoticeAtRisk || n.Series.ID != 1 || !strings.Contains(n.Series.Trouble, "sites.toml") {
+			got = append(got, address.To)
+			if n.Kind != spec.NoticeAtRisk || n.Series.ID != 1 || !strings.Contains(n.Series.Trouble, "sites.toml") {
 				t.Errorf("the notice is %+v, of %+v", n, n.Series)
 			}
 			return nil
