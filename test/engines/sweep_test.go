@@ -103,7 +103,16 @@ func (h *sshHost) taskFolders() int {
 // reach waits until each site has a task at a gate.
 func (s *fileSweep) reach(half string) {
 	s.Helper()
-	until(s, "all sites wait to run the "+half+" half", func() bool { return len(found(s.gates+"/"+half+".*")) == 4 })
+	var waiting []string
+	defer func() {
+		if len(waiting) != 4 {
+			s.Logf("tasks wait at %q\n%s%s%s", waiting, s.duly("why", s.name), s.duly("site", "ls"), s.duly("show", s.name, "--all"))
+		}
+	}()
+	until(s, "all sites wait to run the "+half+" half", func() bool {
+		waiting = found(s.gates + "/" + half + ".*")
+		return len(waiting) == 4
+	})
 }
 
 func (s *fileSweep) pass(half string) { must(s, os.WriteFile(s.gates+"/"+half, nil, 0o600)) }

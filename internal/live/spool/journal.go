@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/duly-scheduler/duly/internal/live/durable"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
@@ -127,19 +128,11 @@ func (j *Journal) Flush() error {
 func (j *Journal) sync() error {
 	err := j.file.Sync()
 	if !j.namesSynced {
-		err = errors.Join(err, syncFolder(string(j.dir)), syncFolder(filepath.Dir(string(j.dir))))
+		err = errors.Join(err, durable.SyncFolder(string(j.dir)), durable.SyncFolder(filepath.Dir(string(j.dir))))
 	}
 	j.unsynced = err != nil
 	j.namesSynced = err == nil
 	return err
-}
-
-func syncFolder(path string) error {
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
 }
 
 // rewrite puts a journal with only what still matters in the old one's place.

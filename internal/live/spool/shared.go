@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/duly-scheduler/duly/internal/live/durable"
 	"golang.org/x/sys/unix"
 )
 
@@ -95,12 +96,7 @@ func (t *mailFolder) put(line []byte) error {
 	defer t.mu.Unlock()
 	t.last = max(t.last+1, time.Now().UnixNano())
 	name := fmt.Sprintf("%020d", t.last)
-	draft := filepath.Join(t.folder, draftPrefix+name)
-	err := os.WriteFile(draft, append(line, '\n'), 0o600)
-	if err == nil {
-		return os.Rename(draft, filepath.Join(t.folder, name))
-	}
-	return errors.Join(err, os.RemoveAll(draft))
+	return durable.ReplaceUnsynced(filepath.Join(t.folder, name), append(line, '\n'))
 }
 
 // empty stops at the first trouble and reports none, since a file server's

@@ -13,6 +13,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/duly-scheduler/duly/internal/live/durable"
 	"github.com/duly-scheduler/duly/internal/live/runner"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -34,11 +35,10 @@ type request struct {
 
 func (r request) write(dir spool.Dir) error {
 	text, err := json.Marshal(r)
-	draft := dir.File(requestFile + ".new")
-	if err = errors.Join(err, os.WriteFile(draft, text, 0o600)); err != nil {
+	if err != nil {
 		return err
 	}
-	return os.Rename(draft, dir.File(requestFile))
+	return durable.ReplaceUnsynced(dir.File(requestFile), text)
 }
 
 func readRequest(dir spool.Dir) (r request, err error) {
