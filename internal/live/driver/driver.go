@@ -27,7 +27,7 @@ type Driver interface {
 	// Spool reaches the spool of a worker that is up or gone. The error is
 	// fs.ErrNotExist if there is none and never will be.
 	Spool(ctx context.Context, id model.WorkerID) (spool.Spool, error)
-	// Files carries a request to the files.Depot whose folders the worker that it
+	// Files carries a request to the files.SiteDir whose folders the worker that it
 	// names can work in. It may be asked before that worker is up, and after it is released.
 	Files(ctx context.Context, request files.Request) (files.Answer, error)
 	// Release ends a worker and all that it runs, and removes its spool. It is

@@ -73,7 +73,7 @@ type Order struct {
 type Saving struct {
 	Cue      model.SaveTrigger `json:"cue"`
 	Patience model.Duration    `json:"patience"`        // for a save that was asked for
-	Shelf    string            `json:"shelf,omitempty"` // a files.Shelf
+	Shelf    string            `json:"shelf,omitempty"` // a files.SavedCheckpoints
 }
 
 // Saves reports whether the order's task makes checkpoints.
