@@ -44,14 +44,14 @@ func (c *Core) awaitParents(job *model.Job) {
 	for _, parent := range job.Parents {
 		c.children[parent.ID] = append(c.children[parent.ID], job)
 	}
-	if slices.ContainsFunc(job.After, func(id model.JobID) bool { return c.undone[id] }) {
-		c.end(job, model.JobCancelled)
+	if slices.ContainsFunc(job.After, func(id model.JobID) bool { return c.notDone[id] }) {
+		c.endJob(job, model.JobCancelled)
 	}
 }
 
-// release frees the jobs that waited for one that is done, and cancels those
+// releaseChildren frees the jobs that waited for one that is done, and cancels those
 // that waited for one that never will be.
-func (c *Core) release(parent *model.Job) {
+func (c *Core) releaseChildren(parent *model.Job) {
 	children := c.children[parent.ID]
 	delete(c.children, parent.ID)
 	for _, child := range children {
@@ -59,7 +59,7 @@ func (c *Core) release(parent *model.Job) {
 		if parent.State == model.JobDone {
 			c.offer(child)
 		} else {
-			c.end(child, model.JobCancelled)
+			c.endJob(child, model.JobCancelled)
 		}
 	}
 }

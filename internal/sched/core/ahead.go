@@ -10,15 +10,15 @@ import (
 // queues orders ahead at a worker, which starts them as room comes free.
 //
 // The planner stays in charge. An order ahead holds no capacity, so whenever an
-// attempt ends the planner sees a free seat and chooses as it always does. If
-// it chooses the same job, the oldest order ahead gets the seat and the queue
+// attempt ends the planner sees free capacity and chooses as it always does. If
+// it chooses the same job, the oldest order ahead gets that capacity and the queue
 // is topped up. If not, the queue is withdrawn. A wrong guess thus delays other
 // work by a few round trips at most.
 const (
-	shortTask    = 20  // round trips; a longer task loses under 5% by waiting for its order
-	tripsAhead   = 3   // round trips' worth of work is queued
-	mostAhead    = 256 // orders at one worker
-	aheadTimeout = model.Second
+	shortTask    = 20           // round trips; a longer task loses under 5% by waiting for its order
+	tripsAhead   = 3            // round trips' worth of work is queued; more hides longer delays, and costs more on a wrong guess
+	mostAhead    = 256          // orders at one worker, which bounds what a withdrawal has to undo
+	aheadTimeout = model.Second // the least that an order may wait at its worker before it is withdrawn
 )
 
 func (in RoundTrip) apply(c *Core) {
@@ -27,7 +27,7 @@ func (in RoundTrip) apply(c *Core) {
 	}
 }
 
-// orderedAhead returns the job's oldest order ahead that could be seated at the site.
+// orderedAhead returns the job's oldest order ahead that could be given capacity at the site.
 func orderedAhead(job *model.Job, site *model.Site) *model.Attempt {
 	for _, w := range site.Workers {
 		if w.RoundTrip == 0 || !w.Free.Covers(job.Needs) {
@@ -42,17 +42,20 @@ func orderedAhead(job *model.Job, site *model.Site) *model.Attempt {
 	return nil
 }
 
-func (c *Core) tendOrdersAhead(w *model.Worker, chosen *model.Attempt) {
-	free, seats, queued := w.Free, 0, 0
+// updateOrdersAhead withdraws the orders ahead that the planner has passed over at a worker, and
+// queues more for the job that it chose. Chosen is the last attempt that it started there, or nil.
+func (c *Core) updateOrdersAhead(w *model.Worker, chosen *model.Attempt) {
+	free := w.Free
+	holding, queued := 0, 0
 	for _, a := range w.Attempts {
 		passedOver := chosen == nil && a.Job.Waiting() > 0 && free.Covers(a.Job.Needs) || chosen != nil && chosen.Job != a.Job
 		switch {
 		case a.HoldsCapacity:
 			if !passedOver {
-				seats++
+				holding++
 			}
 		case a.Started():
-			c.seat(a) // it runs, whatever the planner wanted
+			c.giveCapacity(a) // it runs, whatever the planner wanted
 		case passedOver:
 			c.withdraw(a)
 		case a.Intent == "":
@@ -60,18 +63,18 @@ func (c *Core) tendOrdersAhead(w *model.Worker, chosen *model.Attempt) {
 		}
 	}
 	if chosen != nil {
-		c.topUp(chosen, seats, queued)
+		c.topUp(chosen, holding, queued)
 	}
 }
 
-// topUp orders more tasks like the chosen one, for a job with so many seats at its worker.
-func (c *Core) topUp(chosen *model.Attempt, seats, queued int) {
+// topUp orders more tasks like the chosen one, for a job of which so many attempts hold capacity at its worker.
+func (c *Core) topUp(chosen *model.Attempt, holding, queued int) {
 	job, w := chosen.Job, chosen.Worker
 	trips := max(job.Recent.Or(math.Inf(1)), 1) / float64(w.RoundTrip)
 	if trips > shortTask || job.Split != nil || mayBeBroken(job, w) || job.Suspects > 0 || w.Isolated || isolating(w.Site) {
 		return
 	}
-	for want := min(seats*int(math.Ceil(tripsAhead/trips)), mostAhead); queued < want && job.Ready(c.env.Now) && !job.Avoids(w.Place()); queued++ {
+	for want := min(holding*int(math.Ceil(tripsAhead/trips)), mostAhead); queued < want && job.Ready(c.env.Now) && !job.Avoids(w.Place()); queued++ {
 		a := c.newAttempt(job, draw(job, w), w, chosen.Length)
 		// Stuck behind a task that turned out long, it is better off elsewhere.
 		c.setTimer(timer{at: c.env.Now.Add(aheadTimeout + 2*shortTask*w.RoundTrip), kind: orderStale, attempt: a})

@@ -15,7 +15,7 @@ func (c *Core) allocationFor(job *model.Job, site *model.Site, length model.Dura
 	// One that is queued serves a single job, so that it can be cancelled with that job.
 	for _, w := range site.Workers {
 		own := w.Queued() && len(w.Attempts) > 0 && w.Attempts[0].Job == job
-		if own && w.HasRoomFor(job) && c.covers(w, job) && (!job.NeedsNewAllocation() || w.Limit >= c.policy.Allocations.LeastTimeLimit(job, site)) {
+		if own && w.HasRoomFor(job) && c.excludesBadNodes(w, job) && (!job.NeedsNewAllocation() || w.Limit >= c.policy.Allocations.LeastTimeLimit(job, site)) {
 			return w
 		}
 	}
@@ -24,7 +24,7 @@ func (c *Core) allocationFor(job *model.Job, site *model.Site, length model.Dura
 
 // newAllocation asks for one that holds up to so many of the job's tasks, or returns nil if the site can have no more yet.
 func (c *Core) newAllocation(job *model.Job, site *model.Site, length model.Duration, mostTasks int) *model.Worker {
-	if c.rests[site].until > c.env.Now {
+	if c.backoffs[site].until > c.env.Now {
 		return nil
 	}
 	share := site.Capacity
@@ -40,7 +40,8 @@ func (c *Core) newAllocation(job *model.Job, site *model.Site, length model.Dura
 		return nil
 	}
 	w := c.getWorker(site, job.Needs.Times(tasks), c.policy.Allocations.TimeLimit(job, site, length))
-	w.Exclude, w.Image = c.badNodes(job, site), job.Image
+	w.Exclude = c.badNodes(job, site)
+	w.Image = job.Image
 	c.awaitStart(w)
 	return w
 }
@@ -49,27 +50,28 @@ func (c *Core) newAllocation(job *model.Job, site *model.Site, length model.Dura
 // limit. It is the task's failure only if no site would give it longer.
 func (c *Core) expire(a *model.Attempt, at model.Time) model.Outcome {
 	job, w, limit := a.Job, a.Worker, a.Site().TimeLimit()
-	hadAllOfIt := ranFromTheStart(a)
-	if hadAllOfIt {
+	hadWholeLimit := ranFromTheStart(a)
+	if hadWholeLimit {
 		at = max(at, w.Expires) // the cluster may have granted less than it was asked for
 	}
 	if a.Saves == 0 {
 		job.LongestCutRun = max(job.LongestCutRun, at.Sub(a.Start))
 	}
-	if a.Saves > 0 || !hadAllOfIt || w.Expires < w.Up.Add(limit) {
+	if a.Saves > 0 || !hadWholeLimit || w.Expires < w.Up.Add(limit) {
 		a.Task.CutShort = true
 		return model.Lost
 	}
 	if slices.ContainsFunc(c.env.Sites, func(s *model.Site) bool { return job.MayUse(s) && s.TimeLimit() > limit }) {
 		job.ExceededLimit = max(job.ExceededLimit, limit)
-		c.relentFor(job) // its free reruns may have been waiting for such a site
+		c.reroute(job) // its free reruns may have been waiting for such a site
 		return model.Lost
 	}
 	a.Exit.Message = "ran past the time limit of site " + string(a.Site().Name)
 	return model.Failed
 }
 
-// promptStart is how long an order may take to reach an allocation that has come up.
+// promptStart is how long an order may take to reach an allocation that has come up. A longer
+// one would fail more tasks for a limit of which they did not have the whole.
 const promptStart = 30 * model.Second
 
 // ranFromTheStart reports whether an attempt began with its allocation. That it
@@ -80,8 +82,8 @@ func ranFromTheStart(a *model.Attempt) bool {
 	return a.Placed <= max(w.Up, w.Asked) && a.Start.Sub(w.Up) <= promptStart+a.Site().Transfer(a.Job.InputBytes)
 }
 
-// unwanted reports whether an allocation has nothing left to do. One that is
+// idle reports whether an allocation has nothing left to do. One that is
 // queued cannot answer a Stop, so its attempts end with it.
-func unwanted(w *model.Worker) bool {
+func idle(w *model.Worker) bool {
 	return len(w.Attempts) == 0 || w.Queued() && !slices.ContainsFunc(w.Attempts, func(a *model.Attempt) bool { return a.Intent != model.ToStop })
 }

@@ -11,19 +11,21 @@ func (in Started) apply(c *Core) {
 	if a == nil || a.Started() {
 		return
 	}
-	c.begin(a, in.At, in.Stocked)
-	c.settle(a.Job)
+	c.markStarted(a, in.At, in.Stocked)
+	c.updateState(a.Job)
 	c.emitAttempt(model.AttemptStarted, a)
-	c.paceSaves(a, a.Start.Add(a.Paused))
-	c.sendOn(a) // it may have started before its order could be taken back
+	c.scheduleSave(a, a.Start.Add(a.Paused))
+	c.moveIfMisplaced(a) // it may have started before its order could be taken back
 	if !a.HoldsCapacity {
 		c.touch(a.Worker)
 	}
 }
 
-func (c *Core) begin(a *model.Attempt, at model.Time, stocked bool) {
+func (c *Core) markStarted(a *model.Attempt, at model.Time, stocked bool) {
 	job, site := a.Job, a.Site()
-	a.Start, a.Outcome, a.Paused = at, model.Running, site.Transfer(job.InputBytes)
+	a.Start = at
+	a.Outcome = model.Running
+	a.Paused = site.Transfer(job.InputBytes)
 	if stocked {
 		a.Paused = 0
 	}
@@ -62,9 +64,10 @@ func (in Ended) apply(c *Core) {
 		return
 	}
 	if !a.Started() && in.Outcome != model.Withdrawn {
-		c.begin(a, min(in.Start, in.End), in.Stocked)
+		c.markStarted(a, min(in.Start, in.End), in.Stocked)
 	}
-	if a.Exit = in.Exit; in.Outcome == model.Done {
+	a.Exit = in.Exit
+	if in.Outcome == model.Done {
 		a.Paused += in.delivery(a)
 	}
 	if in.Expired {
@@ -76,11 +79,11 @@ func (in Ended) apply(c *Core) {
 	if in.Final && in.Outcome == model.Failed {
 		a.Task.Fails = max(a.Task.Fails, a.Job.Retries) // so that this failure is its last
 	}
-	c.finish(a, in.Outcome, in.End, !in.Expired && !in.Final)
+	c.endAttempt(a, in.Outcome, in.End, !in.Expired && !in.Final)
 }
 
 // delivery returns how long a success's outputs took to come home. Their size,
-// where it was measured, stands for that of the job's other tasks.
+// where it was measured, is averaged into the estimate for the job's other tasks, with a weight of a quarter.
 func (in Ended) delivery(a *model.Attempt) model.Duration {
 	if !in.Stocked {
 		return a.Site().Transfer(a.Job.OutputBytes)
@@ -92,22 +95,22 @@ func (in Ended) delivery(a *model.Attempt) model.Duration {
 // abandon ends an attempt whose worker is gone.
 func (c *Core) abandon(a *model.Attempt) {
 	if a.Started() {
-		c.finish(a, model.Lost, c.env.Now, true)
+		c.endAttempt(a, model.Lost, c.env.Now, true)
 	} else {
-		c.finish(a, model.Withdrawn, c.env.Now, false)
+		c.endAttempt(a, model.Withdrawn, c.env.Now, false)
 	}
 }
 
-// finish ends an attempt, and draws the consequences for its site, task and job.
-func (c *Core) finish(a *model.Attempt, outcome model.Outcome, at model.Time, blameSite bool) {
+// endAttempt ends an attempt, and draws the consequences for its site, task and job.
+func (c *Core) endAttempt(a *model.Attempt, outcome model.Outcome, at model.Time, blameSite bool) {
 	job, task := a.Job, a.Task
 	if outcome == model.Done && task.State == model.TaskDone {
 		outcome = model.Stopped // only the first result counts
 	}
 	a.Outcome, a.End = outcome, at
-	spaceSaves(a)
+	delayNextSave(a)
 	c.untrack(a)
-	doubted := job.DoubtsAnyPlace() // this end may open such a place again
+	distrusted := job.DoubtsAnyPlace() // this end may open such a place again
 	revived := false
 
 	switch outcome {
@@ -115,19 +118,20 @@ func (c *Core) finish(a *model.Attempt, outcome model.Outcome, at model.Time, bl
 		task.State = model.TaskDone
 		job.Done++
 		c.creditSuccess(a)
-		c.setOwed(job, task, false)
-		c.weighSuccess(a)
-		trust(a)
+		c.setFreeRerun(job, task, false)
+		c.updateHealth(a)
+		noteSuccess(a)
 		revived = c.dropPresumption(job)
 	case model.Failed:
 		task.Presumed = false
-		excused := blameSite && c.excuse(a)
-		c.setOwed(job, task, excused)
-		if !excused {
+		freeRerun := blameSite && c.judgeFailure(a)
+		c.setFreeRerun(job, task, freeRerun)
+		if !freeRerun {
 			task.Fails++
 		}
 	case model.Lost:
-		if a.Blamed = blameSite; a.Blamed {
+		a.Blamed = blameSite
+		if blameSite {
 			c.record(a.Site()).Failures++
 		}
 	case model.Stopped:
@@ -146,11 +150,11 @@ func (c *Core) finish(a *model.Attempt, outcome model.Outcome, at model.Time, bl
 	}
 	waitsAgain := task.State == model.TaskActive && len(task.Attempts) == 0 && requeue(job, task)
 	if task.State == model.TaskFailed {
-		c.setOwed(job, task, false) // a copy of it may have been let off
+		c.setFreeRerun(job, task, false) // a copy of it may have been granted one
 	}
 	if waitsAgain {
-		c.corner(job) // it may have outgrown a time limit
-		c.setOwed(job, task, task.OwedRerun)
+		c.noteOnlyBenched(job) // it may have outgrown a time limit
+		c.setFreeRerun(job, task, task.OwedRerun)
 	}
 	c.emitAttempt(model.AttemptEnded, a)
 
@@ -160,13 +164,13 @@ func (c *Core) finish(a *model.Attempt, outcome model.Outcome, at model.Time, bl
 		}
 	}
 	if task.State == model.TaskFailed && job.MaxFails > 0 && job.Failed >= job.MaxFails {
-		c.end(job, model.JobFailed)
+		c.endJob(job, model.JobFailed)
 	}
-	if waitsAgain || revived || doubted {
+	if waitsAgain || revived || distrusted {
 		c.offer(job)
 	}
 	c.replan()
-	c.settle(job)
+	c.updateState(job)
 }
 
 // requeue decides the fate of an unfinished task that has no attempt left, and

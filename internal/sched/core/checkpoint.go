@@ -7,11 +7,12 @@ import (
 )
 
 // lastSaveMargin is how long before its worker's time limit an attempt's last
-// save should be over, besides a second save's worth of slack.
+// save should be over, besides a second save's worth of slack. A longer margin is safer
+// for the save, and wastes more of each allocation.
 const lastSaveMargin = 30 * model.Second
 
-// paceSaves sets when a running attempt next saves, counting from when it gets to work.
-func (c *Core) paceSaves(a *model.Attempt, from model.Time) {
+// scheduleSave sets when a running attempt next saves, counting from when it gets to work.
+func (c *Core) scheduleSave(a *model.Attempt, from model.Time) {
 	if !a.Job.Checkpoints {
 		return
 	}
@@ -34,10 +35,10 @@ func (c *Core) paceSaves(a *model.Attempt, from model.Time) {
 	}
 }
 
-// spaceSaves is for an attempt that has ended. One that exited with 0 just after a save at an
+// delayNextSave follows the end of an attempt. One that exited with 0 just after a save at an
 // interval is resumed, though it may have finished. If the next were asked as early, that could
 // repeat for ever, so the next is left alone for twice as long as this one ran.
-func spaceSaves(a *model.Attempt) {
+func delayNextSave(a *model.Attempt) {
 	if code := a.Exit.Code; a.Outcome == model.Moved && a.Intent == "" && code != nil && *code == 0 {
 		a.Task.Undisturbed = 2 * max(a.End.Sub(a.Start), a.Task.Undisturbed)
 	}
@@ -51,6 +52,7 @@ func lastSave(a *model.Attempt) model.Time {
 	return a.Worker.Expires.Add(-2*a.Job.CheckpointCost - min(lastSaveMargin, a.Site().TimeLimit()/10))
 }
 
+// save has an attempt save and go on, or save and stop if its worker is about to expire.
 func (c *Core) save(a *model.Attempt) {
 	a.NextSave = model.Never
 	switch {
@@ -66,7 +68,9 @@ func (c *Core) save(a *model.Attempt) {
 
 func (c *Core) suspend(a *model.Attempt) {
 	if a.Job.Checkpoints && a.Started() && !a.Outcome.Ended() && a.Intent == "" {
-		a.Intent, a.Saving, a.NextSave = model.ToSuspend, true, model.Never
+		a.Intent = model.ToSuspend
+		a.Saving = true
+		a.NextSave = model.Never
 		c.emitAttempt(model.AttemptChanged, a)
 		c.order(Suspend, a)
 	}
@@ -77,7 +81,8 @@ func (in Saved) apply(c *Core) {
 	if a == nil || in.Count <= a.Saves {
 		return
 	}
-	a.Saves, a.Saving = in.Count, false
+	a.Saves = in.Count
+	a.Saving = false
 	a.Paused += in.Took
 	at := cmp.Or(in.At, c.env.Now)
 	a.Task.Saved = max(a.Task.Saved, a.Work(min(at, c.env.Now)))
@@ -87,8 +92,8 @@ func (in Saved) apply(c *Core) {
 	}
 	c.emitAttempt(model.AttemptChanged, a)
 	if a.Intent == "" {
-		c.paceSaves(a, c.env.Now.Add(-in.Copied)) // it worked during the copy
-		c.sendOn(a)
+		c.scheduleSave(a, c.env.Now.Add(-in.Copied)) // it worked during the copy
+		c.moveIfMisplaced(a)
 	}
 }
 
@@ -98,14 +103,16 @@ func (in Missed) apply(c *Core) {
 	if a == nil || in.Miss.At <= a.SaveLog.Miss.At {
 		return
 	}
-	a.SaveLog.Miss, a.Saving = in.Miss, false
+	a.SaveLog.Miss = in.Miss
+	a.Saving = false
 	if a.Intent == model.ToSuspend {
-		a.Intent, a.Task.CutShort = "", false
+		a.Intent = ""
+		a.Task.CutShort = false
 		c.endDrill(a)
 		c.replan()
 	}
 	c.emitAttempt(model.AttemptChanged, a)
 	if a.Intent == "" {
-		c.paceSaves(a, c.env.Now.Add(in.Waited))
+		c.scheduleSave(a, c.env.Now.Add(in.Waited))
 	}
 }

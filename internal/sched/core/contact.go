@@ -77,6 +77,6 @@ func (Resumed) apply(c *Core) {
 
 // beginSilence marks a site as silent from now on, and so gives it its whole LostAfter to answer.
 func (c *Core) beginSilence(site *model.Site) {
-	c.setTimer(timer{at: c.env.Now.Add(site.LostAfter), kind: patienceEnds, site: site})
+	c.setTimer(timer{at: c.env.Now.Add(site.LostAfter), kind: lostAfterEnds, site: site})
 	c.setState(site, model.SiteSilent)
 }

@@ -4,6 +4,10 @@
 // It has no I/O, clock, goroutine or global randomness. The daemon and the
 // simulator both drive it through Step, so what is measured in one is what
 // runs in the other. A Core is not safe for concurrent use.
+//
+// To follow a job, read Step, and then job.go (admission and the end of a job),
+// dispatch.go (the start of an attempt) and attempt.go (its end). What goes in
+// and out is listed in input.go and output.go. The other files hold one concern each.
 package core
 
 import (
@@ -26,13 +30,13 @@ type Core struct {
 	sites       map[model.SiteName]*model.Site
 	jobs        map[model.JobID]*model.Job
 	children    map[model.JobID][]*model.Job // the jobs that wait for each job
-	undone      map[model.JobID]bool         // jobs that are over and not done
+	notDone     map[model.JobID]bool         // jobs that ended in any other way than done
 	attempts    map[model.AttemptID]*model.Attempt
 	workers     map[model.WorkerID]*model.Worker
 	lastAttempt model.AttemptID
 	lastWorker  model.WorkerID
 	overdue     []*model.Worker // allocations that have waited longer than expected
-	rests       map[*model.Site]rest
+	backoffs    map[*model.Site]backoff
 
 	unreachable    []model.SiteName
 	wasUnreachable map[*model.Site]bool // sites that were silenced for being unreachable, and not reached since
@@ -45,7 +49,7 @@ type Core struct {
 	timers    timers
 	timersSet int
 	planAt    model.Time // when the planner is next due
-	blaming   bool       // some task has been given a place to avoid, or some site was benched
+	hasBlame  bool       // some task has been given a place to avoid, or some site was benched
 
 	// The rest lasts for one step.
 	arrivals []*model.Job
@@ -53,7 +57,7 @@ type Core struct {
 	out      Output
 }
 
-// New returns a core with no sites and no jobs. The seed is for policies that draw lots.
+// New returns a core with no sites and no jobs. The seed is for policies that choose at random.
 func New(makePolicy policy.Maker, memory *model.Memory, seed uint64) *Core {
 	c := &Core{
 		env:      policy.Env{Memory: memory, Rand: rand.New(rand.NewPCG(seed, 0))},
@@ -61,10 +65,10 @@ func New(makePolicy policy.Maker, memory *model.Memory, seed uint64) *Core {
 		sites:    map[model.SiteName]*model.Site{},
 		jobs:     map[model.JobID]*model.Job{},
 		children: map[model.JobID][]*model.Job{},
-		undone:   map[model.JobID]bool{},
+		notDone:  map[model.JobID]bool{},
 		attempts: map[model.AttemptID]*model.Attempt{},
 		workers:  map[model.WorkerID]*model.Worker{},
-		rests:    map[*model.Site]rest{},
+		backoffs: map[*model.Site]backoff{},
 		watches:  map[model.JobID]*watch{},
 		restored: map[model.JobID]bool{},
 		planAt:   model.Never,
@@ -94,15 +98,15 @@ func (c *Core) Step(now model.Time, inputs ...Input) Output {
 	c.silenceUnreachable()
 	before := len(c.out.Effects)
 	c.fireTimers()
-	dropping := slices.ContainsFunc(c.out.Effects[before:], func(e Effect) bool { return e.Kind == Stop })
+	stopping := slices.ContainsFunc(c.out.Effects[before:], func(e Effect) bool { return e.Kind == Stop })
 	c.admitArrivals()
-	if c.planAt <= now && !dropping {
+	if c.planAt <= now && !stopping {
 		c.planAt = c.policy.Planner.Plan(dispatcher{c})
 		for c.takeBackOverdue() {
 			c.planAt = c.policy.Planner.Plan(dispatcher{c})
 		}
 	}
-	c.tendWorkers()
+	c.updateWorkers()
 	c.checkWatchedJobs()
 	c.out.Wake = min(c.planAt, c.checkAt, c.nextTimer())
 	return c.out
@@ -111,7 +115,7 @@ func (c *Core) Step(now model.Time, inputs ...Input) Output {
 // Quote returns the verdict that a job would get, and changes nothing.
 func (c *Core) Quote(now model.Time, spec model.JobSpec) model.Verdict {
 	c.env.Now = now
-	verdict, _ := c.judge(c.newJob(unnumbered, spec))
+	verdict, _ := c.quote(c.newJob(unnumbered, spec))
 	return verdict
 }
 
@@ -126,9 +130,9 @@ func (c *Core) Outlook(now model.Time, id model.JobID) model.Outlook {
 	}
 	c.env.Now = now
 	if job.DeadlineOwner().IsPipeline() {
-		return c.explained(job.DeadlineOwner(), c.policy.Pipelines.Outlook(job))
+		return c.withReason(job.DeadlineOwner(), c.policy.Pipelines.Outlook(job))
 	}
-	return c.explained(job, c.policy.Planner.Outlook(job))
+	return c.withReason(job, c.policy.Planner.Outlook(job))
 }
 
 // Bookings returns the plan for tasks that have not started.
@@ -164,7 +168,7 @@ func (c *Core) emit(event model.Event) {
 	case job.IsPipeline():
 		return
 	case job.PipelineJob != nil:
-		c.follow(job.PipelineJob, event)
+		c.updatePipeline(job.PipelineJob, event)
 	}
 	for _, observer := range c.policy.Observers {
 		observer.Observe(event)

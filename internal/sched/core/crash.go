@@ -12,7 +12,7 @@ import (
 // All of them become suspects, and each suspect gets a worker to itself. That
 // tells them apart: only a task that crashes a worker of its own fails.
 
-// What a task's count of crashes leads to. One death of a runner leads to nothing,
+// These say what a task's count of crashes leads to. One death of a runner leads to nothing,
 // since it usually has another cause, and workers of their own can slow tasks down.
 const (
 	crashesToIsolate = 2
@@ -58,7 +58,7 @@ func (c *Core) loseToCrash(w *model.Worker, gone WorkerGone) {
 	}
 }
 
-// suspectFor returns the index in Again of a suspect that may start at a site, or -1.
+// suspectFor returns the index in Requeued of a suspect that may start at a site, or -1.
 func suspectFor(job *model.Job, site *model.Site) int {
 	if job.Suspects == 0 {
 		return -1
@@ -68,7 +68,7 @@ func suspectFor(job *model.Job, site *model.Site) int {
 	})
 }
 
-// isolate orders an attempt of the suspect at an index in Again, on a new worker
+// isolate orders an attempt of the suspect at an index in Requeued, on a new worker
 // of just its size. It returns nil if the site cannot have that worker yet.
 func (c *Core) isolate(job *model.Job, index int, site *model.Site, length model.Duration) *model.Attempt {
 	task := job.Requeued[index]
@@ -83,7 +83,7 @@ func (c *Core) isolate(job *model.Job, index int, site *model.Site, length model
 	}
 	w.Isolated = true
 	job.Suspects--
-	return c.newAttempt(job, take(job, index), w, length)
+	return c.newAttempt(job, takeRequeued(job, index), w, length)
 }
 
 // gpusInUse reports whether a new runner on a host could give the job's task a GPU that another has.

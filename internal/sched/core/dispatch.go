@@ -21,7 +21,7 @@ func (c dispatcher) Start(job *model.Job, site *model.Site, length model.Duratio
 	if a == nil {
 		return nil
 	}
-	c.seat(a)
+	c.giveCapacity(a)
 	c.touch(a.Worker).chosen = a
 	return a
 }
@@ -47,13 +47,13 @@ func (c dispatcher) Backup(of *model.Attempt, site *model.Site, length model.Dur
 		return nil
 	}
 	a := c.newAttempt(of.Job, of.Task, worker, length)
-	c.seat(a)
+	c.giveCapacity(a)
 	return a
 }
 
 func (c dispatcher) Suspend(a *model.Attempt) { c.suspend(a) }
 
-// newAttempt orders an attempt, which holds no capacity until it is seated.
+// newAttempt orders an attempt, which holds no capacity until giveCapacity.
 func (c *Core) newAttempt(job *model.Job, task *model.Task, worker *model.Worker, length model.Duration) *model.Attempt {
 	c.lastAttempt++
 	task.Tries++
@@ -61,17 +61,18 @@ func (c *Core) newAttempt(job *model.Job, task *model.Task, worker *model.Worker
 		ID: c.lastAttempt, Job: job, Task: task, Worker: worker, Try: task.Tries, Outcome: model.Ordered,
 		Placed: c.env.Now, Start: model.Never, End: model.Never, Length: length, From: task.Saved,
 	}
-	task.State, task.CutShort = model.TaskActive, false
+	task.State = model.TaskActive
+	task.CutShort = false
 	job.Attempts = append(job.Attempts, a)
 	if worker.LastAttempt == 0 {
 		worker.FirstAttempt = a.ID
 	}
 	c.track(a)
-	c.settle(job)
+	c.updateState(job)
 	c.emitAttempt(model.AttemptOrdered, a)
 	c.order(Start, a)
 	if site := worker.Site; site.Probing {
-		c.putOffProbe(site, &site.Record.Health)
+		c.scheduleProbe(site, &site.Record.Health)
 	}
 	return a
 }
@@ -80,46 +81,46 @@ func (c *Core) track(a *model.Attempt) {
 	a.NextSave = model.Never
 	c.attempts[a.ID] = a
 	a.Task.Attempts = append(a.Task.Attempts, a)
-	a.Worker.Attempts = with(a.Worker.Attempts, a)
+	a.Worker.Attempts = insertByID(a.Worker.Attempts, a)
 	a.Worker.LastAttempt = a.ID
 }
 
-func (c *Core) seat(a *model.Attempt) {
+func (c *Core) giveCapacity(a *model.Attempt) {
 	site := a.Site()
 	a.HoldsCapacity = true
 	a.Worker.Free = a.Worker.Free.Minus(a.Job.Needs)
 	site.Free = site.Free.Minus(a.Job.Needs)
-	site.Holders = with(site.Holders, a)
+	site.Holders = insertByID(site.Holders, a)
 	c.emitAttempt(model.AttemptGotCapacity, a)
 }
 
-// untrack undoes track and seat. Seated stays set, to tell observers that capacity came free.
+// untrack undoes track and giveCapacity. HoldsCapacity stays set, to tell observers that capacity came free.
 func (c *Core) untrack(a *model.Attempt) {
 	delete(c.attempts, a.ID)
-	a.Job.Attempts = without(a.Job.Attempts, a)
-	a.Task.Attempts = without(a.Task.Attempts, a)
-	a.Worker.Attempts = without(a.Worker.Attempts, a)
+	a.Job.Attempts = removeByID(a.Job.Attempts, a)
+	a.Task.Attempts = removeByID(a.Task.Attempts, a)
+	a.Worker.Attempts = removeByID(a.Worker.Attempts, a)
 	if site := a.Site(); a.HoldsCapacity {
 		a.Worker.Free = a.Worker.Free.Plus(a.Job.Needs)
 		site.Free = site.Free.Plus(a.Job.Needs)
-		site.Holders = without(site.Holders, a)
+		site.Holders = removeByID(site.Holders, a)
 	}
 	c.touch(a.Worker)
 }
 
-// with and without keep a list of attempts in order of id.
-func with(list []*model.Attempt, a *model.Attempt) []*model.Attempt {
+// insertByID and removeByID keep a list of attempts in order of id.
+func insertByID(list []*model.Attempt, a *model.Attempt) []*model.Attempt {
 	if len(list) == 0 || list[len(list)-1].ID < a.ID {
 		return append(list, a)
 	}
-	return slices.Insert(list, place(list, a), a)
+	return slices.Insert(list, indexByID(list, a), a)
 }
 
-func without(list []*model.Attempt, a *model.Attempt) []*model.Attempt {
-	i := place(list, a)
+func removeByID(list []*model.Attempt, a *model.Attempt) []*model.Attempt {
+	i := indexByID(list, a)
 	return slices.Delete(list, i, i+1)
 }
 
-func place(list []*model.Attempt, a *model.Attempt) int {
+func indexByID(list []*model.Attempt, a *model.Attempt) int {
 	return sort.Search(len(list), func(i int) bool { return list[i].ID >= a.ID })
 }

@@ -19,7 +19,7 @@ func (in Drain) apply(c *Core) {
 		return
 	}
 	c.record(site).Drained = in.Drained
-	c.relent()
+	c.rerouteAll()
 	c.emit(model.Event{Kind: model.SiteChanged, Site: site})
 	c.replan()
 	if in.Drained {
@@ -27,7 +27,7 @@ func (in Drain) apply(c *Core) {
 			c.takeBackOrders(w)
 		}
 		for _, a := range slices.Clone(site.Holders) {
-			c.sendOn(a)
+			c.moveIfMisplaced(a)
 		}
 	}
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // draw takes the job's next waiting task for a worker: one that has nowhere else
-// to go, else one that was cut for it, else one that has waited before, else a new
+// to go, else one that was sized for its site, else one that has waited before, else a new
 // one. The job must not avoid its place.
 func draw(job *model.Job, w *model.Worker) *model.Task {
 	place := w.Place()
@@ -18,20 +18,21 @@ func draw(job *model.Job, w *model.Worker) *model.Task {
 	}
 	if i < 0 {
 		hasNew := job.Drawn < job.Tasks && job.Suits(&model.Task{}, place)
-		i = slices.IndexFunc(job.Requeued, func(t *model.Task) bool { return job.Suits(t, place) && (!hasNew || !awaitsWitnesses(job, t)) })
+		i = slices.IndexFunc(job.Requeued, func(t *model.Task) bool { return job.Suits(t, place) && (!hasNew || !awaitsProof(job, t)) })
 	}
 	if i >= 0 {
-		return take(job, i)
+		return takeRequeued(job, i)
 	}
 	index := job.Drawn
-	if job.Drawn++; job.Shuffled {
+	job.Drawn++
+	if job.Shuffled {
 		index = shuffle(index, job.Tasks, uint64(job.ID))
 	}
 	return &model.Task{Number: model.TaskNumber(index + 1)}
 }
 
-// take removes the task at an index from the job's Again.
-func take(job *model.Job, index int) *model.Task {
+// takeRequeued removes the task at an index from the job's Requeued.
+func takeRequeued(job *model.Job, index int) *model.Task {
 	task := job.Requeued[index]
 	job.Requeued[index] = job.Requeued[0]
 	job.Requeued = job.Requeued[1:]
@@ -55,7 +56,8 @@ func shuffle(i, n int, key uint64) int {
 			mixed = (mixed ^ mixed>>32) * golden
 			left, right = right, left^mixed>>32&mask
 		}
-		if i = int(left<<half | right); i < n {
+		i = int(left<<half | right)
+		if i < n {
 			return i
 		}
 	}

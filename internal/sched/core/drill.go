@@ -16,7 +16,7 @@ func (c *Core) DrillSite(a *model.Attempt) *model.Site { return c.policy.DrillSi
 
 func (in Drill) apply(c *Core) {
 	if a := c.attempts[in.Attempt]; a != nil && a.Job.Checkpoints && a.Started() && a.Intent == "" {
-		bind(a.Job, a.Task.Number, c.DrillSite(a))
+		setDestination(a.Job, a.Task.Number, c.DrillSite(a))
 		c.suspend(a)
 	}
 }
@@ -24,7 +24,7 @@ func (in Drill) apply(c *Core) {
 // endDrill takes back the destination that a drill gave an attempt's task, if it did.
 func (c *Core) endDrill(a *model.Attempt) {
 	if job, task := a.Job, a.Task.Number; job.Destinations[task] != nil {
-		bind(job, task, c.sites[job.MovedTo[task]])
+		setDestination(job, task, c.sites[job.MovedTo[task]])
 	}
 }
 

@@ -33,53 +33,56 @@ func (c *Core) admitArrivals() {
 
 func (c *Core) admit(job *model.Job) {
 	var accept func()
-	if job.Verdict, accept = c.judge(job); job.Verdict.Rejected {
+	job.Verdict, accept = c.quote(job)
+	if job.Verdict.Rejected {
 		c.refuse(job)
 		return
 	}
 	if accept != nil {
 		accept()
 	}
-	c.takeIn(job, model.JobAccepted)
+	c.addNewJob(job, model.JobAccepted)
 }
 
 func (c *Core) refuse(job *model.Job) {
-	job.State, job.Finished, c.undone[job.ID] = model.JobRejected, c.env.Now, true
+	job.State = model.JobRejected
+	job.Finished = c.env.Now
+	c.notDone[job.ID] = true
 	c.emit(model.Event{Kind: model.JobRefused, Job: job})
 }
 
-// takeIn holds a new job, with the tasks that it has from the start.
-func (c *Core) takeIn(job *model.Job, how model.EventKind) {
+// addNewJob takes in a new job, with the tasks that it has from the start.
+func (c *Core) addNewJob(job *model.Job, how model.EventKind) {
 	parts := drawParts(job)
-	c.hold(job, how)
+	c.addJob(job, how)
 	for _, task := range parts {
 		c.emit(model.Event{Kind: model.TaskChanged, Job: job, Task: task})
 	}
 }
 
-func (c *Core) judge(job *model.Job) (model.Verdict, func()) {
+func (c *Core) quote(job *model.Job) (model.Verdict, func()) {
 	c.findParents(job)
-	c.relentFor(job)
+	c.reroute(job)
 	verdict, accept := c.policy.Planner.Quote(job)
 	verdict.Rejected = verdict.Rejected || job.RequirePromise && !verdict.Promised
 	return verdict, accept
 }
 
-// hold takes in a job that is new, restored or retried.
-func (c *Core) hold(job *model.Job, how model.EventKind) {
+// addJob takes in a job that is new, restored or retried.
+func (c *Core) addJob(job *model.Job, how model.EventKind) {
 	c.jobs[job.ID] = job
-	delete(c.undone, job.ID) // it is retried, or takes the id of a job that was rejected
-	c.join(job)
-	c.countBlame(job)
+	delete(c.notDone, job.ID) // it is retried, or takes the id of a job that was rejected
+	c.joinPipeline(job)
+	c.deriveBlame(job)
 	c.findDestinations(job)
-	c.relentFor(job)
+	c.reroute(job)
 	c.emit(model.Event{Kind: how, Job: job})
 	c.awaitParents(job)
-	c.watchWindow(job)
+	c.scheduleWindow(job)
 }
 
-// watchWindow sets the timers for a job's window, and offers the job if that is open.
-func (c *Core) watchWindow(job *model.Job) {
+// scheduleWindow sets the timers for a job's window, and offers the job if that is open.
+func (c *Core) scheduleWindow(job *model.Job) {
 	if job.NotBefore > c.env.Now {
 		c.setTimer(timer{at: job.NotBefore, kind: windowOpens, job: job})
 	}
@@ -99,7 +102,7 @@ func (c *Core) offer(job *model.Job) {
 
 func (in Cancel) apply(c *Core) {
 	if job := c.jobs[in.Job]; job != nil {
-		c.end(job, model.JobCancelled)
+		c.endJob(job, model.JobCancelled)
 	}
 }
 
@@ -121,7 +124,7 @@ func (in Amend) apply(c *Core) {
 		c.amendPipeline(job, in)
 	}
 	c.emit(model.Event{Kind: model.JobChanged, Job: job})
-	c.watchWindow(job)
+	c.scheduleWindow(job)
 }
 
 func (in Retry) apply(c *Core) {
@@ -138,7 +141,8 @@ func (in Retry) apply(c *Core) {
 		if task.State == model.TaskFailed {
 			job.Failed--
 		}
-		task.State, task.Fails, task.Blame, task.Detour = model.TaskWaiting, 0, model.Blame{}, model.Detour{}
+		task.State = model.TaskWaiting
+		task.Fails, task.Blame, task.Detour = 0, model.Blame{}, model.Detour{}
 		job.Requeued = append(job.Requeued, task)
 		c.emit(model.Event{Kind: model.TaskChanged, Job: job, Task: task})
 	}
@@ -148,10 +152,11 @@ func (in Retry) apply(c *Core) {
 		return
 	}
 	c.findParents(job)
-	c.hold(job, model.JobChanged)
-	c.settle(job)
+	c.addJob(job, model.JobChanged)
+	c.updateState(job)
 }
 
+// reopen lets a job that was over wait again.
 func (c *Core) reopen(job *model.Job) {
 	job.State, job.Ending = model.JobWaiting, ""
 	if job.Deadline <= c.env.Now {
@@ -159,9 +164,9 @@ func (c *Core) reopen(job *model.Job) {
 	}
 }
 
-// end gives up a job's waiting tasks and stops its attempts. The job takes the
+// endJob gives up a job's waiting tasks and stops its attempts. The job takes the
 // given state once they have stopped.
-func (c *Core) end(job *model.Job, state model.JobState) {
+func (c *Core) endJob(job *model.Job, state model.JobState) {
 	if job.Ending != "" || job.State.Over() {
 		return
 	}
@@ -178,11 +183,11 @@ func (c *Core) end(job *model.Job, state model.JobState) {
 	c.giveUpStopped(job)
 	c.endSteps(job)
 	c.replan()
-	c.settle(job)
+	c.updateState(job)
 }
 
-// settle brings a job's state up to date, and lets go of a job that is over.
-func (c *Core) settle(job *model.Job) {
+// updateState brings a job's state up to date, and lets go of a job that is over.
+func (c *Core) updateState(job *model.Job) {
 	switch {
 	case job.State.Over(), stepsOpen(job):
 		return
@@ -204,12 +209,12 @@ func (c *Core) settle(job *model.Job) {
 	job.Ending = ""
 	delete(c.jobs, job.ID)
 	if job.State != model.JobDone {
-		c.undone[job.ID] = true
+		c.notDone[job.ID] = true
 	}
 	c.emit(model.Event{Kind: model.JobEnded, Job: job})
-	c.release(job)
+	c.releaseChildren(job)
 	if job.PipelineJob != nil {
-		c.settle(job.PipelineJob)
+		c.updateState(job.PipelineJob)
 	}
 }
 

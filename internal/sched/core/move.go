@@ -45,12 +45,14 @@ func (in Move) apply(c *Core) {
 	if job == nil || job.Ending != "" {
 		return
 	}
-	// Copies of the spec are about, so its map and list are replaced and not changed.
+	// Others hold copies of the spec, so its map and list are replaced and not changed.
 	moves := map[model.TaskNumber]model.SiteName{}
 	if in.Task != model.AllTasks {
 		maps.Copy(moves, job.MovedTo)
 	}
-	moves[in.Task], job.MovedTo, job.SlowQueue = in.To, moves, nil
+	moves[in.Task] = in.To
+	job.MovedTo = moves
+	job.SlowQueue = nil
 	if len(job.Sites) > 0 && !slices.Contains(job.Sites, in.To) {
 		job.Sites = append(slices.Clip(job.Sites), in.To)
 	}
@@ -62,12 +64,12 @@ func (in Move) apply(c *Core) {
 	}
 	for _, task := range tasks {
 		if task.OwedRerun && (in.Task == model.AllTasks || in.Task == task.Number) {
-			c.setOwed(job, task, false)
+			c.setFreeRerun(job, task, false)
 			c.emit(model.Event{Kind: model.TaskChanged, Job: job, Task: task})
 		}
 	}
 	for _, a := range slices.Clone(job.Attempts) {
-		c.sendOn(a)
+		c.moveIfMisplaced(a)
 	}
 	c.emit(model.Event{Kind: model.JobChanged, Job: job})
 	c.offer(job)
@@ -77,12 +79,12 @@ func (in Move) apply(c *Core) {
 func (c *Core) findDestinations(job *model.Job) {
 	clear(job.Destinations)
 	for task, name := range job.MovedTo {
-		bind(job, task, c.sites[name])
+		setDestination(job, task, c.sites[name])
 	}
 }
 
-// bind gives a task a destination, or with nil takes its own away.
-func bind(job *model.Job, task model.TaskNumber, site *model.Site) {
+// setDestination gives a task a destination, or with nil takes its own away.
+func setDestination(job *model.Job, task model.TaskNumber, site *model.Site) {
 	if site == nil {
 		delete(job.Destinations, task)
 		return
@@ -93,9 +95,9 @@ func bind(job *model.Job, task model.TaskNumber, site *model.Site) {
 	job.Destinations[task] = site
 }
 
-// sendOn has an attempt leave if it is misplaced. It is called again after each
+// moveIfMisplaced has an attempt leave if it is misplaced. It is called again after each
 // save, for one that did not save in time or had nowhere to go.
-func (c *Core) sendOn(a *model.Attempt) {
+func (c *Core) moveIfMisplaced(a *model.Attempt) {
 	switch {
 	case a.Outcome.Ended() || !c.misplaced(a):
 	case a.Started():
@@ -114,5 +116,5 @@ func (c *Core) misplaced(a *model.Attempt) bool {
 	if to := a.Job.Destination(a.Task); to != nil {
 		return !slices.ContainsFunc(a.Task.Attempts, func(twin *model.Attempt) bool { return twin.Site() == to })
 	}
-	return here.Record.Drained && here.State == model.SiteUp && c.canRunBeside(a.Job, here.Name)
+	return here.Record.Drained && here.State == model.SiteUp && c.canRunElsewhere(a.Job, here.Name)
 }

@@ -53,7 +53,8 @@ func (s *scenario) playAll(lines ...string) {
 // runOut has one of a job's attempts succeed every five minutes, for ten hours at most.
 func (s *scenario) runOut(job *model.Job) {
 	for end := s.now.Add(10 * model.Hour); s.now < end && !job.State.Over(); {
-		if s.playAll("at " + clock(s.now.Add(5*model.Minute))); len(job.Attempts) > 0 {
+		s.playAll("at " + clock(s.now.Add(5*model.Minute)))
+		if len(job.Attempts) > 0 {
 			s.playAll("done " + strconv.Itoa(int(job.Attempts[0].ID)))
 		}
 	}

@@ -38,7 +38,7 @@ func revocable(w *model.Worker) bool {
 
 // takeBackOverdue cancels the overdue allocations that the policy chooses, and reports whether there were any.
 func (c *Core) takeBackOverdue() bool {
-	c.overdue = slices.DeleteFunc(c.overdue, func(w *model.Worker) bool { return !revocable(w) || unwanted(w) })
+	c.overdue = slices.DeleteFunc(c.overdue, func(w *model.Worker) bool { return !revocable(w) || idle(w) })
 	if len(c.overdue) == 0 {
 		return false
 	}
@@ -56,5 +56,5 @@ func (c *Core) takeBackOverdue() bool {
 // avoidSite keeps a job from a site for a while.
 func (c *Core) avoidSite(job *model.Job, site *model.Site, length model.Duration) {
 	job.SlowQueue = site
-	c.setTimer(timer{at: c.env.Now.Add(length), kind: shunEnds, job: job})
+	c.setTimer(timer{at: c.env.Now.Add(length), kind: avoidanceEnds, job: job})
 }

@@ -10,10 +10,11 @@ import (
 func (in Restore) apply(c *Core) {
 	c.lastAttempt, c.lastWorker = in.LastAttempt, in.LastWorker
 	for _, w := range in.Workers {
-		if w.Site = c.siteNamed(w.Site.Name); w.Site.State == model.SiteRemoved {
+		w.Site = c.siteNamed(w.Site.Name)
+		if w.Site.State == model.SiteRemoved {
 			c.emit(model.Event{Kind: model.SiteChanged, Site: w.Site}) // the policy has not heard of it
 		}
-		c.adopt(w)
+		c.addWorker(w)
 		c.touch(w)
 		if w.Queued() {
 			c.awaitStart(w)
@@ -40,14 +41,14 @@ func (in Restore) apply(c *Core) {
 	for _, job := range in.Jobs {
 		c.restored[job.ID] = true
 		c.findParents(job)
-		c.hold(job, model.JobRestored)
+		c.addJob(job, model.JobRestored)
 	}
-	// Which orders were only queued ahead is not stored. Seating them all
+	// Which orders were only queued ahead is not stored. Giving them all capacity
 	// overbooks a worker until its queue has drained, which is safe.
 	for _, a := range attempts {
-		c.seat(a)
+		c.giveCapacity(a)
 		if a.Started() && a.Intent == "" {
-			c.paceSaves(a, c.env.Now)
+			c.scheduleSave(a, c.env.Now)
 		}
 	}
 	// The silences that the last core knew of are over. Attempts count as running until heartbeats are missed again.

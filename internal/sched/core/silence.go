@@ -13,22 +13,22 @@ import (
 // shortestSilenceCheck keeps a site with a tiny LostAfter from waking the core all the time.
 const shortestSilenceCheck = 10 * model.Second
 
-// losePatience marks a silent site as down once its LostAfter has run out. It waits on
+// giveUpSilent marks a silent site as down once its LostAfter has run out. It waits on
 // while this machine is offline. It also waits on if the site holds only places in its queue,
 // for tasks that can run nowhere else, since those places may have taken days to earn.
-func (c *Core) losePatience(site *model.Site) {
-	worthMoving := func(a *model.Attempt) bool { return !a.Worker.Queued() || c.canRunBeside(a.Job, site.Name) }
+func (c *Core) giveUpSilent(site *model.Site) {
+	worthMoving := func(a *model.Attempt) bool { return !a.Worker.Queued() || c.canRunElsewhere(a.Job, site.Name) }
 	holdsOnlyPlaces := len(site.Holders) > 0 && !slices.ContainsFunc(site.Holders, worthMoving)
 	if holdsOnlyPlaces || slices.Contains(c.offline, site.Name) {
-		c.setTimer(timer{at: c.env.Now.Add(max(site.LostAfter, shortestSilenceCheck)), kind: patienceEnds, site: site})
+		c.setTimer(timer{at: c.env.Now.Add(max(site.LostAfter, shortestSilenceCheck)), kind: lostAfterEnds, site: site})
 		return
 	}
 	c.setState(site, model.SiteDown)
 }
 
-// giveUp lets go of a worker at a site that is down. One that may be running a
+// giveUpWorker lets go of a worker at a site that is down. One that may be running a
 // task that is to run once is kept for that task, until it answers or is gone.
-func (c *Core) giveUp(w *model.Worker) {
+func (c *Core) giveUpWorker(w *model.Worker) {
 	awaited := func(a *model.Attempt) bool { return a.Job.Once && a.Intent != model.ToStop }
 	if !slices.ContainsFunc(w.Attempts, awaited) {
 		c.writeOff(w)
@@ -46,14 +46,14 @@ func (c *Core) giveUp(w *model.Worker) {
 func (c *Core) giveUpStopped(job *model.Job) {
 	for _, a := range slices.Clone(job.Attempts) {
 		if a.Site().State == model.SiteDown && !a.Outcome.Ended() {
-			c.giveUp(a.Worker)
+			c.giveUpWorker(a.Worker)
 		}
 	}
 }
 
-// guardPromises sets a timer for each attempt at a site that has just fallen
+// scheduleReruns sets a timer for each attempt at a site that has just fallen
 // silent, if the policy will not wait out the site's LostAfter.
-func (c *Core) guardPromises(site *model.Site) {
+func (c *Core) scheduleReruns(site *model.Site) {
 	for _, a := range site.Holders {
 		if a.Job.Once || !a.Started() {
 			continue
@@ -64,12 +64,12 @@ func (c *Core) guardPromises(site *model.Site) {
 	}
 }
 
-// rerun writes an unknown attempt off early. Its site may yet be well, so it is not blamed.
-func (c *Core) rerun(a *model.Attempt) {
+// rerunEarly writes an unknown attempt off early. Its site may yet be well, so it is not blamed.
+func (c *Core) rerunEarly(a *model.Attempt) {
 	if c.policy.RerunAt(a) == model.Never {
 		return
 	}
 	c.order(Stop, a)
 	a.Exit.Message = "its site was silent, and its promise could not wait"
-	c.finish(a, model.Lost, c.env.Now, false)
+	c.endAttempt(a, model.Lost, c.env.Now, false)
 }

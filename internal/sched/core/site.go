@@ -15,7 +15,7 @@ func (in SetSites) apply(c *Core) {
 		site := c.siteNamed(spec.Name)
 		site.Free = site.Free.Plus(spec.Capacity).Minus(site.Capacity)
 		site.SiteSpec = spec
-		c.endRest(site)
+		c.endBackoff(site)
 		if site.State == model.SiteRemoved {
 			site.State, site.Since = model.SiteUp, c.env.Now
 		}
@@ -29,7 +29,7 @@ func (in SetSites) apply(c *Core) {
 		}
 		c.emit(model.Event{Kind: model.SiteChanged, Site: site})
 	}
-	c.relent()
+	c.rerouteAll()
 	c.replan()
 }
 
@@ -42,7 +42,8 @@ func (c *Core) siteNamed(name model.SiteName) *model.Site {
 		if site.Record.Health.Benched() {
 			c.awaitProbe(site)
 		}
-		c.sites[name], c.env.Sites = site, append(c.env.Sites, site)
+		c.sites[name] = site
+		c.env.Sites = append(c.env.Sites, site)
 	}
 	return site
 }
@@ -104,8 +105,8 @@ type Passed struct{ Site model.SiteName }
 func (in Passed) apply(c *Core) {
 	if site := c.sites[in.Site]; site != nil {
 		site.Refusal = ""
-		c.clear(site, func(model.NodeName) bool { return true })
-		c.endRest(site)
+		c.clearStrikes(site, func(model.NodeName) bool { return true })
+		c.endBackoff(site)
 		c.replan()
 	}
 }
@@ -122,7 +123,7 @@ func (in SiteSeen) apply(c *Core) {
 	}
 }
 
-// setState is the fault handler: it keeps the site's record, and brings its
+// setState changes a site's state. It updates the site's record, and brings its
 // attempts and workers in line with its new state.
 func (c *Core) setState(site *model.Site, state model.SiteState) {
 	record := c.record(site)
@@ -138,18 +139,18 @@ func (c *Core) setState(site *model.Site, state model.SiteState) {
 		}
 	}
 	site.State, site.Since = state, c.env.Now
-	c.relent()
+	c.rerouteAll()
 	c.emit(model.Event{Kind: model.SiteChanged, Site: site})
 	c.replan()
 
 	switch state {
 	case model.SiteDown:
 		for _, w := range slices.Clone(site.Workers) {
-			c.giveUp(w)
+			c.giveUpWorker(w)
 		}
 	case model.SiteSilent:
 		c.relabel(site, model.Running, model.Unknown)
-		c.guardPromises(site)
+		c.scheduleReruns(site)
 	default:
 		c.relabel(site, model.Unknown, model.Running)
 	}

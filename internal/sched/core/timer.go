@@ -23,26 +23,27 @@ type timer struct {
 type timerKind uint8
 
 const (
-	patienceEnds timerKind = iota // with a silent site
-	restEnds                      // of a site whose worker did not start
+	lostAfterEnds timerKind = iota // a silent site is given up
+	backoffEnds                    // a site whose worker did not start is up again
 	windowCloses
 	windowOpens
 	saveDue
 	orderStale
-	askAgain // a batch site that has rested
+	queueBackoffEnds // a batch site may be asked for allocations again
 	startOverdue
-	shunEnds
+	avoidanceEnds
 	probeDue // at a benched site
 	rerunDue // of an attempt at a silent one
 )
 
-func (t *timer) stands() bool {
+// applies reports whether the timer still has a point.
+func (t *timer) applies() bool {
 	switch t.kind {
-	case patienceEnds:
+	case lostAfterEnds:
 		return t.site.State == model.SiteSilent && t.site.Since.Add(t.site.LostAfter) <= t.at
-	case restEnds:
+	case backoffEnds:
 		return t.site.State == model.SiteDown
-	case askAgain:
+	case queueBackoffEnds:
 		return true
 	case probeDue:
 		return t.site.Record.Health.Benched() && t.site.Record.Health.Bench.Probe == t.at
@@ -50,7 +51,7 @@ func (t *timer) stands() bool {
 		return t.attempt.Outcome == model.Unknown && t.attempt.Site().State == model.SiteSilent
 	case startOverdue:
 		return t.worker.Queued()
-	case shunEnds:
+	case avoidanceEnds:
 		return !t.job.State.Over()
 	case windowCloses:
 		return !t.job.State.Over() && t.job.Deadline == t.at
@@ -65,28 +66,28 @@ func (t *timer) stands() bool {
 
 func (c *Core) fire(t *timer) {
 	switch t.kind {
-	case patienceEnds:
-		c.losePatience(t.site)
-	case restEnds:
+	case lostAfterEnds:
+		c.giveUpSilent(t.site)
+	case backoffEnds:
 		c.setState(t.site, model.SiteUp)
 	case windowCloses:
-		c.end(t.job, model.JobDropped)
+		c.endJob(t.job, model.JobDropped)
 	case windowOpens:
 		c.offer(t.job)
 	case saveDue:
 		c.save(t.attempt)
-	case askAgain:
+	case queueBackoffEnds:
 		c.replan()
 	case startOverdue:
 		c.review(t.worker, t.at)
-	case shunEnds:
+	case avoidanceEnds:
 		t.job.SlowQueue = nil
 		c.replan()
 	case probeDue:
 		t.site.Probing = true
 		c.healthChanged(t.site)
 	case rerunDue:
-		c.rerun(t.attempt)
+		c.rerunEarly(t.attempt)
 	case orderStale:
 		c.withdraw(t.attempt)
 	}
@@ -98,10 +99,10 @@ func (c *Core) setTimer(t timer) {
 	heap.Push(&c.timers, &t)
 }
 
-// nextTimer returns when the first timer that still stands is due.
+// nextTimer returns when the first timer that still applies is due.
 func (c *Core) nextTimer() model.Time {
 	for len(c.timers) > 0 {
-		if c.timers[0].stands() {
+		if c.timers[0].applies() {
 			return c.timers[0].at
 		}
 		heap.Pop(&c.timers)

@@ -19,16 +19,16 @@ func (c *Core) Why(now model.Time, id model.JobID) model.Diagnosis {
 			d.Until = min(d.Until, b.Start)
 		}
 	}
-	d.Waits = c.hindrance(next, plan)
+	d.Waits = c.waitReason(next, plan)
 	if c.policy.Advise != nil && d.Outlook.AtRisk(job.Confidence) {
 		d.Remedies = c.policy.Advise(job)
 	}
 	return d
 }
 
-// explained completes an outlook's reason. A planner says only what lowers the
+// withReason completes an outlook's reason. A planner says only what lowers the
 // chance, which leaves open why a job with a good one holds no promise.
-func (c *Core) explained(job *model.Job, outlook model.Outlook) model.Outlook {
+func (c *Core) withReason(job *model.Job, outlook model.Outlook) model.Outlook {
 	switch reason := &outlook.Reason; {
 	case outlook.Chance != nil && job.Deadline < c.env.Now:
 		*reason = model.Reason{Cause: model.PastDeadline}
@@ -43,8 +43,8 @@ func (c *Core) explained(job *model.Job, outlook model.Outlook) model.Outlook {
 	return outlook
 }
 
-// hindrance returns what keeps a job's next task from starting.
-func (c *Core) hindrance(job *model.Job, plan []model.Booking) model.Reason {
+// waitReason returns what keeps a job's next task from starting.
+func (c *Core) waitReason(job *model.Job, plan []model.Booking) model.Reason {
 	sites := slices.DeleteFunc(c.Sites(), func(s *model.Site) bool { return !s.Up() || !job.MayUse(s) })
 	queued := slices.IndexFunc(job.Attempts, func(a *model.Attempt) bool { return !underWay(a) && a.Site().Batch != nil })
 	switch {
@@ -61,7 +61,7 @@ func (c *Core) hindrance(job *model.Job, plan []model.Booking) model.Reason {
 	}
 	roomy := slices.IndexFunc(sites, func(s *model.Site) bool { return s.Free.Covers(job.Needs) })
 	if roomy < 0 {
-		return occupant(job, sites)
+		return largestOccupant(job, sites)
 	}
 	for _, b := range plan {
 		if b.Job != job && b.Site == sites[roomy] {
@@ -71,12 +71,13 @@ func (c *Core) hindrance(job *model.Job, plan []model.Booking) model.Reason {
 	return model.Reason{Cause: model.HeldOut, Site: sites[roomy].Name}
 }
 
-// occupant names the job that takes the most CPUs at the sites of one that waits.
-func occupant(waiting *model.Job, sites []*model.Site) model.Reason {
+// largestOccupant names the job that takes the most CPUs at the sites of one that waits.
+func largestOccupant(waiting *model.Job, sites []*model.Site) model.Reason {
 	reason, cpus := model.Reason{Cause: model.Occupied}, map[model.JobID]int{}
 	for _, site := range sites {
 		for _, a := range site.Holders {
-			if cpus[a.Job.ID] += a.Job.Needs.CPUs; cpus[a.Job.ID] > cpus[reason.Job] {
+			cpus[a.Job.ID] += a.Job.Needs.CPUs
+			if cpus[a.Job.ID] > cpus[reason.Job] {
 				reason.Job = a.Job.ID
 			}
 		}

@@ -37,12 +37,12 @@ func outdated(w *model.Worker) bool {
 func (c *Core) getWorker(site *model.Site, size model.Resources, limit model.Duration) *model.Worker {
 	c.lastWorker++
 	w := &model.Worker{ID: c.lastWorker, Site: site, Size: size, Limit: limit, Asked: c.env.Now, Up: model.Never, Expires: model.Never}
-	c.adopt(w)
-	c.tell(GetWorker, w)
+	c.addWorker(w)
+	c.orderWorker(GetWorker, w)
 	return w
 }
 
-func (c *Core) adopt(w *model.Worker) {
+func (c *Core) addWorker(w *model.Worker) {
 	w.Free = w.Size
 	c.workers[w.ID] = w
 	w.Site.Workers = append(w.Site.Workers, w)
@@ -51,7 +51,7 @@ func (c *Core) adopt(w *model.Worker) {
 func (c *Core) releaseWorker(w *model.Worker) {
 	if !w.Released {
 		w.Released = true
-		c.tell(ReleaseWorker, w)
+		c.orderWorker(ReleaseWorker, w)
 	}
 }
 
@@ -64,7 +64,7 @@ func (c *Core) writeOff(w *model.Worker) {
 	}
 }
 
-func (c *Core) tell(kind EffectKind, w *model.Worker) {
+func (c *Core) orderWorker(kind EffectKind, w *model.Worker) {
 	c.emit(model.Event{Kind: model.WorkerChanged, Worker: w})
 	c.out.Effects = append(c.out.Effects, Effect{Kind: kind, Worker: w})
 }
@@ -77,7 +77,7 @@ func (in WorkerUp) apply(c *Core) {
 	w.Up, w.Expires, w.Node = in.At, in.Expires, in.Node
 	w.Site.Refusal = ""
 	if w.Site.Batch != nil {
-		delete(c.rests, w.Site)
+		delete(c.backoffs, w.Site)
 		c.record(w.Site).QueueWait.Add(float64(max(w.Up.Sub(w.Asked), 0))) // the node has its own clock
 		c.replan()
 	}
@@ -92,14 +92,14 @@ func (in WorkerGone) apply(c *Core) {
 	if in.Crash != "" {
 		c.loseToCrash(w, in)
 	}
-	falseStart := w.Up == model.Never && !w.Released
-	if falseStart && untriedImage(w) {
-		falseStart = false
-		c.turnAway(w.Attempts[0].Job, w.Site, in.Why)
+	siteFailed := w.Up == model.Never && !w.Released
+	if siteFailed && untriedImage(w) {
+		siteFailed = false
+		c.imageFailed(w.Attempts[0].Job, w.Site, in.Why)
 	}
 	c.forgetWorker(w)
-	if falseStart {
-		c.falseStart(w.Site, in.Why)
+	if siteFailed {
+		c.startFailed(w.Site, in.Why)
 	}
 }
 
@@ -125,20 +125,21 @@ type touch struct {
 func (c *Core) touch(w *model.Worker) *touch {
 	i := slices.IndexFunc(c.touched, func(t touch) bool { return t.worker == w })
 	if i < 0 {
-		i, c.touched = len(c.touched), append(c.touched, touch{worker: w})
+		i = len(c.touched)
+		c.touched = append(c.touched, touch{worker: w})
 	}
 	return &c.touched[i]
 }
 
-// tendWorkers follows up on the planner's choices at each touched worker. An
+// updateWorkers follows up on the planner's choices at each touched worker. An
 // idle allocation is given back at once; a runner on a host leaves by itself.
-func (c *Core) tendWorkers() {
+func (c *Core) updateWorkers() {
 	for _, t := range c.touched {
 		w := t.worker
 		if w.RoundTrip > 0 && !w.Released {
-			c.tendOrdersAhead(w, t.chosen)
+			c.updateOrdersAhead(w, t.chosen)
 		}
-		if unwanted(w) && (w.Site.Batch != nil || w.Isolated || outdated(w)) {
+		if idle(w) && (w.Site.Batch != nil || w.Isolated || outdated(w)) {
 			c.releaseWorker(w)
 		}
 	}

@@ -22,7 +22,7 @@ func (w *Worker) Place() Place {
 	return Place{Site: w.Site.Name, Node: w.Node}
 }
 
-// Blame is what a task's failures and crashes have shown, and what it has been let off.
+// Blame is what a task's failures and crashes have shown, and which reruns it got for free.
 type Blame struct {
 	Failures  []Failure `json:"failures,omitempty"`   // one for each place at which it has failed
 	OwedRerun bool      `json:"owed_rerun,omitempty"` // its last failure was free, and the rerun is not over
@@ -99,7 +99,7 @@ type Bench struct {
 
 // mostDoubts is how many of a job's tasks may be owed a rerun away from a place
 // before the job sends no others there. It keeps a place that fails tasks at
-// once from swallowing a sweep while the reruns, which will judge it, go on.
+// once from taking all of a sweep while the reruns, which will judge it, go on.
 const mostDoubts = 3
 
 // Doubted reports whether the job waits for reruns to show what a place is worth.
@@ -143,7 +143,7 @@ func (j *Job) PassesOver(site *Site) bool {
 	return site.Record.Health.Benched() && !j.OnlyBenchedSites && (j.Once || !site.Probing)
 }
 
-// LastResortAt returns the index in Again of a task whose last resort a site is, or -1.
+// LastResortAt returns the index in Requeued of a task whose last resort a site is, or -1.
 func (j *Job) LastResortAt(site *Site) int {
 	if j.LastResorts == 0 {
 		return -1

@@ -123,7 +123,7 @@ type Standing string
 // The standings.
 const (
 	Promised Standing = "promised" // later work must not put it at risk
-	Leading  Standing = "leading"  // promised, and goes ahead of its turn, which is what it takes
+	Leading  Standing = "leading"  // promised, and goes ahead of its turn, since the promise needs that
 	Booked   Standing = "booked"   // unpromised, but takes its turn, since that harms no promise
 	Standby  Standing = "standby"  // takes what the others leave
 )
@@ -156,7 +156,7 @@ type Job struct {
 	Parents       []*Job   // the jobs of After that are not yet done
 	ExceededLimit Duration // the longest time limit that one of its tasks has run into in vain
 	LongestCutRun Duration // the longest that one of its tasks has run before its allocation ended
-	SlowQueue     *Site    // a site whose queue has kept it waiting until its last chance
+	SlowQueue     *Site    // a site that it avoids for a while, since the queue was too slow or its image did not start there
 	Recent        Smoothed // how many milliseconds its latest attempts took
 
 	Trust            map[Place]int       // how many more failures at a place its last success there stays recent for
@@ -165,7 +165,7 @@ type Job struct {
 	OnlyBenchedSites bool                // only benched sites are left for it
 	LastResorts      int                 // how many of its unfinished tasks have only benched sites left to try
 	BadInARow        int                 // how many of its tasks have failed at every site since the last success
-	Suspects         int                 // how many tasks in Again must have a worker to themselves
+	Suspects         int                 // how many tasks in Requeued must have a worker to themselves
 
 	PipelineJob *Job   // its pipeline
 	StepJobs    []*Job // a pipeline's steps in order of id; those that have ended may be gone

@@ -17,32 +17,32 @@ type MemoryRow struct {
 // rows. It tracks which rows change, so that storing it costs what a step
 // learned, however much is known.
 type Memory struct {
-	stored  map[string][]MemoryRow
-	changed []func() (MemoryRow, error)
-	kept    bool
+	stored   map[string][]MemoryRow
+	changed  []func() (MemoryRow, error)
+	tracking bool
 }
 
-// NewMemory returns a memory that starts from stored lessons and tracks changes.
+// NewMemory returns a memory that starts from stored rows and tracks changes.
 // The zero Memory starts empty and tracks nothing, which suits a simulation.
 func NewMemory(stored []MemoryRow) *Memory {
-	m := &Memory{stored: map[string][]MemoryRow{}, kept: true}
-	for _, lesson := range stored {
-		m.stored[lesson.Table] = append(m.stored[lesson.Table], lesson)
+	m := &Memory{stored: map[string][]MemoryRow{}, tracking: true}
+	for _, row := range stored {
+		m.stored[row.Table] = append(m.stored[row.Table], row)
 	}
 	return m
 }
 
 // Changes returns the rows that changed since the last call.
 func (m *Memory) Changes() ([]MemoryRow, error) {
-	lessons := make([]MemoryRow, len(m.changed))
+	changes := make([]MemoryRow, len(m.changed))
 	for i, encode := range m.changed {
 		var err error
-		if lessons[i], err = encode(); err != nil {
-			return nil, fmt.Errorf("encode %s %q: %w", lessons[i].Table, lessons[i].Key, err)
+		if changes[i], err = encode(); err != nil {
+			return nil, fmt.Errorf("encode %s %q: %w", changes[i].Table, changes[i].Key, err)
 		}
 	}
 	m.changed = m.changed[:0]
-	return lessons, nil
+	return changes, nil
 }
 
 // Table is one table of a Memory, whose rows are stored as JSON.
@@ -57,9 +57,9 @@ type Table[Key ~string, Row any] struct {
 // left out: what was learned can be learned again.
 func OpenTable[Key ~string, Row any](m *Memory, name string) *Table[Key, Row] {
 	t := &Table[Key, Row]{memory: m, name: name, rows: map[Key]*Row{}, dirty: map[Key]bool{}}
-	for _, lesson := range m.stored[name] {
-		if row := new(Row); json.Unmarshal(lesson.Value, row) == nil {
-			t.rows[Key(lesson.Key)] = row
+	for _, stored := range m.stored[name] {
+		if row := new(Row); json.Unmarshal(stored.Value, row) == nil {
+			t.rows[Key(stored.Key)] = row
 		}
 	}
 	delete(m.stored, name)
@@ -89,16 +89,16 @@ func (t *Table[Key, Row]) Delete(key Key) {
 }
 
 func (t *Table[Key, Row]) touch(key Key) {
-	if !t.memory.kept || t.dirty[key] {
+	if !t.memory.tracking || t.dirty[key] {
 		return
 	}
 	t.dirty[key] = true
-	t.memory.changed = append(t.memory.changed, func() (lesson MemoryRow, err error) {
+	t.memory.changed = append(t.memory.changed, func() (stored MemoryRow, err error) {
 		delete(t.dirty, key)
-		lesson = MemoryRow{Table: t.name, Key: string(key)}
+		stored = MemoryRow{Table: t.name, Key: string(key)}
 		if row := t.rows[key]; row != nil {
-			lesson.Value, err = json.Marshal(row)
+			stored.Value, err = json.Marshal(row)
 		}
-		return lesson, err
+		return stored, err
 	})
 }

@@ -4,7 +4,7 @@ import "slices"
 
 // A pipeline is a job that runs nothing itself. It holds the deadline, the
 // verdict and the result of its steps, which are jobs like any other, and its
-// tasks are theirs. Each step's own deadline is carried back from the whole's.
+// tasks are theirs. Each step's own deadline is worked out backward from the pipeline's.
 
 // IsPipeline reports whether the job stands for its steps.
 func (s *JobSpec) IsPipeline() bool { return s.Steps > 0 }

@@ -22,7 +22,7 @@ type SiteRecord struct {
 	Nodes  []Health `json:"nodes,omitempty"` // those with strikes
 }
 
-// counterStart is where the counters begin, so that a new site is neither trusted nor shunned.
+// counterStart is where the counters begin, so that a new site is neither favoured nor avoided.
 const counterStart = 1
 
 // FC is the site's failure counter.
@@ -60,7 +60,7 @@ type Smoothed struct {
 	Samples int     `json:"samples"`
 }
 
-// smoothing is the weight of the newest sample.
+// smoothing is the weight of the newest sample. A higher one follows a change sooner, and is noisier.
 const smoothing = 0.3
 
 // Add takes in a sample. The first one is taken whole.

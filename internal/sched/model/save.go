@@ -5,7 +5,7 @@ import "slices"
 // SaveTrigger is what makes a job's tasks save: a signal's name without its SIG, or SavesItself.
 type SaveTrigger string
 
-// SavesItself is the cue of a job that saves unasked, and gets no signal.
+// SavesItself is the trigger of a job that saves unasked, and gets no signal.
 const SavesItself SaveTrigger = "self"
 
 // Process is one of an attempt's processes.
@@ -36,6 +36,7 @@ type SaveLog struct {
 	Miss   Miss   `json:"miss,omitzero"`    // the last, whether or not a save has followed
 }
 
+// savesLogged bounds the log, which is stored again at each save.
 const savesLogged = 20
 
 // Add takes in the newest save. Copies of the log stay as they are.

@@ -92,7 +92,7 @@ type Site struct {
 	Index   int // its place among all sites, for slices; never reused
 	State   SiteState
 	Since   Time       // when State last changed
-	Free    Resources  // Capacity less what Seated needs
+	Free    Resources  // Capacity less what Holders need
 	Holders []*Attempt // the attempts that hold capacity here, oldest first
 	Workers []*Worker
 	Record  *SiteRecord
@@ -103,7 +103,7 @@ type Site struct {
 // Up reports whether the site takes new attempts.
 func (s *Site) Up() bool { return s.State == SiteUp && !s.Record.Drained }
 
-// leastFreeCPU keeps a swamped site's forecasts finite.
+// leastFreeCPU keeps an overloaded site's forecasts finite.
 const leastFreeCPU = 0.05
 
 // FreeCPU returns the share of the site's CPUs that other people's work leaves.
@@ -150,8 +150,8 @@ type Worker struct {
 	Draining bool     // its runner is of an earlier release, so it finishes its attempts and gets no others
 
 	// The core derives the rest, so it is not stored.
-	Free         Resources  // Size less what its seated attempts need
-	Attempts     []*Attempt // seated or queued ahead, oldest first
+	Free         Resources  // Size less what those of its attempts need that hold capacity
+	Attempts     []*Attempt // those that hold capacity or are queued ahead, oldest first
 	RoundTrip    Duration   // from an attempt's end until the next order arrives
 	Image        string     // that of its tasks, if they name one
 	Exclude      []NodeName // the nodes that it was asked to keep off

@@ -8,7 +8,7 @@ type TaskState string
 
 // The states of a task.
 const (
-	TaskWaiting   TaskState = "waiting" // in its job's Again
+	TaskWaiting   TaskState = "waiting" // in its job's Requeued
 	TaskActive    TaskState = "active"  // it has an attempt that has not ended
 	TaskDone      TaskState = "done"
 	TaskFailed    TaskState = "failed"

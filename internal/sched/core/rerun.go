@@ -10,21 +10,23 @@ import (
 // Earlier successes prove nothing, since a host can break at any time. So a task
 // that fails is rerun, at no cost to its retries, for as long as a site is left
 // that it has not tried. Two things cut that short, so that bad tasks stay cheap:
-// later successes at the places where it failed, and the presumption in presume.go.
+// later successes at the places where it failed, and the presumption in presumedbad.go.
 
 const (
 	// recentAttempts is for how many failures at a place a success there stays recent.
+	// More would send more tasks to a place that has just broken.
 	recentAttempts = 3
-	// mostPardons keeps a bad task from going round the sites that it has tried for ever.
-	mostPardons = 3
+	// mostRepeatReruns keeps a bad task from going round the sites that it has tried for ever.
+	mostRepeatReruns = 3
 	// nodesToTry is how many tries a task gets at a cluster. Each costs a wait in its queue.
 	nodesToTry = 3
-	// enoughWitnesses is how many places must have worked since they failed a task, for the fault to be the task's.
-	enoughWitnesses = 3
+	// enoughProvenPlaces is how many places must have worked since they failed a task, for the fault to be
+	// the task's. More would blame fewer sound tasks, and rerun bad ones at more sites.
+	enoughProvenPlaces = 3
 )
 
-// trust notes that a job's tasks can succeed at a done attempt's place.
-func trust(a *model.Attempt) {
+// noteSuccess notes that a job's tasks can succeed at a done attempt's place.
+func noteSuccess(a *model.Attempt) {
 	job, place := a.Job, a.Worker.Place()
 	if job.Tasks == 1 {
 		return // nothing is left to fail
@@ -36,18 +38,18 @@ func trust(a *model.Attempt) {
 	job.Succeeded[place] = max(job.Succeeded[place], a.ID)
 }
 
-// excuse reports whether a failed attempt earns its task a free rerun.
-func (c *Core) excuse(a *model.Attempt) bool {
+// judgeFailure records a failed attempt, and reports whether it earns its task a free rerun.
+func (c *Core) judgeFailure(a *model.Attempt) bool {
 	job, task, site := a.Job, a.Task, a.Site()
 	triedBefore := task.FailuresAt(site.Name) >= triesAt(site)
 	benched := !task.LastResort && c.failProbe(a)
 	c.noteFailure(a)
-	if job.Once || task.State == model.TaskDone || witnesses(job, task) >= enoughWitnesses {
+	if job.Once || task.State == model.TaskDone || provenPlaces(job, task) >= enoughProvenPlaces {
 		return false
 	}
 
 	nowhereLeft := len(c.detour(job, task).Avoids) == 0
-	wasProbe := benched && (c.canRunBeside(job, site.Name) || a.Worker.Place().Node != "")
+	wasProbe := benched && (c.canRunElsewhere(job, site.Name) || a.Worker.Place().Node != "")
 	switch {
 	case nowhereLeft && !wasProbe:
 		if task.Fails == 0 {
@@ -58,7 +60,7 @@ func (c *Core) excuse(a *model.Attempt) bool {
 		task.Presumed = true
 		return false
 	case nowhereLeft || triedBefore:
-		if task.Pardons >= mostPardons {
+		if task.Pardons >= mostRepeatReruns {
 			return false
 		}
 		task.Pardons++
@@ -81,8 +83,8 @@ func (c *Core) noteFailure(a *model.Attempt) {
 	}
 }
 
-// witnesses counts the places that failed a task, and have since been given another of its job and done it.
-func witnesses(job *model.Job, task *model.Task) (count int) {
+// provenPlaces counts the places that failed a task, and have since been given another of its job and done it.
+func provenPlaces(job *model.Job, task *model.Task) (count int) {
 	for _, failure := range task.Failures {
 		if job.Succeeded[failure.Place] > failure.After {
 			count++
@@ -91,16 +93,16 @@ func witnesses(job *model.Job, task *model.Task) (count int) {
 	return count
 }
 
-// awaitsWitnesses reports whether a task has failed at enough places that seem sound
+// awaitsProof reports whether a task has failed at enough places that seem sound
 // for their next results to settle its case. The job's new tasks then go before it.
-func awaitsWitnesses(job *model.Job, task *model.Task) bool {
+func awaitsProof(job *model.Job, task *model.Task) bool {
 	trusted := 0
 	for _, failure := range task.Failures {
 		if job.Trust[failure.Place] > 0 {
 			trusted++
 		}
 	}
-	return task.OwedRerun && trusted >= enoughWitnesses && witnesses(job, task) < enoughWitnesses
+	return task.OwedRerun && trusted >= enoughProvenPlaces && provenPlaces(job, task) < enoughProvenPlaces
 }
 
 // triesAt returns how many failures of one task show that a site cannot run it.
@@ -111,23 +113,23 @@ func triesAt(site *model.Site) int {
 	return max(min(site.Batch.Nodes, nodesToTry), 1)
 }
 
-// A prospect ranks a site as the place for a task's free rerun. The highest is the best.
-type prospect int
+// A rerunRank ranks a site as the place for a task's free rerun. The highest is the best.
+type rerunRank int
 
 const (
-	noProspect prospect = iota
+	unfitSite rerunRank = iota
 	benchedSite
 	otherNode
 	untriedSite
 )
 
-func prospectAt(site *model.Site, job *model.Job, task *model.Task) prospect {
+func rankForRerun(site *model.Site, job *model.Job, task *model.Task) rerunRank {
 	failures := task.FailuresAt(site.Name)
 	benched := site.Record.Health.Benched()
-	onlySlow := site == job.SlowQueue && site.Refusal == "" // the job keeps from its queue for a while, but a late result beats a failure
+	onlySlow := site == job.SlowQueue && site.Refusal == "" // the job avoids its queue for a while, but a late result beats a failure
 	switch {
 	case !site.Up() || !job.Fits(site) && !onlySlow || failures >= triesAt(site), benched && failures > 0:
-		return noProspect
+		return unfitSite
 	case benched:
 		return benchedSite
 	case failures > 0:
@@ -139,18 +141,18 @@ func prospectAt(site *model.Site, job *model.Job, task *model.Task) prospect {
 
 // detour returns what steers a task to the best of the sites that are left for it. It is zero if none is.
 func (c *Core) detour(job *model.Job, task *model.Task) model.Detour {
-	best := noProspect
+	best := unfitSite
 	for _, site := range c.env.Sites {
-		best = max(best, prospectAt(site, job, task))
+		best = max(best, rankForRerun(site, job, task))
 	}
-	if best == noProspect {
+	if best == unfitSite {
 		return model.Detour{}
 	}
 	detour := model.Detour{LastResort: best == benchedSite}
 	for _, failure := range task.Failures {
 		site := c.sites[failure.Site]
 		place := failure.Whole()
-		if site != nil && prospectAt(site, job, task) == best {
+		if site != nil && rankForRerun(site, job, task) == best {
 			place = failure.Place
 			if place.Node == "" {
 				continue // to avoid a node that is not known would close the whole cluster
@@ -163,18 +165,20 @@ func (c *Core) detour(job *model.Job, task *model.Task) model.Detour {
 	return detour
 }
 
-func (c *Core) canRunBeside(job *model.Job, site model.SiteName) bool {
+func (c *Core) canRunElsewhere(job *model.Job, site model.SiteName) bool {
 	return slices.ContainsFunc(c.env.Sites, func(other *model.Site) bool {
 		return other.Name != site && other.Up() && !other.Record.Health.Benched() && job.Fits(other)
 	})
 }
 
-// setOwed says whether a task is owed a free rerun, steers it accordingly, and keeps its job's counts.
-func (c *Core) setOwed(job *model.Job, task *model.Task, owed bool) {
+// setFreeRerun says whether a task is owed a free rerun, steers it accordingly, and keeps its job's counts.
+func (c *Core) setFreeRerun(job *model.Job, task *model.Task, owed bool) {
 	countDetour(job, task.Detour, -1)
-	task.OwedRerun, task.Detour = owed, model.Detour{}
+	task.OwedRerun = owed
+	task.Detour = model.Detour{}
 	if owed {
-		task.Detour, c.blaming = c.detour(job, task), true
+		task.Detour = c.detour(job, task)
+		c.hasBlame = true
 	}
 	countDetour(job, task.Detour, +1)
 }
@@ -194,12 +198,12 @@ func countDetour(job *model.Job, detour model.Detour, change int) {
 	}
 }
 
-// countBlame derives the detours and counts of a job that the core takes in.
-func (c *Core) countBlame(job *model.Job) {
+// deriveBlame derives the detours and counts of a job that the core takes in.
+func (c *Core) deriveBlame(job *model.Job) {
 	job.Doubts, job.LastResorts, job.Suspects = nil, 0, 0
 	derive := func(task *model.Task) {
 		task.Detour = model.Detour{}
-		c.setOwed(job, task, task.OwedRerun)
+		c.setFreeRerun(job, task, task.OwedRerun)
 	}
 	for _, task := range job.Requeued {
 		derive(task)
@@ -214,25 +218,29 @@ func (c *Core) countBlame(job *model.Job) {
 	}
 }
 
-// relent steers the free reruns anew after a change to the sites. Jobs and tasks
-// go back to the sites that they keep from, if no other is left for them.
-func (c *Core) relent() {
-	if !c.blaming {
+// rerouteAll steers the free reruns anew after a change to the sites. Jobs and tasks
+// go back to the sites that they avoid, if no other is left for them.
+func (c *Core) rerouteAll() {
+	if !c.hasBlame {
 		return
 	}
 	for job := range c.Jobs() {
-		c.relentFor(job)
+		c.reroute(job)
 	}
 }
 
-func (c *Core) relentFor(job *model.Job) {
-	c.corner(job)
-	if !c.blaming {
+// reroute does the same for one job.
+func (c *Core) reroute(job *model.Job) {
+	c.noteOnlyBenched(job)
+	if !c.hasBlame {
 		return
 	}
 	for _, task := range job.Requeued {
-		c.setOwed(job, task, task.OwedRerun)
+		c.setFreeRerun(job, task, task.OwedRerun)
 	}
 }
 
-func (c *Core) corner(job *model.Job) { job.OnlyBenchedSites = c.blaming && !c.canRunBeside(job, "") }
+// noteOnlyBenched lets a job use benched sites if no others are left for it.
+func (c *Core) noteOnlyBenched(job *model.Job) {
+	job.OnlyBenchedSites = c.hasBlame && !c.canRunElsewhere(job, "")
+}

@@ -8,7 +8,8 @@ import "github.com/duly-scheduler/duly/internal/sched/model"
 // job's next success gives them those reruns after all.
 
 const (
-	// How many tasks in a row must fail everywhere. Each success of the job adds one, up to the most.
+	// So many tasks in a row must fail everywhere. Each success of the job adds one, up to the most.
+	// Higher numbers make the presumption safer, and a wrong command dearer.
 	fewestBadInARow = 3
 	mostBadInARow   = 20
 	// sampleEvery says which tasks are never presumed bad. Their reruns keep a broken
@@ -34,7 +35,7 @@ func (c *Core) dropPresumption(job *model.Job) bool {
 		job.Failed--
 		task.Fails--
 		task.Presumed = false
-		c.setOwed(job, task, true)
+		c.setFreeRerun(job, task, true)
 		enqueue(job, task)
 		c.emit(model.Event{Kind: model.TaskChanged, Job: job, Task: task})
 	}

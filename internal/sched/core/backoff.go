@@ -1,0 +1,68 @@
+package core
+
+import (
+	"slices"
+
+	"github.com/duly-scheduler/duly/internal/sched/model"
+)
+
+// A site is left alone for a while after a worker of it failed to start. A
+// batch queue is shared with others, so there the pause doubles each time. Shorter
+// pauses find a mended site sooner, and send a broken one more requests.
+const (
+	shortestBackoff = 5 * model.Second
+	longestBackoff  = 10 * model.Minute
+)
+
+// A backoff is a time in which a batch site is asked for no allocation.
+type backoff struct {
+	until  model.Time
+	length model.Duration
+}
+
+// startFailed follows a worker that never started. A queue that refuses one more
+// allocation, as at a limit on jobs, keeps those that it has.
+func (c *Core) startFailed(site *model.Site, why string) {
+	site.Refusal = why
+	until := c.env.Now.Add(shortestBackoff)
+	if site.Batch != nil {
+		r := c.backoffs[site]
+		if r.until <= c.env.Now {
+			r.length = min(max(2*r.length, shortestBackoff), longestBackoff)
+			r.until = c.env.Now.Add(r.length)
+		}
+		c.backoffs[site] = r
+		until = r.until
+		c.setTimer(timer{at: until, kind: queueBackoffEnds, site: site})
+		if slices.ContainsFunc(site.Workers, func(w *model.Worker) bool { return !w.Released }) {
+			return
+		}
+	}
+	if site.Up() {
+		c.setState(site, model.SiteDown)
+		c.setTimer(timer{at: until, kind: backoffEnds, site: site})
+	}
+}
+
+// untriedImage reports whether a worker is for a job's own image, and no other at its site shows that to work.
+func untriedImage(w *model.Worker) bool {
+	proves := func(other *model.Worker) bool { return other.Image == w.Image && other.Up != model.Never }
+	return w.Image != "" && len(w.Attempts) > 0 && !slices.ContainsFunc(w.Site.Workers, proves)
+}
+
+// imageFailed follows a worker that never started in an untried image. That may be
+// to blame, so only the job avoids the site, and for as long as it has waited so far.
+func (c *Core) imageFailed(job *model.Job, site *model.Site, why string) {
+	site.Refusal = why
+	if job.SlowQueue != site {
+		c.avoidSite(job, site, min(max(c.env.Now.Sub(job.Submitted), shortestBackoff), longestBackoff))
+	}
+}
+
+// endBackoff gives a site a new chance, since its settings may have been mended.
+func (c *Core) endBackoff(site *model.Site) {
+	if c.backoffs[site].until > c.env.Now && site.State == model.SiteDown {
+		c.setState(site, model.SiteUp)
+	}
+	delete(c.backoffs, site)
+}
