@@ -45,7 +45,7 @@ func (q *Queries) Plan(ctx context.Context) (Plan, error) {
 			for _, a := range job.Attempts {
 				if a.HoldsCapacity {
 					plan.Running = append(plan.Running, Run{
-						Job: job.ID, Task: a.Task.Number, Site: a.Site().Name, Needs: job.Needs, Start: a.Began(), Due: a.Due(),
+						Job: job.ID, Task: a.Task.Number, Site: a.Site().Name, Needs: job.Needs, Start: a.ExpectedStart(), Due: a.ExpectedEnd(),
 					})
 				}
 			}

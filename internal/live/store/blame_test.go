@@ -20,14 +20,14 @@ func storeWithTasks(t *testing.T, tasks ...*model.Task) *Store {
 
 func TestBlameOutlastsARestart(t *testing.T) {
 	failures := []model.Failure{{Place: model.Place{Site: "a"}, Times: 1, After: 2}, {Place: model.Place{Site: "hpc", Node: "n1"}, Times: 3, After: 4}}
-	waiting := &model.Task{Number: 1, State: model.TaskWaiting, Blame: model.Blame{Failures: failures, OwedRerun: true, Pardons: 1, Crashes: 2}}
-	presumed := &model.Task{Number: 2, State: model.TaskFailed, Fails: 1, Blame: model.Blame{Failures: failures, Presumed: true}}
+	waiting := &model.Task{Number: 1, State: model.TaskWaiting, Blame: model.Blame{Failures: failures, OwedRerun: true, RepeatReruns: 1, Crashes: 2}}
+	presumed := &model.Task{Number: 2, State: model.TaskFailed, Fails: 1, Blame: model.Blame{Failures: failures, PresumedBad: true}}
 	bad := &model.Task{Number: 3, State: model.TaskFailed, Fails: 1, Blame: model.Blame{Failures: failures}}
 
 	got, err := storeWithTasks(t, waiting, presumed, bad).Load(t.Context())
 	check(t, err)
 	equal(t, got.Jobs[0].Requeued, []*model.Task{waiting})
-	equal(t, got.Jobs[0].Presumed, []*model.Task{presumed})
+	equal(t, got.Jobs[0].PresumedBad, []*model.Task{presumed})
 }
 
 func TestAFreeRerunThatWasOwedOutlastsTheUpgrade(t *testing.T) {
@@ -42,5 +42,5 @@ func TestAFreeRerunThatWasOwedOutlastsTheUpgrade(t *testing.T) {
 	got, err := s.Load(t.Context())
 	check(t, err)
 	failure := model.Failure{Place: model.Place{Site: "hpc", Node: "n1"}, Times: 1}
-	equal(t, got.Jobs[0].Requeued[0].Blame, model.Blame{Failures: []model.Failure{failure}, OwedRerun: true, Pardons: 2})
+	equal(t, got.Jobs[0].Requeued[0].Blame, model.Blame{Failures: []model.Failure{failure}, OwedRerun: true, RepeatReruns: 2})
 }

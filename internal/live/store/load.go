@@ -50,7 +50,7 @@ func (s *Store) load(ctx context.Context) (snap Snapshot, err error) {
 		if job.Requeued, err = all(ctx, s.db, scanTask, waitingTasks, job.ID); err != nil {
 			return snap, err
 		}
-		if job.Presumed, err = all(ctx, s.db, scanTask, presumedTasks, job.ID); err != nil {
+		if job.PresumedBad, err = all(ctx, s.db, scanTask, presumedTasks, job.ID); err != nil {
 			return snap, err
 		}
 	}

@@ -84,7 +84,7 @@ func (c *Core) topUp(chosen *model.Attempt, holding, queued int) {
 // mayBeBroken reports whether a job's tasks may be short at a worker only because they fail there.
 func mayBeBroken(job *model.Job, w *model.Worker) bool {
 	place := w.Place()
-	return job.PassesOver(w.Site) || job.Trust[place] == 0 && (job.Doubts[place]+job.Doubts[place.Whole()] > 0 || w.Site.Record.Health.Strikes > 0 || w.Site.Record.NodeHealth(w.Node) != nil)
+	return job.SkipsBenched(w.Site) || job.RecentSuccess[place] == 0 && (job.AvoidCount[place]+job.AvoidCount[place.WholeSite()] > 0 || w.Site.Record.Health.Strikes > 0 || w.Site.Record.NodeHealth(w.Node) != nil)
 }
 
 func (c *Core) withdraw(a *model.Attempt) {

@@ -110,7 +110,7 @@ func (c *Core) endAttempt(a *model.Attempt, outcome model.Outcome, at model.Time
 	a.Outcome, a.End = outcome, at
 	delayNextSave(a)
 	c.untrack(a)
-	distrusted := job.DoubtsAnyPlace() // this end may open such a place again
+	distrusted := job.DistrustsAnyPlace() // this end may open such a place again
 	revived := false
 
 	switch outcome {
@@ -123,7 +123,7 @@ func (c *Core) endAttempt(a *model.Attempt, outcome model.Outcome, at model.Time
 		noteSuccess(a)
 		revived = c.dropPresumption(job)
 	case model.Failed:
-		task.Presumed = false
+		task.PresumedBad = false
 		freeRerun := blameSite && c.judgeFailure(a)
 		c.setFreeRerun(job, task, freeRerun)
 		if !freeRerun {
@@ -180,8 +180,8 @@ func requeue(job *model.Job, task *model.Task) bool {
 	case task.Fails > job.Retries:
 		task.State = model.TaskFailed
 		job.Failed++
-		if task.Presumed {
-			job.Presumed = append(job.Presumed, task)
+		if task.PresumedBad {
+			job.PresumedBad = append(job.PresumedBad, task)
 		}
 	case job.Ending != "":
 		task.State = model.TaskCancelled

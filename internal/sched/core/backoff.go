@@ -23,7 +23,7 @@ type backoff struct {
 // startFailed follows a worker that never started. A queue that refuses one more
 // allocation, as at a limit on jobs, keeps those that it has.
 func (c *Core) startFailed(site *model.Site, why string) {
-	site.Refusal = why
+	site.StartError = why
 	until := c.env.Now.Add(shortestBackoff)
 	if site.Batch != nil {
 		r := c.backoffs[site]
@@ -53,8 +53,8 @@ func untriedImage(w *model.Worker) bool {
 // imageFailed follows a worker that never started in an untried image. That may be
 // to blame, so only the job avoids the site, and for as long as it has waited so far.
 func (c *Core) imageFailed(job *model.Job, site *model.Site, why string) {
-	site.Refusal = why
-	if job.SlowQueue != site {
+	site.StartError = why
+	if job.AvoidedSite != site {
 		c.avoidSite(job, site, min(max(c.env.Now.Sub(job.Submitted), shortestBackoff), longestBackoff))
 	}
 }

@@ -33,7 +33,7 @@ func (c *Core) updateHealth(a *model.Attempt) {
 	noSiteStrike := []model.SiteName{here.Site}
 	for _, failure := range a.Task.Failures {
 		there, site := failure.Place, c.sites[failure.Site]
-		if site == nil || there == here || a.Job.Trust[there] > 0 {
+		if site == nil || there == here || a.Job.RecentSuccess[there] > 0 {
 			continue
 		}
 		c.strike(site, there.Node, model.Strike{Job: a.Job.ID, Task: a.Task.Number}, !slices.Contains(noSiteStrike, site.Name))
@@ -140,7 +140,7 @@ func (c *Core) badNodes(job *model.Job, site *model.Site) []model.NodeName {
 			bad[health.Node] = true
 		}
 	}
-	for place := range job.Doubts {
+	for place := range job.AvoidCount {
 		if place.Site == site.Name && place.Node != "" {
 			bad[place.Node] = true
 		}

@@ -64,7 +64,7 @@ func suspectFor(job *model.Job, site *model.Site) int {
 		return -1
 	}
 	return slices.IndexFunc(job.Requeued, func(task *model.Task) bool {
-		return isSuspect(task) && job.Suits(task, model.Place{Site: site.Name}) && (task.LastResort || !job.PassesOver(site))
+		return isSuspect(task) && job.TaskMayRunAt(task, model.Place{Site: site.Name}) && (task.LastResort || !job.SkipsBenched(site))
 	})
 }
 

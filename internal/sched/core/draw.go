@@ -14,11 +14,11 @@ func draw(job *model.Job, w *model.Worker) *model.Task {
 	place := w.Place()
 	i := job.LastResortAt(w.Site)
 	if i < 0 && job.Split != nil {
-		i = slices.IndexFunc(job.Requeued, func(t *model.Task) bool { return job.SplitSite(t.Number) == place.Site && job.Suits(t, place) })
+		i = slices.IndexFunc(job.Requeued, func(t *model.Task) bool { return job.SplitSite(t.Number) == place.Site && job.TaskMayRunAt(t, place) })
 	}
 	if i < 0 {
-		hasNew := job.Drawn < job.Tasks && job.Suits(&model.Task{}, place)
-		i = slices.IndexFunc(job.Requeued, func(t *model.Task) bool { return job.Suits(t, place) && (!hasNew || !awaitsProof(job, t)) })
+		hasNew := job.Drawn < job.Tasks && job.TaskMayRunAt(&model.Task{}, place)
+		i = slices.IndexFunc(job.Requeued, func(t *model.Task) bool { return job.TaskMayRunAt(t, place) && (!hasNew || !awaitsProof(job, t)) })
 	}
 	if i >= 0 {
 		return takeRequeued(job, i)

@@ -13,7 +13,7 @@ type SetSites struct{ Sites []model.SiteSpec }
 // Restore hands back what a store kept, right after the first SetSites.
 //
 // Jobs are the unfinished ones in order of id, with their stored fields, Requeued,
-// Presumed, and Attempts that point at their Job, Task and one of Workers. A worker's
+// PresumedBad, and Attempts that point at their Job, Task and one of Workers. A worker's
 // Site need only have its name. Every effect that may have been lost is given
 // again, so effects must be harmless to repeat.
 type Restore struct {

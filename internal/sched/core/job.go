@@ -136,7 +136,7 @@ func (in Retry) apply(c *Core) {
 	case job.Ending != "":
 		return
 	}
-	job.Presumed, job.BadInARow = nil, 0
+	job.PresumedBad, job.BadInARow = nil, 0
 	for _, task := range in.Tasks {
 		if task.State == model.TaskFailed {
 			job.Failed--

@@ -55,6 +55,6 @@ func (c *Core) takeBackOverdue() bool {
 
 // avoidSite keeps a job from a site for a while.
 func (c *Core) avoidSite(job *model.Job, site *model.Site, length model.Duration) {
-	job.SlowQueue = site
+	job.AvoidedSite = site
 	c.setTimer(timer{at: c.env.Now.Add(length), kind: avoidanceEnds, job: job})
 }

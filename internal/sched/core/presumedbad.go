@@ -21,24 +21,24 @@ const (
 // presumedBad reports whether a task is to do without its free rerun. Under
 // MaxFails none is, since the job could end on a mistake, and its cost is bounded anyway.
 func presumedBad(job *model.Job, task *model.Task) bool {
-	failing := len(job.Presumed) > 0 || job.BadInARow >= min(fewestBadInARow+job.Done, mostBadInARow)
+	failing := len(job.PresumedBad) > 0 || job.BadInARow >= min(fewestBadInARow+job.Done, mostBadInARow)
 	return failing && job.MaxFails == 0 && task.Number%sampleEvery != 0
 }
 
 // dropPresumption follows a success, and reports whether failed tasks now wait again.
 func (c *Core) dropPresumption(job *model.Job) bool {
 	job.BadInARow = 0
-	if len(job.Presumed) == 0 || job.Ending != "" {
+	if len(job.PresumedBad) == 0 || job.Ending != "" {
 		return false
 	}
-	for _, task := range job.Presumed {
+	for _, task := range job.PresumedBad {
 		job.Failed--
 		task.Fails--
-		task.Presumed = false
+		task.PresumedBad = false
 		c.setFreeRerun(job, task, true)
 		enqueue(job, task)
 		c.emit(model.Event{Kind: model.TaskChanged, Job: job, Task: task})
 	}
-	job.Presumed = nil
+	job.PresumedBad = nil
 	return true
 }

@@ -31,10 +31,10 @@ func noteSuccess(a *model.Attempt) {
 	if job.Tasks == 1 {
 		return // nothing is left to fail
 	}
-	if job.Trust == nil {
-		job.Trust, job.Succeeded = map[model.Place]int{}, map[model.Place]model.AttemptID{}
+	if job.RecentSuccess == nil {
+		job.RecentSuccess, job.Succeeded = map[model.Place]int{}, map[model.Place]model.AttemptID{}
 	}
-	job.Trust[place] = recentAttempts
+	job.RecentSuccess[place] = recentAttempts
 	job.Succeeded[place] = max(job.Succeeded[place], a.ID)
 }
 
@@ -57,13 +57,13 @@ func (c *Core) judgeFailure(a *model.Attempt) bool {
 		}
 		return false
 	case presumedBad(job, task):
-		task.Presumed = true
+		task.PresumedBad = true
 		return false
 	case nowhereLeft || triedBefore:
-		if task.Pardons >= mostRepeatReruns {
+		if task.RepeatReruns >= mostRepeatReruns {
 			return false
 		}
-		task.Pardons++
+		task.RepeatReruns++
 	}
 	return true
 }
@@ -78,8 +78,8 @@ func (c *Core) noteFailure(a *model.Attempt) {
 	}
 	task.Failures[i].Times++
 	task.Failures[i].After = c.lastAttempt
-	if job.Trust[place] > 0 {
-		job.Trust[place]--
+	if job.RecentSuccess[place] > 0 {
+		job.RecentSuccess[place]--
 	}
 }
 
@@ -98,7 +98,7 @@ func provenPlaces(job *model.Job, task *model.Task) (count int) {
 func awaitsProof(job *model.Job, task *model.Task) bool {
 	trusted := 0
 	for _, failure := range task.Failures {
-		if job.Trust[failure.Place] > 0 {
+		if job.RecentSuccess[failure.Place] > 0 {
 			trusted++
 		}
 	}
@@ -126,7 +126,7 @@ const (
 func rankForRerun(site *model.Site, job *model.Job, task *model.Task) rerunRank {
 	failures := task.FailuresAt(site.Name)
 	benched := site.Record.Health.Benched()
-	onlySlow := site == job.SlowQueue && site.Refusal == "" // the job avoids its queue for a while, but a late result beats a failure
+	onlySlow := site == job.AvoidedSite && site.StartError == "" // the job avoids its queue for a while, but a late result beats a failure
 	switch {
 	case !site.Up() || !job.Fits(site) && !onlySlow || failures >= triesAt(site), benched && failures > 0:
 		return unfitSite
@@ -151,7 +151,7 @@ func (c *Core) detour(job *model.Job, task *model.Task) model.Detour {
 	detour := model.Detour{LastResort: best == benchedSite}
 	for _, failure := range task.Failures {
 		site := c.sites[failure.Site]
-		place := failure.Whole()
+		place := failure.WholeSite()
 		if site != nil && rankForRerun(site, job, task) == best {
 			place = failure.Place
 			if place.Node == "" {
@@ -188,19 +188,19 @@ func countDetour(job *model.Job, detour model.Detour, change int) {
 		job.LastResorts += change
 	}
 	for _, place := range detour.Avoids {
-		if job.Doubts == nil {
-			job.Doubts = map[model.Place]int{}
+		if job.AvoidCount == nil {
+			job.AvoidCount = map[model.Place]int{}
 		}
-		job.Doubts[place] += change
-		if job.Doubts[place] == 0 {
-			delete(job.Doubts, place)
+		job.AvoidCount[place] += change
+		if job.AvoidCount[place] == 0 {
+			delete(job.AvoidCount, place)
 		}
 	}
 }
 
 // deriveBlame derives the detours and counts of a job that the core takes in.
 func (c *Core) deriveBlame(job *model.Job) {
-	job.Doubts, job.LastResorts, job.Suspects = nil, 0, 0
+	job.AvoidCount, job.LastResorts, job.Suspects = nil, 0, 0
 	derive := func(task *model.Task) {
 		task.Detour = model.Detour{}
 		c.setFreeRerun(job, task, task.OwedRerun)

@@ -58,7 +58,7 @@ func (c *Core) creditSuccess(a *model.Attempt) {
 
 // countDeadline counts a hit or a miss for an attempt's site, unless the job was hopeless all along.
 func (c *Core) countDeadline(a *model.Attempt) {
-	if deadline := a.Job.Deadline; deadline != model.Never && cmp.Or(a.PlannedEnd, a.Due()) <= deadline {
+	if deadline := a.Job.Deadline; deadline != model.Never && cmp.Or(a.PlannedEnd, a.ExpectedEnd()) <= deadline {
 		record := c.record(a.Site())
 		record.Due++
 		if a.Outcome == model.Done && a.End <= deadline {
@@ -104,7 +104,7 @@ type Passed struct{ Site model.SiteName }
 
 func (in Passed) apply(c *Core) {
 	if site := c.sites[in.Site]; site != nil {
-		site.Refusal = ""
+		site.StartError = ""
 		c.clearStrikes(site, func(model.NodeName) bool { return true })
 		c.endBackoff(site)
 		c.replan()

@@ -81,7 +81,7 @@ func (c *Core) fire(t *timer) {
 	case startOverdue:
 		c.review(t.worker, t.at)
 	case avoidanceEnds:
-		t.job.SlowQueue = nil
+		t.job.AvoidedSite = nil
 		c.replan()
 	case probeDue:
 		t.site.Probing = true

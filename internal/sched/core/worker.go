@@ -75,7 +75,7 @@ func (in WorkerUp) apply(c *Core) {
 		return
 	}
 	w.Up, w.Expires, w.Node = in.At, in.Expires, in.Node
-	w.Site.Refusal = ""
+	w.Site.StartError = ""
 	if w.Site.Batch != nil {
 		delete(c.backoffs, w.Site)
 		c.record(w.Site).QueueWait.Add(float64(max(w.Up.Sub(w.Asked), 0))) // the node has its own clock

@@ -11,8 +11,8 @@ type Place struct {
 	Node NodeName `json:"node,omitempty"`
 }
 
-// Whole returns the site that a place is, or is part of.
-func (p Place) Whole() Place { return Place{Site: p.Site} }
+// WholeSite returns the site that a place is, or is part of.
+func (p Place) WholeSite() Place { return Place{Site: p.Site} }
 
 // Place returns the narrowest place that a worker is known to be at.
 func (w *Worker) Place() Place {
@@ -24,11 +24,11 @@ func (w *Worker) Place() Place {
 
 // Blame is what a task's failures and crashes have shown, and which reruns it got for free.
 type Blame struct {
-	Failures  []Failure `json:"failures,omitempty"`   // one for each place at which it has failed
-	OwedRerun bool      `json:"owed_rerun,omitempty"` // its last failure was free, and the rerun is not over
-	Pardons   int       `json:"pardons,omitempty"`    // free reruns that it got though it had failed at that site before
-	Presumed  bool      `json:"presumed,omitempty"`   // its last failure counted only because the job's other tasks fail everywhere
-	Crashes   int       `json:"crashes,omitempty"`    // how far the crashes of its workers have cast suspicion on it
+	Failures     []Failure `json:"failures,omitempty"`   // one for each place at which it has failed
+	OwedRerun    bool      `json:"owed_rerun,omitempty"` // its last failure was free, and the rerun is not over
+	RepeatReruns int       `json:"pardons,omitempty"`    // free reruns that it got though it had failed at that site before
+	PresumedBad  bool      `json:"presumed,omitempty"`   // its last failure counted only because the job's other tasks fail everywhere
+	Crashes      int       `json:"crashes,omitempty"`    // how far the crashes of its workers have cast suspicion on it
 }
 
 // Failure says that a task has failed at a place.
@@ -97,49 +97,49 @@ type Bench struct {
 	Pause Duration `json:"pause"` // from one probe to the next
 }
 
-// mostDoubts is how many of a job's tasks may be owed a rerun away from a place
+// mostAvoiding is how many of a job's tasks may be owed a rerun away from a place
 // before the job sends no others there. It keeps a place that fails tasks at
 // once from taking all of a sweep while the reruns, which will judge it, go on.
-const mostDoubts = 3
+const mostAvoiding = 3
 
-// Doubted reports whether the job waits for reruns to show what a place is worth.
+// Distrusts reports whether the job waits for reruns to show what a place is worth.
 // It does not while other tasks succeed there.
-func (j *Job) Doubted(place Place) bool {
-	return j.Doubts[place] >= mostDoubts && j.Trust[place] == 0
+func (j *Job) Distrusts(place Place) bool {
+	return j.AvoidCount[place] >= mostAvoiding && j.RecentSuccess[place] == 0
 }
 
-// DoubtsAnyPlace reports whether some place is Doubted.
-func (j *Job) DoubtsAnyPlace() bool {
-	for place := range j.Doubts {
-		if j.Doubted(place) {
+// DistrustsAnyPlace reports whether the job distrusts some place.
+func (j *Job) DistrustsAnyPlace() bool {
+	for place := range j.AvoidCount {
+		if j.Distrusts(place) {
 			return true
 		}
 	}
 	return false
 }
 
-// Suits reports whether a task that has waited before may start at a place.
-func (j *Job) Suits(task *Task, place Place) bool {
+// TaskMayRunAt reports whether a task that has waited before may start at a place.
+func (j *Job) TaskMayRunAt(task *Task, place Place) bool {
 	if to := j.Destination(task); to != nil && to.Name != place.Site {
 		return false
 	}
 	if len(task.Avoids) > 0 {
-		return !slices.Contains(task.Avoids, place) && !slices.Contains(task.Avoids, place.Whole())
+		return !slices.Contains(task.Avoids, place) && !slices.Contains(task.Avoids, place.WholeSite())
 	}
-	return !j.Doubted(place) && !j.Doubted(place.Whole())
+	return !j.Distrusts(place) && !j.Distrusts(place.WholeSite())
 }
 
 // Avoids reports whether failures or moves keep all the job's waiting tasks from a place.
 func (j *Job) Avoids(place Place) bool {
-	if len(j.Doubts)+len(j.Destinations) == 0 || j.Waiting() == 0 || j.Drawn < j.Tasks && j.Suits(&Task{}, place) {
+	if len(j.AvoidCount)+len(j.Destinations) == 0 || j.Waiting() == 0 || j.Drawn < j.Tasks && j.TaskMayRunAt(&Task{}, place) {
 		return false
 	}
-	return !slices.ContainsFunc(j.Requeued, func(t *Task) bool { return j.Suits(t, place) })
+	return !slices.ContainsFunc(j.Requeued, func(t *Task) bool { return j.TaskMayRunAt(t, place) })
 }
 
-// PassesOver reports whether a site's benching keeps the job away, save for tasks
+// SkipsBenched reports whether a site's benching keeps the job away, save for tasks
 // whose last resort it is. A task that gets no free rerun is never a probe.
-func (j *Job) PassesOver(site *Site) bool {
+func (j *Job) SkipsBenched(site *Site) bool {
 	return site.Record.Health.Benched() && !j.OnlyBenchedSites && (j.Once || !site.Probing)
 }
 
@@ -148,5 +148,5 @@ func (j *Job) LastResortAt(site *Site) int {
 	if j.LastResorts == 0 {
 		return -1
 	}
-	return slices.IndexFunc(j.Requeued, func(t *Task) bool { return t.LastResort && j.Suits(t, Place{Site: site.Name}) })
+	return slices.IndexFunc(j.Requeued, func(t *Task) bool { return t.LastResort && j.TaskMayRunAt(t, Place{Site: site.Name}) })
 }

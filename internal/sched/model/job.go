@@ -148,20 +148,20 @@ type Job struct {
 	Done      int
 	Failed    int
 
-	Requeued []*Task    // drawn tasks that wait for another attempt
-	Presumed []*Task    // failed tasks that get their free reruns after all if another task succeeds
-	Attempts []*Attempt // those that have not ended, oldest first
+	Requeued    []*Task    // drawn tasks that wait for another attempt
+	PresumedBad []*Task    // failed tasks that get their free reruns after all if another task succeeds
+	Attempts    []*Attempt // those that have not ended, oldest first
 
 	// The core derives the rest, so it is not stored.
 	Parents       []*Job   // the jobs of After that are not yet done
 	ExceededLimit Duration // the longest time limit that one of its tasks has run into in vain
 	LongestCutRun Duration // the longest that one of its tasks has run before its allocation ended
-	SlowQueue     *Site    // a site that it avoids for a while, since the queue was too slow or its image did not start there
+	AvoidedSite   *Site    // a site that it avoids for a while, since the queue was too slow or its image did not start there
 	Recent        Smoothed // how many milliseconds its latest attempts took
 
-	Trust            map[Place]int       // how many more failures at a place its last success there stays recent for
+	RecentSuccess    map[Place]int       // how many more failures at a place its last success there stays recent for
 	Succeeded        map[Place]AttemptID // the newest of its attempts that has succeeded at a place
-	Doubts           map[Place]int       // how many of its unfinished tasks avoid a place
+	AvoidCount       map[Place]int       // how many of its unfinished tasks avoid a place
 	OnlyBenchedSites bool                // only benched sites are left for it
 	LastResorts      int                 // how many of its unfinished tasks have only benched sites left to try
 	BadInARow        int                 // how many of its tasks have failed at every site since the last success
@@ -196,12 +196,12 @@ func (j *Job) Saved() Duration {
 
 // MayUse reports whether the job's next task may run on site whenever it is up.
 func (j *Job) MayUse(site *Site) bool {
-	return j.Fits(site) && !j.Avoids(Place{Site: site.Name}) && (!j.PassesOver(site) || j.LastResortAt(site) >= 0)
+	return j.Fits(site) && !j.Avoids(Place{Site: site.Name}) && (!j.SkipsBenched(site) || j.LastResortAt(site) >= 0)
 }
 
 // Fits reports whether site has what the job's tasks need.
 func (j *Job) Fits(site *Site) bool {
-	return site.State != SiteRemoved && site.Suits(&j.JobSpec) && site.TimeLimit() > j.ExceededLimit && site != j.SlowQueue
+	return site.State != SiteRemoved && site.Suits(&j.JobSpec) && site.TimeLimit() > j.ExceededLimit && site != j.AvoidedSite
 }
 
 // OnTime reports whether the job is done, and was by its deadline.

@@ -89,15 +89,15 @@ const (
 // Site is a site as it is now.
 type Site struct {
 	SiteSpec
-	Index   int // its place among all sites, for slices; never reused
-	State   SiteState
-	Since   Time       // when State last changed
-	Free    Resources  // Capacity less what Holders need
-	Holders []*Attempt // the attempts that hold capacity here, oldest first
-	Workers []*Worker
-	Record  *SiteRecord
-	Refusal string // why its last worker did not start; empty once another has
-	Probing bool   // it is benched, and may be given one task
+	Index      int // its place among all sites, for slices; never reused
+	State      SiteState
+	Since      Time       // when State last changed
+	Free       Resources  // Capacity less what Holders need
+	Holders    []*Attempt // the attempts that hold capacity here, oldest first
+	Workers    []*Worker
+	Record     *SiteRecord
+	StartError string // why its last worker did not start; empty once another has
+	Probing    bool   // it is benched, and may be given one task
 }
 
 // Up reports whether the site takes new attempts.

@@ -116,8 +116,8 @@ func (a *Attempt) Site() *Site { return a.Worker.Site }
 // Started reports whether the attempt is known to have started.
 func (a *Attempt) Started() bool { return a.Start != Never }
 
-// Began returns when the attempt started, or is expected to if it has not.
-func (a *Attempt) Began() Time {
+// ExpectedStart returns when the attempt started, or is expected to if it has not.
+func (a *Attempt) ExpectedStart() Time {
 	switch {
 	case a.Started():
 		return a.Start
@@ -128,8 +128,8 @@ func (a *Attempt) Began() Time {
 	}
 }
 
-// Due returns when the policy that placed the attempt expected it to end.
-func (a *Attempt) Due() Time { return a.Began().Add(a.Length) }
+// ExpectedEnd returns when the policy that placed the attempt expected it to end.
+func (a *Attempt) ExpectedEnd() Time { return a.ExpectedStart().Add(a.Length) }
 
 // Work returns the work at speed 1 that the attempt's task has behind it at now.
 func (a *Attempt) Work(now Time) Duration {

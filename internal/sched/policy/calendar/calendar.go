@@ -227,7 +227,7 @@ func (c *Calendar) start(d policy.Dispatcher, b *Booking) {
 	}
 	c.Remove(b)
 	if b.Tasks > 1 {
-		c.Add(&Booking{b.Job, b.Site, a.Due(), a.Due().Add(each * model.Duration(b.Tasks-1)), b.Tasks - 1})
+		c.Add(&Booking{b.Job, b.Site, a.ExpectedEnd(), a.ExpectedEnd().Add(each * model.Duration(b.Tasks-1)), b.Tasks - 1})
 	}
 }
 

@@ -32,7 +32,7 @@ func (o *Occupancy) Observe(e model.Event) {
 			o.Timelines[i].Resize(site.Capacity)
 		}
 	case e.Kind == model.AttemptGotCapacity:
-		o.hold(e.Attempt, e.Attempt.Due())
+		o.hold(e.Attempt, e.Attempt.ExpectedEnd())
 	case e.Kind == model.AttemptEnded && e.Attempt.HoldsCapacity:
 		o.Timeline(e.Attempt.Site()).Give(timeline.Always, o.HeldUntil[e.Attempt], e.Job.Needs)
 		delete(o.HeldUntil, e.Attempt)

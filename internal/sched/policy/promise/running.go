@@ -156,13 +156,13 @@ func (p *pool) updateForecast(r *running) {
 // endAtQuantile returns the time after now by which the attempt ends with chance q.
 func (r *running) endAtQuantile(q float64, now model.Time) model.Time {
 	done := r.workFrom.Add(r.workLeft.Quantile(q).Over(r.Job.PaceAt(r.Site())))
-	return max(now+1, min(done, stopTime(r.Job, r.Began())))
+	return max(now+1, min(done, stopTime(r.Job, r.ExpectedStart())))
 }
 
 // endWithoutWork returns when an attempt would end if only its waiting, pauses and copying were left.
 func endWithoutWork(a *model.Attempt, now model.Time) model.Time {
 	if !a.Started() {
-		return max(now, a.Began()).Add(predict.Overhead(a.Job, a.Site(), a.From))
+		return max(now, a.ExpectedStart()).Add(predict.Overhead(a.Job, a.Site(), a.From))
 	}
 	return max(now, a.Start.Add(a.Paused)).Add(a.Site().Transfer(a.Job.OutputBytes))
 }

@@ -19,12 +19,12 @@ type expectedEnd struct {
 
 // index returns where an attempt belongs, by its estimated end as of now.
 func (e runningByEnd) index(a *model.Attempt) int {
-	due := a.Due()
+	due := a.ExpectedEnd()
 	return sort.Search(len(e), func(i int) bool { return e[i].at < due || e[i].at == due && e[i].attempt.ID <= a.ID })
 }
 
 func (e *runningByEnd) add(a *model.Attempt) {
-	*e = slices.Insert(*e, e.index(a), expectedEnd{a.Due(), a})
+	*e = slices.Insert(*e, e.index(a), expectedEnd{a.ExpectedEnd(), a})
 }
 
 func (e *runningByEnd) remove(a *model.Attempt) {

@@ -123,12 +123,12 @@ func (r rules) timeElsewhere(a *model.Attempt, tasks int) model.Duration {
 // untilRoom returns how long it takes until a site's attempts leave room for one of the job's tasks.
 func (r rules) untilRoom(site *model.Site, job *model.Job) (wait model.Duration) {
 	free := site.Free
-	for _, a := range slices.SortedStableFunc(slices.Values(site.Holders), func(a, b *model.Attempt) int { return cmp.Compare(a.Due(), b.Due()) }) {
+	for _, a := range slices.SortedStableFunc(slices.Values(site.Holders), func(a, b *model.Attempt) int { return cmp.Compare(a.ExpectedEnd(), b.ExpectedEnd()) }) {
 		if free.Covers(job.Needs) {
 			break
 		}
 		free = free.Plus(a.Job.Needs)
-		wait = max(a.Due().Sub(r.Now), 0)
+		wait = max(a.ExpectedEnd().Sub(r.Now), 0)
 	}
 	return wait
 }
