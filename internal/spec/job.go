@@ -11,7 +11,7 @@ import (
 // Job is a job or a pipeline as a user asks for it. What is left out takes its
 // default. Its JSON is what the API takes and what a series stores, so a key never changes.
 //
-// Each option is declared here and nowhere else. The tags of a field say:
+// Each option is declared here, and ForScheduler and JobOptionsOf below carry it on. The tags of a field say:
 //
 //	json     its key in the API, where doc, enum and minimum describe it
 //	flag     its flag, which is also its key in a job file and its name in the dashboard's form
@@ -93,6 +93,51 @@ func (j *Job) ForScheduler() model.JobSpec {
 		SaveEvery:      j.CheckpointEvery.Model(),
 		Once:           j.Once,
 		Backups:        j.Backups,
+	}
+}
+
+// JobOptions is how a queued job's JSON shows its options, as they are now. Unlike a Job it
+// leaves no key out: an option that is not set is null, and a list that is empty is [].
+type JobOptions struct {
+	Sites           []model.SiteName   `json:"sites" doc:"The only sites allowed, if any are named"`
+	Labels          []string           `json:"labels" doc:"That a site must have"`
+	Image           *string            `json:"image" doc:"The container image that it names"`
+	NotBefore       Time               `json:"not_before"`
+	Takes           *Estimate          `json:"takes"`
+	Timeout         *float64           `json:"timeout_seconds"`
+	LateRule        model.LateRule     `json:"late_rule" enum:"run,stop"`
+	Confidence      float64            `json:"confidence"`
+	Prefer          Preference         `json:"prefer" enum:"speed,cost"`
+	Retries         int                `json:"retries"`
+	MaxFails        *int               `json:"max_fails"`
+	Checkpoint      *model.SaveTrigger `json:"checkpoint" doc:"The signal on which a task saves, or self"`
+	CheckpointEvery *float64           `json:"checkpoint_seconds" doc:"Null if the policy chooses the interval"`
+	Once            bool               `json:"once"`
+	Backups         bool               `json:"backups"`
+}
+
+// JobOptionsOf is the inverse of ForScheduler, for the options that a queued job shows.
+func JobOptionsOf(s *model.JobSpec) JobOptions {
+	prefer := PreferSpeed
+	if s.PreferCost {
+		prefer = PreferCost
+	}
+	return JobOptions{
+		Sites:           append([]model.SiteName{}, s.Sites...),
+		Labels:          append([]string{}, s.Labels...),
+		Image:           orNull(s.Image),
+		NotBefore:       TimeOf(s.NotBefore),
+		Takes:           EstimateOf(s.Takes),
+		Timeout:         orNull(s.Timeout.Seconds()),
+		LateRule:        s.Late,
+		Confidence:      s.Confidence,
+		Prefer:          prefer,
+		Retries:         s.Retries,
+		MaxFails:        orNull(s.MaxFails),
+		Checkpoint:      orNull(s.SaveCue),
+		CheckpointEvery: orNull(s.SaveEvery.Seconds()),
+		Once:            s.Once,
+		Backups:         s.Backups,
 	}
 }
 

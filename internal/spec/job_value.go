@@ -141,3 +141,12 @@ func (l *ExactList) UnmarshalJSON(data []byte) error {
 	}
 	return err
 }
+
+// orNull returns nil for the zero value.
+func orNull[T comparable](value T) *T {
+	var zero T
+	if value == zero {
+		return nil
+	}
+	return &value
+}

@@ -25,27 +25,13 @@ type Job struct {
 	Pipeline  *model.JobID  `json:"pipeline" doc:"That it is a step of. Its deadline is carried back from that one's, whose chance it shares"`
 	StepCount *int          `json:"step_count" doc:"Null unless it is a pipeline, whose tasks are those of its steps"`
 
-	Command         []string           `json:"command" doc:"With its placeholders"`
-	Dir             string             `json:"dir"`
-	In              []string           `json:"in" doc:"Files and folders that a task reads"`
-	Out             []string           `json:"out" doc:"Those that it writes"`
-	Needs           Resources          `json:"needs" doc:"Of each task"`
-	Sites           []model.SiteName   `json:"sites" doc:"The only sites allowed, if any are named"`
-	MovedTo         *model.SiteName    `json:"moved_to" doc:"Where the whole job has been moved to"`
-	Labels          []string           `json:"labels" doc:"That a site must have"`
-	Image           *string            `json:"image" doc:"The container image that it names"`
-	NotBefore       spec.Time          `json:"not_before"`
-	Takes           *spec.Estimate     `json:"takes"`
-	Timeout         *float64           `json:"timeout_seconds"`
-	LateRule        model.LateRule     `json:"late_rule" enum:"run,stop"`
-	Confidence      float64            `json:"confidence"`
-	Prefer          spec.Preference    `json:"prefer" enum:"speed,cost"`
-	Retries         int                `json:"retries"`
-	MaxFails        *int               `json:"max_fails"`
-	Checkpoint      *model.SaveTrigger `json:"checkpoint" doc:"The signal on which a task saves, or self"`
-	CheckpointEvery *float64           `json:"checkpoint_seconds" doc:"Null if the policy chooses the interval"`
-	Once            bool               `json:"once"`
-	Backups         bool               `json:"backups"`
+	Command []string        `json:"command" doc:"With its placeholders"`
+	Dir     string          `json:"dir"`
+	In      []string        `json:"in" doc:"Files and folders that a task reads"`
+	Out     []string        `json:"out" doc:"Those that it writes"`
+	Needs   Resources       `json:"needs" doc:"Of each task"`
+	MovedTo *model.SiteName `json:"moved_to" doc:"Where the whole job has been moved to"`
+	spec.JobOptions
 
 	Token     *string   `json:"token" doc:"The name of the one that submitted it. Null for the daemon's owner"`
 	Submitted spec.Time `json:"submitted"`
