@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/live/sites"
 	"github.com/duly-scheduler/duly/internal/ui/server"
 )
 
@@ -77,7 +78,7 @@ func (r *record) addAPI() {
 }
 
 func (r *record) fetchOpenAPI() (spec openAPI) {
-	server := server.New(server.Config{Daemon: new(daemon.Daemon), Log: slog.Default()})
+	server := server.New(server.Config{Daemon: &daemon.Daemon{Sites: sites.New(sites.Deps{})}, Log: slog.Default()})
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	r.check(err)
 	go func() { _ = server.Serve(listener) }() // until Close
