@@ -62,7 +62,7 @@ var literals = []struct {
 	fact          string
 	within, match *regexp.Regexp
 }{
-	{"variable set", regexp.MustCompile(`/(live/daemon|live/runner|ui)/`), regexp.MustCompile(`^"((?:DULY|CUDA)_\w+)="$`)},
+	{"variable set", regexp.MustCompile(`/(live/dispatch|live/runner|ui)/`), regexp.MustCompile(`^"((?:DULY|CUDA)_\w+)="$`)},
 	{"variable read", regexp.MustCompile(`/(live/home|ui)/`), regexp.MustCompile(`^"(DULY_\w+)"$`)},
 	{"json of a command:", regexp.MustCompile(`/ui/cli/`), jsonTag},
 	{"json of a notice:", regexp.MustCompile(`/ui/(api|server)/notice`), jsonTag},
