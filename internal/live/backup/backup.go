@@ -73,7 +73,7 @@ func Restore(ctx context.Context, h home.Home, path string) (replaced string, er
 	if err != nil {
 		return "", refusal.BadInput("cannot use %s: %w", path, errors.Unwrap(err))
 	}
-	err = db.Revive(spentIDs(ctx, h))
+	err = db.PrepareRestored(spentIDs(ctx, h))
 	if err := errors.Join(err, db.Close()); err != nil {
 		return "", err
 	}
@@ -96,7 +96,7 @@ func Restore(ctx context.Context, h home.Home, path string) (replaced string, er
 // spentIDs bounds the ids that a home has given out. People type the ids of
 // jobs, so those stay small: their bound is the highest that the store or a folder still shows.
 func spentIDs(ctx context.Context, h home.Home) store.LastIDs {
-	last := store.SpentByNow()
+	last := store.UsedByNow()
 	if _, err := os.Stat(h.Store()); err == nil {
 		if db, err := store.Open(ctx, h.Store()); err == nil { // The store may well be damaged.
 			last.Job, _ = db.LastJob(ctx)

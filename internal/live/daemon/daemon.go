@@ -151,7 +151,7 @@ func realWorld(config Config, lock *home.Lock) (world, error) {
 	}
 	workers := link.New(h.Logs(), config.Log)
 	workers.GuardHome(lock.Check)
-	return world{clock: time.Now, store: db, link: workers, seed: rand.Uint64(), spent: store.SpentByNow()}, nil
+	return world{clock: time.Now, store: db, link: workers, seed: rand.Uint64(), spent: store.UsedByNow()}, nil
 }
 
 // assemble takes over the lock and the world, and closes them if it fails.

@@ -23,11 +23,11 @@ func (d *Dispatcher) order(a *model.Attempt, site model.SiteName) spool.Order {
 	order := spool.Order{
 		Attempt: a.ID, Job: a.Job.ID, Needs: a.Job.Needs, Timeout: a.Job.Timeout, Once: a.Job.Once,
 		Argv: argv, Dir: job.Dir, Out: plan.Out,
-		Vars: slices.Concat(variables, job.Sweep.Env(a.Task.Number), attemptVariables(a)),
-		Away: !at.Traits.ThisMachine,
-		Held: !at.Shared && job.hasFiles(),
+		Vars:         slices.Concat(variables, job.Sweep.Env(a.Task.Number), attemptVariables(a)),
+		Remote:       !at.Traits.ThisMachine,
+		CopiesInputs: !at.Shared && job.hasFiles(),
 	}
-	if order.Away {
+	if order.Remote {
 		order.Env = job.env.Variables.Exported()
 		order.Process = process.Settings{Umask: job.env.Process.Umask}
 	} else {
@@ -37,13 +37,13 @@ func (d *Dispatcher) order(a *model.Attempt, site model.SiteName) spool.Order {
 	if at.Traits.PassesEnvironment && at.Host == "" {
 		order.Inherited = job.env.Variables.All() // This is what sbatch would pass on.
 	}
-	if order.Held || !at.Shared && (at.Host != "" || at.Traits.Ephemeral) {
+	if order.CopiesInputs || !at.Shared && (at.Host != "" || at.Traits.Ephemeral) {
 		order.Dir = ""
 	}
-	order.Transient = at.Traits.Ephemeral && !at.Shared && !order.Held
+	order.Transient = at.Traits.Ephemeral && !at.Shared && !order.CopiesInputs
 	if a.Job.Checkpoints {
 		patience := max(d.deps.Sites.Settings().SaveWithin, a.Job.CheckpointCost.Times(saveTimeFactor))
-		order.Saving = spool.Saving{Cue: a.Job.SaveCue, Patience: patience}
+		order.Saving = spool.Saving{Trigger: a.Job.SaveCue, Timeout: patience}
 	}
 	return order
 }

@@ -81,7 +81,7 @@ func (w *worker) noteBlocked(e *tracked, cause error) {
 	}
 	l.blocked[id] = BlockedCopy{Attempt: id, Job: e.task.job, Task: e.task.number, Site: w.site.name, Cause: cause.Error()}
 	if w.alive.Err() == nil {
-		w.outbox.Stocking = append(w.outbox.Stocking, spool.Stocking{Attempt: id})
+		w.outbox.Staging = append(w.outbox.Staging, spool.Staging{Attempt: id})
 		w.posted.raise()
 	}
 }

@@ -61,7 +61,7 @@ func TestOnlyTheFirstOfTwoAttemptsPublishes(t *testing.T) {
 			r.Hold = true
 			first := r.Carry(1, "printf first >out", nil, []string{"out"})
 			if inPlace {
-				first.Held, first.Dir = false, r.Dir
+				first.CopiesInputs, first.Dir = false, r.Dir
 			}
 			won := r.Ended(r.Start(first), model.Done)
 			second := r.Start(r.Carry(1, "printf second >out", nil, []string{"out"}))

@@ -112,10 +112,10 @@ func (l *Link) Start(w *model.Worker, order spool.Order) {
 		if _, started := to.running[order.Attempt]; !started && !to.ended[order.Attempt] {
 			to.ordered[order.Attempt] = true
 		}
-		if order.Held || order.Saves() {
-			to.beginSend(order.Attempt, order.Held)
+		if order.CopiesInputs || order.Saves() {
+			to.beginSend(order.Attempt, order.CopiesInputs)
 		}
-		if e := l.tracked[order.Attempt]; e != nil && !order.Held && e.files.Guard.SafeToWrite().After(to.postAfter) {
+		if e := l.tracked[order.Attempt]; e != nil && !order.CopiesInputs && e.files.Guard.SafeToWrite().After(to.postAfter) {
 			to.postAfter = e.files.Guard.SafeToWrite()
 		}
 	})

@@ -85,7 +85,7 @@ func (s sweep) carry(id model.AttemptID, task model.TaskNumber) {
 
 func (s sweep) start(task model.TaskNumber, script string) model.AttemptID {
 	order := s.Order("sh", "-c", script)
-	order.Dir, order.Held = "", true
+	order.Dir, order.CopiesInputs = "", true
 	s.carry(order.Attempt, task)
 	return s.Start(order)
 }

@@ -26,17 +26,17 @@ func (w *worker) beginSend(id model.AttemptID, held bool) {
 	e.sending = true
 	e.cancelCopy = cancel
 	w.site.holdsNoFiles = false
-	tell := func(news spool.Stocking) {
+	tell := func(news spool.Staging) {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		if ctx.Err() == nil {
-			w.outbox.Stocking = append(w.outbox.Stocking, news)
+			w.outbox.Staging = append(w.outbox.Staging, news)
 			w.posted.raise()
 		}
 	}
 	w.copies.Go(func() {
 		for backoff.Sleep(ctx, keepAliveEvery) {
-			tell(spool.Stocking{Attempt: id})
+			tell(spool.Staging{Attempt: id})
 		}
 	})
 	w.copies.Go(func() {
@@ -46,10 +46,10 @@ func (w *worker) beginSend(id model.AttemptID, held bool) {
 }
 
 // prepareFiles copies what an attempt needs before it starts, and returns what to tell its runner.
-func (w *worker) prepareFiles(ctx context.Context, e *tracked, held bool) spool.Stocking {
+func (w *worker) prepareFiles(ctx context.Context, e *tracked, held bool) spool.Staging {
 	attempt := w.filesOf(e)
 	attempt.Copied = held
-	news := spool.Stocking{Attempt: attempt.Attempt}
+	news := spool.Staging{Attempt: attempt.Attempt}
 	setAside, err := attempt.SetAsideOutdated()
 	if err == nil && !held {
 		err = attempt.Restore(ctx)
@@ -70,13 +70,13 @@ func (w *worker) prepareFiles(ctx context.Context, e *tracked, held bool) spool.
 	return news
 }
 
-func (w *worker) sendFiles(ctx context.Context, attempt *files.AttemptFiles, news *spool.Stocking) (err error) {
+func (w *worker) sendFiles(ctx context.Context, attempt *files.AttemptFiles, news *spool.Staging) (err error) {
 	if attempt.Checkpoints != "" {
 		saves, err := w.site.transfer.SendCheckpoint(ctx, attempt)
 		if err != nil {
 			return fmt.Errorf("its checkpoint did not reach site %s: %w", w.site.name, err)
 		}
-		news.Shelf = string(saves)
+		news.CheckpointDir = string(saves)
 	}
 	if attempt.Copied {
 		news.Dir, err = w.site.transfer.SendInputs(ctx, attempt)

@@ -58,7 +58,7 @@ func newAttempt(order *spool.Order, gpus []gpu) *attempt {
 		id: order.Attempt, job: order.Job, needs: order.Needs, gpus: gpus, began: time.Now(),
 		timeout:   time.Duration(min(order.Timeout, longestTimeout)) * time.Millisecond,
 		processes: map[int]bool{},
-		dir:       order.Dir, staged: order.Held, saver: newSaver(order), once: order.Once,
+		dir:       order.Dir, staged: order.CopiesInputs, saver: newSaver(order), once: order.Once,
 	}
 }
 
@@ -202,7 +202,7 @@ func (r *runner) finish(a *attempt) {
 	start := instant(a.began)
 	report := spool.Report{
 		Kind: spool.Ended, Attempt: a.id, Job: a.job, Outcome: a.outcome, Exit: a.exit,
-		Start: start, End: max(start, instant(time.Now())), Stocked: a.staged, Synced: a.once,
+		Start: start, End: max(start, instant(time.Now())), InputsCopied: a.staged, Synced: a.once,
 	}
 	for _, c := range a.output {
 		written, err := c.finish()

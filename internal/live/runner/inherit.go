@@ -26,7 +26,7 @@ type starterCache struct {
 // get returns what starts an order's program. Away from the submitter's
 // machine, a task has the limits and priorities that its site gives.
 func (c *starterCache) get(order *spool.Order) (process.Starter, error) {
-	if order.Away {
+	if order.Remote {
 		return process.Starter{}, nil
 	}
 	if wanted := order.Process.Attributes; c.starter == nil || !reflect.DeepEqual(wanted, c.attributes) {
@@ -50,7 +50,7 @@ func noteUnmet(stderr io.Writer, unmet []string) {
 // siteVariables returns those that lie under an order's Env. Of two with one name the later counts.
 func (c *config) siteVariables(order *spool.Order) []string {
 	switch {
-	case !order.Away:
+	case !order.Remote:
 		return nil
 	case len(order.Inherited) == 0:
 		return os.Environ()

@@ -16,7 +16,7 @@ func (r *runner) takeBatch(batch spool.Batch) {
 	for _, order := range batch.Orders {
 		r.accept(order)
 	}
-	for _, news := range batch.Stocking {
+	for _, news := range batch.Staging {
 		r.takeStaging(news)
 	}
 	for _, id := range batch.Withdraw {
@@ -104,7 +104,7 @@ func (r *runner) collect(ids []model.AttemptID) {
 // orders do not keep a runner: only word that their inputs are coming does.
 func (r *runner) enqueue(order spool.Order) {
 	delete(r.awaitingInputs, order.Attempt)
-	if order.Waits() {
+	if order.AwaitsStaging() {
 		r.awaitingInputs[order.Attempt], r.lastBusy = order, time.Now()
 		return
 	}
@@ -113,7 +113,7 @@ func (r *runner) enqueue(order spool.Order) {
 }
 
 // takeStaging takes in how the inputs of a held order stand.
-func (r *runner) takeStaging(news spool.Stocking) {
+func (r *runner) takeStaging(news spool.Staging) {
 	switch order, held := r.awaitingInputs[news.Attempt]; {
 	case !held:
 		r.lastBusy = time.Now() // the daemon still waits to bring the attempt's outputs home
@@ -121,7 +121,7 @@ func (r *runner) takeStaging(news spool.Stocking) {
 		delete(r.awaitingInputs, news.Attempt)
 		r.refuse(news.Attempt, model.Failed, news.Trouble)
 	default:
-		order.Dir, order.Saving.Shelf = cmp.Or(news.Dir, order.Dir), news.Shelf
+		order.Dir, order.Saving.Dir = cmp.Or(news.Dir, order.Dir), news.CheckpointDir
 		r.enqueue(order)
 	}
 }

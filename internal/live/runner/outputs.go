@@ -16,13 +16,13 @@ import (
 
 // prepareFolders readies a task's folder for its outputs, and makes the folders that they lie in.
 func (r *runner) prepareFolders(order *spool.Order) error {
-	if order.Held {
+	if order.CopiesInputs {
 		if err := files.Occupy(order.Dir); err != nil {
 			return fmt.Errorf("cannot use the task's folder on site %s: %w", r.Site, err)
 		}
 	}
 	if order.Saves() {
-		if err := files.SavedCheckpoints(order.Saving.Shelf).Open(); err != nil {
+		if err := files.SavedCheckpoints(order.Saving.Dir).Open(); err != nil {
 			return fmt.Errorf("cannot use the folder for its checkpoints on site %s: %w", r.Site, err)
 		}
 	}

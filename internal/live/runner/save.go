@@ -65,7 +65,7 @@ func newSaver(order *spool.Order) *saver {
 		return nil
 	}
 	s := order.Saving
-	return &saver{checkpoints: files.SavedCheckpoints(s.Shelf), trigger: s.Cue, patience: time.Duration(min(s.Patience, longestTimeout)) * time.Millisecond}
+	return &saver{checkpoints: files.SavedCheckpoints(s.Dir), trigger: s.Trigger, patience: time.Duration(min(s.Timeout, longestTimeout)) * time.Millisecond}
 }
 
 // resumes reports whether the attempt goes on from a checkpoint.

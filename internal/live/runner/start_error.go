@@ -52,13 +52,13 @@ func adviseOnMissingProgram(name string, order *spool.Order) string {
 		return "no shell reads the command; give each word as its own argument, or use sh -c"
 	case filepath.IsAbs(name):
 		return "there is no such file"
-	case strings.Contains(name, "/") && order.Held:
+	case strings.Contains(name, "/") && order.CopiesInputs:
 		return "only the job's inputs are copied there; add --in " + name
 	case strings.Contains(name, "/"):
 		return "there is no such file in " + dir
 	case err == nil && !info.IsDir():
 		return "it is not on the task's PATH; write ./" + name + " for the one in its folder"
-	case order.Away && len(order.Inherited) == 0:
+	case order.Remote && len(order.Inherited) == 0:
 		return "it is not on the PATH there, where no login shell runs; add its folder in the site's setup in sites.toml"
 	default:
 		return "it is not on the task's PATH"

@@ -132,7 +132,7 @@ func (w trialWorker) runTask(ctx context.Context) (string, error) {
 		return "", err
 	}
 	defer s.Close()
-	order := spool.Order{Attempt: trialAttempt, Needs: model.Resources{CPUs: 1}, Argv: []string{"/bin/sh", "-c", "uname -n"}, Away: true}
+	order := spool.Order{Attempt: trialAttempt, Needs: model.Resources{CPUs: 1}, Argv: []string{"/bin/sh", "-c", "uname -n"}, Remote: true}
 	if w.Entry.Host == "" {
 		order.Dir = "/"
 	}

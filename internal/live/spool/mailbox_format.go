@@ -14,7 +14,7 @@ import (
 type storedBatch struct {
 	Envs      [][][]byte        `json:"envs,omitempty"`
 	Orders    []storedOrder     `json:"orders,omitempty"`
-	Stocking  []storedStaging   `json:"stocking,omitempty"`
+	Staging   []storedStaging   `json:"stocking,omitempty"`
 	Withdraw  []model.AttemptID `json:"withdraw,omitempty"`
 	Stop      []model.AttemptID `json:"stop,omitempty"`
 	Save      []model.AttemptID `json:"save,omitempty"`
@@ -24,20 +24,20 @@ type storedBatch struct {
 }
 
 type storedOrder struct {
-	Attempt   model.AttemptID `json:"attempt"`
-	Job       model.JobID     `json:"job"`
-	Needs     model.Resources `json:"needs"`
-	Timeout   model.Duration  `json:"timeout,omitempty"`
-	Once      bool            `json:"once,omitempty"`
-	Argv      [][]byte        `json:"argv"`
-	Dir       []byte          `json:"dir"`
-	Env       int             `json:"env"` // an index into Envs
-	Away      bool            `json:"away,omitempty"`
-	Vars      [][]byte        `json:"vars"`
-	Out       [][]byte        `json:"out,omitempty"`
-	Held      bool            `json:"held,omitempty"`
-	Transient bool            `json:"transient,omitempty"`
-	Saving    Saving          `json:"saving,omitzero"`
+	Attempt      model.AttemptID `json:"attempt"`
+	Job          model.JobID     `json:"job"`
+	Needs        model.Resources `json:"needs"`
+	Timeout      model.Duration  `json:"timeout,omitempty"`
+	Once         bool            `json:"once,omitempty"`
+	Argv         [][]byte        `json:"argv"`
+	Dir          []byte          `json:"dir"`
+	Env          int             `json:"env"` // an index into Envs
+	Remote       bool            `json:"away,omitempty"`
+	Vars         [][]byte        `json:"vars"`
+	Out          [][]byte        `json:"out,omitempty"`
+	CopiesInputs bool            `json:"held,omitempty"`
+	Transient    bool            `json:"transient,omitempty"`
+	Saving       Saving          `json:"saving,omitzero"`
 
 	// These are left out where the previous order of the batch has the same.
 	Inherited *[][]byte         `json:"inherited,omitempty"`
@@ -45,16 +45,16 @@ type storedOrder struct {
 }
 
 type storedStaging struct {
-	Attempt model.AttemptID `json:"attempt"`
-	Dir     spec.Exact      `json:"dir,omitempty"`
-	Shelf   spec.Exact      `json:"shelf,omitempty"`
-	Trouble string          `json:"trouble,omitempty"`
+	Attempt       model.AttemptID `json:"attempt"`
+	Dir           spec.Exact      `json:"dir,omitempty"`
+	CheckpointDir spec.Exact      `json:"shelf,omitempty"`
+	Trouble       string          `json:"trouble,omitempty"`
 }
 
 func storedForm(b Batch) storedBatch {
 	stored := storedBatch{Withdraw: b.Withdraw, Stop: b.Stop, Save: b.Save, Suspend: b.Suspend, Collect: b.Collect, Heartbeat: b.Heartbeat}
-	for _, s := range b.Stocking {
-		stored.Stocking = append(stored.Stocking, storedStaging{s.Attempt, spec.Exact(s.Dir), spec.Exact(s.Shelf), s.Trouble})
+	for _, s := range b.Staging {
+		stored.Staging = append(stored.Staging, storedStaging{s.Attempt, spec.Exact(s.Dir), spec.Exact(s.CheckpointDir), s.Trouble})
 	}
 	var previous Order
 	for i, o := range b.Orders {
@@ -62,9 +62,9 @@ func storedForm(b Batch) storedBatch {
 			stored.Envs = append(stored.Envs, convert[[]byte](o.Env))
 		}
 		order := storedOrder{
-			Attempt: o.Attempt, Job: o.Job, Needs: o.Needs, Timeout: o.Timeout, Once: o.Once, Away: o.Away,
+			Attempt: o.Attempt, Job: o.Job, Needs: o.Needs, Timeout: o.Timeout, Once: o.Once, Remote: o.Remote,
 			Argv: convert[[]byte](o.Argv), Dir: []byte(o.Dir), Env: len(stored.Envs) - 1, Vars: convert[[]byte](o.Vars),
-			Out: convert[[]byte](o.Out), Held: o.Held, Transient: o.Transient, Saving: o.Saving,
+			Out: convert[[]byte](o.Out), CopiesInputs: o.CopiesInputs, Transient: o.Transient, Saving: o.Saving,
 		}
 		if !slices.Equal(o.Inherited, previous.Inherited) {
 			order.Inherited = new(append([][]byte{}, convert[[]byte](o.Inherited)...)) // A null would read as left out.
@@ -86,8 +86,8 @@ func (s *storedBatch) valid() bool {
 // batch is the inverse of storedForm.
 func (s *storedBatch) batch() Batch {
 	b := Batch{Withdraw: s.Withdraw, Stop: s.Stop, Save: s.Save, Suspend: s.Suspend, Collect: s.Collect, Heartbeat: s.Heartbeat}
-	for _, staging := range s.Stocking {
-		b.Stocking = append(b.Stocking, Stocking{staging.Attempt, string(staging.Dir), string(staging.Shelf), staging.Trouble})
+	for _, staging := range s.Staging {
+		b.Staging = append(b.Staging, Staging{staging.Attempt, string(staging.Dir), string(staging.CheckpointDir), staging.Trouble})
 	}
 	envs := make([][]string, len(s.Envs))
 	for i, env := range s.Envs {
@@ -103,9 +103,9 @@ func (s *storedBatch) batch() Batch {
 			settings = *o.Process
 		}
 		b.Orders = append(b.Orders, Order{
-			Attempt: o.Attempt, Job: o.Job, Needs: o.Needs, Timeout: o.Timeout, Once: o.Once, Away: o.Away,
+			Attempt: o.Attempt, Job: o.Job, Needs: o.Needs, Timeout: o.Timeout, Once: o.Once, Remote: o.Remote,
 			Argv: convert[string](o.Argv), Dir: string(o.Dir), Env: envs[o.Env], Vars: convert[string](o.Vars),
-			Out: convert[string](o.Out), Held: o.Held, Transient: o.Transient, Saving: o.Saving,
+			Out: convert[string](o.Out), CopiesInputs: o.CopiesInputs, Transient: o.Transient, Saving: o.Saving,
 			Inherited: inherited, Process: settings,
 		})
 	}

@@ -1,6 +1,6 @@
-// Package spool is what the daemon and a runner say to each other, and the
-// folder at the site through which they say it. The folder is the truth: the
-// runner outlives the daemon, and a returning daemon reads what happened.
+// Package spool defines the orders and reports that pass between the daemon and a
+// runner, and the folder at the site that carries them. The runner outlives the
+// daemon, and a returning daemon reads in that folder what happened.
 package spool
 
 import (
@@ -41,15 +41,15 @@ type Order struct {
 	// Env is the job's environment, as NAME=VALUE. It is secret, and is sent
 	// once for all the orders of a batch that share it.
 	Env []string `cbor:"env"`
-	// Away says that the site is not the submitter's machine. Env then holds only
+	// Remote says that the site is not the submitter's machine. Env then holds only
 	// what was given by name, and lies over the runner's own environment, which
 	// is the site's after its setup.
-	Away bool `cbor:"remote"`
+	Remote bool `cbor:"remote"`
 	// Inherited is the submitter's whole environment, for a batch system on the
 	// submitter's machine. It lies under Env, and under what the batch system and
 	// the site's setup have set. It is as secret as Env.
 	Inherited []string `cbor:"inherited"`
-	// Process is the rest of what the task inherits. If Away, only its umask counts.
+	// Process is the rest of what the task inherits. If Remote, only its umask counts.
 	Process process.Settings `cbor:"process"`
 	// Vars are the task's own variables, and override Env: DULY_JOB, DULY_TASK,
 	// DULY_ATTEMPT, DULY_DEADLINE and DULY_PARAM_*. The runner adds DULY_SITE,
@@ -58,43 +58,45 @@ type Order struct {
 
 	// Out are the paths, from Dir, that the task must write.
 	Out []string `cbor:"out"`
-	// Held says that its inputs are being copied. It has no Dir, and lets later
-	// orders pass, until a Stocking gives it one.
-	Held bool `cbor:"copies_inputs"`
+	// CopiesInputs says that its inputs are being copied. The order has no Dir, and lets later
+	// orders pass, until a Staging gives it one.
+	CopiesInputs bool `cbor:"copies_inputs"`
 	// Transient says that Dir is deleted with the worker, and that nothing in it comes home.
 	Transient bool `cbor:"transient"`
 
 	// Saving is zero unless the task makes checkpoints. Such an order also lets
-	// later ones pass, until a Stocking gives it a shelf.
+	// later ones pass, until a Staging gives it a folder for them.
 	Saving Saving `cbor:"checkpoints"`
 }
 
 // Saving says how a task makes checkpoints.
 type Saving struct {
-	Cue      model.SaveTrigger `json:"cue"`
-	Patience model.Duration    `json:"patience"`        // for a save that was asked for
-	Shelf    string            `json:"shelf,omitempty"` // a files.SavedCheckpoints
+	Trigger model.SaveTrigger `json:"cue"`
+	Timeout model.Duration    `json:"patience"`        // for a save that was asked for
+	Dir     string            `json:"shelf,omitempty"` // a files.SavedCheckpoints
 }
 
 // Saves reports whether the order's task makes checkpoints.
-func (o *Order) Saves() bool { return o.Saving.Cue != "" }
+func (o *Order) Saves() bool { return o.Saving.Trigger != "" }
 
-// Waits reports whether the order needs a Stocking before it can start.
-func (o *Order) Waits() bool { return o.Held && o.Dir == "" || o.Saves() && o.Saving.Shelf == "" }
+// AwaitsStaging reports whether the order needs a Staging before it can start.
+func (o *Order) AwaitsStaging() bool {
+	return o.CopiesInputs && o.Dir == "" || o.Saves() && o.Saving.Dir == ""
+}
 
-// Stocking says how the files of an order that waits stand. With only Attempt, they are still on their way.
-type Stocking struct {
-	Attempt model.AttemptID `json:"attempt"`
-	Dir     string          `json:"dir,omitempty"`     // where its inputs lie
-	Shelf   string          `json:"shelf,omitempty"`   // where its checkpoints do
-	Trouble string          `json:"trouble,omitempty"` // why the attempt fails
+// Staging tells a runner where the files of a waiting order have been put. With only Attempt, they are still on their way.
+type Staging struct {
+	Attempt       model.AttemptID `json:"attempt"`
+	Dir           string          `json:"dir,omitempty"`     // where its inputs lie
+	CheckpointDir string          `json:"shelf,omitempty"`   // where its checkpoints lie
+	Trouble       string          `json:"trouble,omitempty"` // why the attempt fails
 }
 
 // Batch is what a runner is told at one time. It takes in the whole batch
 // before it starts anything.
 type Batch struct {
 	Orders   []Order           `cbor:"orders"`   // in order of id, also from one batch to the next
-	Stocking []Stocking        `cbor:"staging"`  // of held orders
+	Staging  []Staging         `cbor:"staging"`  // for orders that await it
 	Withdraw []model.AttemptID `cbor:"withdraw"` // never to start; those that have, run on
 	Stop     []model.AttemptID `cbor:"stop"`     // to end, or never to start
 	Save     []model.AttemptID `cbor:"save"`     // to save and go on
@@ -106,7 +108,7 @@ type Batch struct {
 
 // Empty reports whether the batch says nothing.
 func (b *Batch) Empty() bool {
-	return len(b.Orders)+len(b.Stocking)+len(b.Withdraw)+len(b.Stop)+len(b.Save)+len(b.Suspend)+len(b.Collect) == 0 && b.Heartbeat == 0
+	return len(b.Orders)+len(b.Staging)+len(b.Withdraw)+len(b.Stop)+len(b.Save)+len(b.Suspend)+len(b.Collect) == 0 && b.Heartbeat == 0
 }
 
 // ReportKind says what a runner has to tell.
@@ -114,30 +116,30 @@ type ReportKind string
 
 // The kinds of report, each with the fields that it sets.
 const (
-	Started    ReportKind = "started"    // Attempt, Job, Start, Stocked
+	Started    ReportKind = "started"    // Attempt, Job, Start, InputsCopied
 	Progressed ReportKind = "progressed" // Attempt, Share
 	Saved      ReportKind = "saved"      // Attempt, Count, End; Signalled and Takes if it was asked for
 	Missed     ReportKind = "missed"     // Attempt, End, Takes, Trouble
-	Ended      ReportKind = "ended"      // Attempt, Job, Start, End, Outcome, Exit, Logs, Stocked
+	Ended      ReportKind = "ended"      // Attempt, Job, Start, End, Outcome, Exit, Logs, InputsCopied
 	RoundTrip  ReportKind = "round-trip" // Takes
 	Heartbeat  ReportKind = "heartbeat"  // FreeCPU, if it has just been measured; Trouble, if tasks wait at the runner
 )
 
 // Report is one thing that a runner has to tell.
 type Report struct {
-	Kind    ReportKind      `json:"kind"`
-	Attempt model.AttemptID `json:"attempt,omitempty"`
-	Job     model.JobID     `json:"job,omitempty"`
-	Start   model.Time      `json:"start,omitempty"` // Never if it did not start
-	End     model.Time      `json:"end,omitempty"`
-	Outcome model.Outcome   `json:"outcome,omitempty"`
-	Exit    model.Exit      `json:"exit,omitzero"`
-	Logs    []Stream        `json:"logs,omitempty"`    // those that are not empty
-	Stocked bool            `json:"stocked,omitempty"` // its order was held, so it runs among copies
-	Synced  bool            `json:"-"`                 // it is on disk before the journal counts as flushed
-	Share   float64         `json:"share,omitempty"`
-	Takes   model.Duration  `json:"takes,omitempty"`
-	FreeCPU *float64        `json:"free_cpu,omitempty"` // the share of the worker's CPUs that other people's work leaves
+	Kind         ReportKind      `json:"kind"`
+	Attempt      model.AttemptID `json:"attempt,omitempty"`
+	Job          model.JobID     `json:"job,omitempty"`
+	Start        model.Time      `json:"start,omitempty"` // Never if it did not start
+	End          model.Time      `json:"end,omitempty"`
+	Outcome      model.Outcome   `json:"outcome,omitempty"`
+	Exit         model.Exit      `json:"exit,omitzero"`
+	Logs         []Stream        `json:"logs,omitempty"`    // those that are not empty
+	InputsCopied bool            `json:"stocked,omitempty"` // It ran in a folder with copies of its inputs.
+	Synced       bool            `json:"-"`                 // it is on disk before the journal counts as flushed
+	Share        float64         `json:"share,omitempty"`
+	Takes        model.Duration  `json:"takes,omitempty"`
+	FreeCPU      *float64        `json:"free_cpu,omitempty"` // the share of the worker's CPUs that other people's work leaves
 
 	Count     int           `json:"count,omitempty"`
 	Signalled model.Process `json:"signalled,omitzero"`

@@ -45,9 +45,9 @@ func TestBatchArrivesIntactBehindATornOne(t *testing.T) {
 		Orders: []Order{
 			{Attempt: 1, Job: 2, Needs: model.Resources{CPUs: 3}, Timeout: 4, Argv: []string{"a\n", "", "\xe9"}, Dir: "/\xe9", Env: env, Vars: []string{"B="}},
 			{Attempt: 2, Env: env},
-			{Attempt: 3, Saving: Saving{Cue: "USR1", Patience: 7}},
+			{Attempt: 3, Saving: Saving{Trigger: "USR1", Timeout: 7}},
 		},
-		Stocking: []Stocking{{Attempt: 3, Dir: "/\xe9", Shelf: "/\xff", Trouble: "none"}},
+		Staging:  []Staging{{Attempt: 3, Dir: "/\xe9", CheckpointDir: "/\xff", Trouble: "none"}},
 		Withdraw: []model.AttemptID{4}, Stop: []model.AttemptID{5}, Collect: []model.AttemptID{6},
 		Save: []model.AttemptID{7}, Suspend: []model.AttemptID{8},
 	}

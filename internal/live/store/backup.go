@@ -47,9 +47,9 @@ func (s *Store) LastJob(ctx context.Context) (model.JobID, error) {
 	return last.Job, err
 }
 
-// Revive readies a backup for use. No id up to the used ones is given out again.
+// PrepareRestored readies a backup for use. No id up to the used ones is given out again.
 // All tokens are removed, since any may have been revoked meanwhile.
-func (s *Store) Revive(used LastIDs) error {
+func (s *Store) PrepareRestored(used LastIDs) error {
 	w := s.writer
 	return w.transact(func() {
 		w.renewID()
@@ -62,13 +62,13 @@ func (w *writer) putLastIDs(last LastIDs) {
 	w.exec("UPDATE last_ids SET job = max(job, ?), attempt = max(attempt, ?), worker = max(worker, ?)", last.Job, last.Attempt, last.Worker)
 }
 
-// SpentByNow returns a bound on the ids of workers and attempts that any store
+// UsedByNow returns a bound on the ids of workers and attempts that any store
 // has given out so far. It is the time in microseconds, which grows faster than they do.
 //
 // A worker's id names its spool, and so ties each result there to one store. Every
 // daemon numbers its new workers from this bound. So no store finds under one of its ids
 // the spool of another store, or one that it made itself before it was put back from a copy.
-func SpentByNow() LastIDs {
+func UsedByNow() LastIDs {
 	now := time.Now().UnixMicro()
 	return LastIDs{Attempt: model.AttemptID(now), Worker: model.WorkerID(now)}
 }

@@ -9,7 +9,7 @@ import (
 // Carry returns the next order, for a script that runs among copies, and names its files to the link.
 func (r *Rig) Carry(task model.TaskNumber, script string, in, out []string) spool.Order {
 	order := r.Order("sh", "-c", script)
-	order.Dir, order.Held, order.Out = "", true, out
+	order.Dir, order.CopiesInputs, order.Out = "", true, out
 	r.Link.TrackFiles(
 		&model.Attempt{ID: order.Attempt, Job: &model.Job{ID: job}, Task: &model.Task{Number: task}, Worker: r.Worker},
 		files.Plan{Dir: r.Dir, In: in, Out: out},

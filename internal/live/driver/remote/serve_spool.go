@@ -48,7 +48,7 @@ func (s *servedSpool) lockReading(interrupt context.CancelFunc) {
 func (s *spools) Post(call PostCall, _ *None) error {
 	return s.all.with(call.Spool, func(to *servedSpool) error {
 		for i := range call.Batch.Orders {
-			if order := &call.Batch.Orders[i]; !order.Held {
+			if order := &call.Batch.Orders[i]; !order.CopiesInputs {
 				order.Dir = cmp.Or(order.Dir, to.folder)
 			}
 		}
