@@ -34,7 +34,7 @@ linters:
     - wastedassign
 
   settings:
-    # Imports point down: ui; live and sim, never each other; input; sched.
+    # Imports point down: ui; live and sim, never each other; input; spec; sched.
     depguard:
       rules:
         sched-is-pure:
@@ -62,21 +62,25 @@ linters:
             - github.com/tidwall/btree$
             - gonum.org/v1/gonum/
         below-ui:
-          files: ["**/internal/sched/**", "**/internal/input/**", "**/internal/live/**", "**/internal/sim/**"]
+          files: ["**/internal/sched/**", "**/internal/spec/**", "**/internal/input/**", "**/internal/live/**", "**/internal/sim/**"]
           deny:
-            - { pkg: github.com/duly-scheduler/duly/internal/ui, desc: ui is the top layer }
+            - { pkg: github.com/duly-scheduler/duly/internal/ui, desc: "ui is the top layer" }
         below-live:
-          files: ["**/internal/sched/**", "**/internal/input/**", "**/internal/sim/**"]
+          files: ["**/internal/sched/**", "**/internal/spec/**", "**/internal/input/**", "**/internal/sim/**"]
           deny:
-            - { pkg: github.com/duly-scheduler/duly/internal/live, desc: only ui imports live }
+            - { pkg: github.com/duly-scheduler/duly/internal/live, desc: "only ui imports live" }
         below-sim:
-          files: ["**/internal/sched/**", "**/internal/input/**", "**/internal/live/**"]
+          files: ["**/internal/sched/**", "**/internal/spec/**", "**/internal/input/**", "**/internal/live/**"]
           deny:
-            - { pkg: github.com/duly-scheduler/duly/internal/sim, desc: only ui imports sim }
+            - { pkg: github.com/duly-scheduler/duly/internal/sim, desc: "only ui imports sim" }
         below-input:
+          files: ["**/internal/sched/**", "**/internal/spec/**"]
+          deny:
+            - { pkg: github.com/duly-scheduler/duly/internal/input, desc: "input reads text into spec, not the reverse" }
+        below-spec:
           files: ["**/internal/sched/**"]
           deny:
-            - { pkg: github.com/duly-scheduler/duly/internal/input, desc: sched imports nothing else of ours }
+            - { pkg: github.com/duly-scheduler/duly/internal/spec, desc: "sched imports nothing else of ours" }
         # Inside sched: model; timeline and forecast; policy; core.
         below-core:
           files: ["**/internal/sched/**", "!**/internal/sched/core/**", "!$test"]
@@ -93,15 +97,44 @@ linters:
             - github.com/duly-scheduler/duly/internal/sched/model$
           deny:
             - { pkg: github.com/duly-scheduler/duly/, desc: model is the bottom layer }
-        daemon:
-          files: ["**/internal/live/daemon/**", "!$test"]
+        core-plans-nothing:
+          files: ["**/internal/sched/core/**", "!$test"]
           deny:
-            - { pkg: github.com/duly-scheduler/duly/internal/live/driver/, desc: the daemon is handed its drivers }
+            - { pkg: github.com/duly-scheduler/duly/internal/sched/policy/catalog, desc: "the core never knows which policy it has" }
+            - { pkg: github.com/duly-scheduler/duly/internal/sched/policy/promise, desc: "the core never knows which policy it has" }
+            - { pkg: github.com/duly-scheduler/duly/internal/sched/policy/queue, desc: "the core never knows which policy it has" }
+            - { pkg: github.com/duly-scheduler/duly/internal/sched/policy/papers, desc: "the core never knows which policy it has" }
+            - { pkg: github.com/duly-scheduler/duly/internal/sched/timeline, desc: "the core plans nothing" }
+            - { pkg: github.com/duly-scheduler/duly/internal/sched/forecast, desc: "the core plans nothing" }
+        # Inside live: the daemon; its services; link; drivers and runners.
+        below-daemon:
+          files: ["**/internal/live/**", "!**/internal/live/daemon/**", "!$test"]
+          deny:
+            - { pkg: github.com/duly-scheduler/duly/internal/live/daemon, desc: "a service sees the daemon only as loop.Loop" }
+        no-concrete-driver:
+          files: ["**/internal/live/daemon/**", "**/internal/live/link/**", "**/internal/live/submit/**", "**/internal/live/dispatch/**", "**/internal/live/query/**", "**/internal/live/sites/**", "**/internal/live/series/**", "**/internal/live/notice/**", "**/internal/live/gc/**", "**/internal/live/auth/**", "!$test"]
+          deny:
+            - { pkg: github.com/duly-scheduler/duly/internal/live/driver/, desc: "the daemon is handed its drivers" }
+        at-the-site:
+          files: ["**/internal/live/driver/**", "**/internal/live/runner/**", "**/internal/live/spool/**", "**/internal/live/files/**", "**/internal/live/link/**", "!$test"]
+          deny:
+            - { pkg: github.com/duly-scheduler/duly/internal/live/store, desc: "only the daemon and its services know the store" }
+            - { pkg: github.com/duly-scheduler/duly/internal/live/loop, desc: "only the services know the loop" }
+        # Inside ui, only the server and the commands that run a daemon reach into live.
+        api-only:
+          files: ["**/internal/ui/api/**", "**/internal/ui/client/**", "**/internal/ui/web/**", "**/internal/ui/text/**", "**/internal/ui/chart/**", "!$test"]
+          deny:
+            - { pkg: github.com/duly-scheduler/duly/internal/live/daemon, desc: "this package knows the daemon only through the API" }
+            - { pkg: github.com/duly-scheduler/duly/internal/live/query, desc: "this package knows the daemon only through the API" }
+            - { pkg: github.com/duly-scheduler/duly/internal/live/store, desc: "this package knows the daemon only through the API" }
+            - { pkg: github.com/duly-scheduler/duly/internal/live/auth, desc: "this package knows the daemon only through the API" }
+            - { pkg: github.com/duly-scheduler/duly/internal/live/gc, desc: "this package knows the daemon only through the API" }
+            - { pkg: github.com/duly-scheduler/duly/internal/sched/core, desc: "this package knows the daemon only through the API" }
         cli:
           files: ["**/internal/ui/cli/**", "!$test"]
           deny:
-            - { pkg: github.com/duly-scheduler/duly/internal/live/store, desc: the API is the CLI's only way in }
-            - { pkg: github.com/duly-scheduler/duly/internal/sched/core, desc: the API is the CLI's only way in }
+            - { pkg: github.com/duly-scheduler/duly/internal/live/store, desc: "the API is the command line's only way in" }
+            - { pkg: github.com/duly-scheduler/duly/internal/sched/core, desc: "the API is the command line's only way in" }
 
     # What the packages that sched may import still offer of I/O and global state.
     forbidigo:
