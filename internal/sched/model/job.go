@@ -80,7 +80,8 @@ type Share struct {
 // SplitSite returns the site that a task of a split job was cut for, or "".
 func (s *JobSpec) SplitSite(task TaskNumber) SiteName {
 	for _, share := range s.Split {
-		if task -= TaskNumber(share.Tasks); task <= 0 {
+		task -= TaskNumber(share.Tasks)
+		if task <= 0 {
 			return share.Site
 		}
 	}
