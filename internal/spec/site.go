@@ -51,7 +51,7 @@ func (s Site) Complete(found model.Supply) model.SiteSpec {
 // queue returns the site's batch queue. Its entry can narrow what was found, and never widen it.
 func (s Site) queue(share model.Resources, found model.Supply) *model.Batch {
 	batch := *cmp.Or(s.Batch, &model.Batch{TimeLimit: model.Forever})
-	batch.Narrow = found.Narrow && batch.Node.CPUs == 0
+	batch.OneTaskPerWorker = found.OneTaskPerWorker && batch.Node.CPUs == 0
 	node := cmp.Or(found.Node, share)
 	node.CPUs = cmp.Or(batch.Node.CPUs, node.CPUs)
 	batch.Node = node.Min(cmp.Or(found.Node, node))

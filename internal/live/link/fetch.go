@@ -23,7 +23,7 @@ func (w *worker) handleEnd(ended core.Ended) {
 		ended.Final = true // It may have finished, and is under --once.
 	}
 	if e == nil {
-		if ended.Stocked {
+		if ended.InputsCopied {
 			ended.Outcome = model.Lost // It ran among copies that are no longer tracked, so this report is stale.
 		}
 		l.deliver(ended)
@@ -35,10 +35,10 @@ func (w *worker) handleEnd(ended core.Ended) {
 	switch {
 	case e.published != nil:
 		ended = *e.published // It is delivered once more, so that the site gets to forget it.
-	case e.waitsForSave(&ended), ended.Stocked && e.fetching:
+	case e.waitsForSave(&ended), ended.InputsCopied && e.fetching:
 		return
 	case ended.Outcome != model.Done:
-	case !ended.Stocked:
+	case !ended.InputsCopied:
 		// It wrote in place, so no other attempt of its task may publish over that.
 		if l.publishing[e.task] == nil {
 			l.publishing[e.task] = e
@@ -49,7 +49,7 @@ func (w *worker) handleEnd(ended core.Ended) {
 		w.beginFetch(e, ended)
 		return
 	}
-	if ended.Stocked {
+	if ended.InputsCopied {
 		w.noteLeftover(e, e.published != nil)
 	}
 	l.deliver(ended)
@@ -117,7 +117,7 @@ func (w *worker) fetchAndPublish(ctx context.Context, e *tracked, ended *core.En
 	}
 	published := *ended
 	home := max(ended.End, model.Time(time.Now().UnixMilli()))
-	published.End, published.Copied, published.Brought = home, home.Sub(ended.End), outputs.Size()
+	published.End, published.Copied, published.OutputBytes = home, home.Sub(ended.End), outputs.Size()
 	if err := w.link.publish(e, &published, outputs); err != nil {
 		return err
 	}

@@ -246,7 +246,7 @@ func (w *worker) handleReports(s spool.Spool, reports []spool.Report) bool {
 		case spool.Started:
 			delete(w.ordered, r.Attempt)
 			w.running[r.Attempt] = r
-			l.deliver(core.Started{Attempt: r.Attempt, At: r.Start, Stocked: r.InputsCopied})
+			l.deliver(core.Started{Attempt: r.Attempt, At: r.Start, InputsCopied: r.InputsCopied})
 		case spool.Progressed:
 			l.deliver(core.Progressed{Attempt: r.Attempt, Share: r.Share})
 		case spool.Saved:
@@ -257,7 +257,7 @@ func (w *worker) handleReports(s spool.Spool, reports []spool.Report) bool {
 			delete(w.ordered, r.Attempt)
 			delete(w.running, r.Attempt)
 			w.ended[r.Attempt] = true
-			ended := core.Ended{Attempt: r.Attempt, Start: r.Start, End: r.End, Outcome: r.Outcome, Exit: r.Exit, Stocked: r.InputsCopied}
+			ended := core.Ended{Attempt: r.Attempt, Start: r.Start, End: r.End, Outcome: r.Outcome, Exit: r.Exit, InputsCopied: r.InputsCopied}
 			if r.Outcome == model.Lost {
 				ended.Expired, ended.Crash = w.end.Expired, w.end.Crash
 			}

@@ -148,7 +148,7 @@ func (m *Manager) use(site Opened) {
 func (s Opened) specWith(found model.Supply) model.SiteSpec {
 	complete := s.Entry.Complete(found)
 	complete.Remote = s.distant()
-	complete.Apart = !s.Entry.Shared
+	complete.CopiesFiles = !s.Entry.Shared
 	if s.Entry.Shared {
 		complete.Bandwidth = 0 // Nothing is copied to a site that shares this machine's files.
 	}

@@ -71,7 +71,7 @@ func (h *handover) addInputs(step *candidate, parents []int) error {
 		for _, output := range h.outputs[parent] {
 			switch path, err := filepath.Rel(string(step.Dir), output); {
 			case err != nil || !filepath.IsLocal(path):
-				step.scheduled.Rooted = !step.ChoosesSites() // Only files within the step's folder can be copied to a site.
+				step.scheduled.NeedsSharedFiles = !step.ChoosesSites() // Only files within the step's folder can be copied to a site.
 			case !has[path]:
 				has[path] = true
 				in = append(in, path)

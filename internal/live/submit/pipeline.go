@@ -123,7 +123,7 @@ func (s *Service) checkStep(ctx context.Context, step *candidate, asked *spec.St
 		return refuse(err)
 	}
 	if staysHome {
-		step.scheduled.Rooted = true
+		step.scheduled.NeedsSharedFiles = true
 		if s.Sites.CheckRunnable(&step.scheduled) != nil {
 			return refuse(errors.New("a step before it has no out, and none of its sites would see what that step writes; name those files in that step's out, or in this step's in"))
 		}

@@ -11,7 +11,7 @@ func (in Started) apply(c *Core) {
 	if a == nil || a.Started() {
 		return
 	}
-	c.markStarted(a, in.At, in.Stocked)
+	c.markStarted(a, in.At, in.InputsCopied)
 	c.updateState(a.Job)
 	c.emitAttempt(model.AttemptStarted, a)
 	c.scheduleSave(a, a.Start.Add(a.Paused))
@@ -64,7 +64,7 @@ func (in Ended) apply(c *Core) {
 		return
 	}
 	if !a.Started() && in.Outcome != model.Withdrawn {
-		c.markStarted(a, min(in.Start, in.End), in.Stocked)
+		c.markStarted(a, min(in.Start, in.End), in.InputsCopied)
 	}
 	a.Exit = in.Exit
 	if in.Outcome == model.Done {
@@ -85,10 +85,10 @@ func (in Ended) apply(c *Core) {
 // delivery returns how long a success's outputs took to come home. Their size,
 // where it was measured, is averaged into the estimate for the job's other tasks, with a weight of a quarter.
 func (in Ended) delivery(a *model.Attempt) model.Duration {
-	if !in.Stocked {
+	if !in.InputsCopied {
 		return a.Site().Transfer(a.Job.OutputBytes)
 	}
-	a.Job.OutputBytes = (3*cmp.Or(a.Job.OutputBytes, in.Brought) + in.Brought) / 4
+	a.Job.OutputBytes = (3*cmp.Or(a.Job.OutputBytes, in.OutputBytes) + in.OutputBytes) / 4
 	return in.Copied
 }
 

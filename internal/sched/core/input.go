@@ -53,9 +53,9 @@ type Retry struct {
 
 // Started says that an attempt began.
 type Started struct {
-	Attempt model.AttemptID
-	At      model.Time
-	Stocked bool // its inputs were copied before that
+	Attempt      model.AttemptID
+	At           model.Time
+	InputsCopied bool // its inputs were copied before that
 }
 
 // Progressed says what share of its task an attempt reports done.
@@ -88,17 +88,17 @@ type Missed struct {
 // Ended says how an attempt ended. Start is Never if it did not start, or if
 // that is not known. Expired marks one that was lost to its worker's time limit.
 type Ended struct {
-	Attempt model.AttemptID `json:"Attempt"`
-	Start   model.Time      `json:"Start"`
-	End     model.Time      `json:"End"`
-	Outcome model.Outcome   `json:"Outcome"`
-	Exit    model.Exit      `json:"Exit"`
-	Expired bool            `json:"Expired"`
-	Crash   model.Crash     `json:"Crash"`   // of its worker, if it was lost to that
-	Final   bool            `json:"Final"`   // it failed, no site is at fault, and no rerun would mend it: the task fails at once, whatever its retries
-	Stocked bool            `json:"Stocked"` // as in Started
-	Copied  model.Duration  `json:"Copied"`  // how long it took to bring its outputs home, if that was measured
-	Brought model.Bytes     `json:"Brought"` // how large those were
+	Attempt      model.AttemptID `json:"Attempt"`
+	Start        model.Time      `json:"Start"`
+	End          model.Time      `json:"End"`
+	Outcome      model.Outcome   `json:"Outcome"`
+	Exit         model.Exit      `json:"Exit"`
+	Expired      bool            `json:"Expired"`
+	Crash        model.Crash     `json:"Crash"`   // of its worker, if it was lost to that
+	Final        bool            `json:"Final"`   // it failed, no site is at fault, and no rerun would mend it: the task fails at once, whatever its retries
+	InputsCopied bool            `json:"Stocked"` // as in Started
+	Copied       model.Duration  `json:"Copied"`  // how long it took to bring its outputs home, if that was measured
+	OutputBytes  model.Bytes     `json:"Brought"` // how large those were
 }
 
 // WorkerUp says that a worker has started. Expires is Never without a time limit.

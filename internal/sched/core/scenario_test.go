@@ -204,7 +204,7 @@ func (s *scenario) observation(what string, w words) core.Input {
 		return core.Missed{Attempt: attempt(), Miss: model.Miss{At: w.time("since", s.now), Why: "it ignores the signal"}, Waited: w.duration("waited", 0)}
 	case "done", "failed", "lost", "moved", "stopped", "withdrawn":
 		return core.Ended{Attempt: attempt(), Start: model.Never, End: w.time("end", s.now), Outcome: model.Outcome(what), Expired: w.has("expired"), Final: w.has("final"),
-			Crash: model.Crash(w.values["crash"]), Stocked: w.has("brought"), Copied: w.duration("copied", 0), Brought: model.Bytes(w.count("brought", 0))}
+			Crash: model.Crash(w.values["crash"]), InputsCopied: w.has("brought"), Copied: w.duration("copied", 0), OutputBytes: model.Bytes(w.count("brought", 0))}
 	}
 	s.t.Fatalf("unknown line %q", what)
 	return nil
@@ -219,14 +219,14 @@ func resources(w words) model.Resources {
 func (s *scenario) setSite(w words) {
 	spec := model.SiteSpec{
 		Name: model.SiteName(w.values["1"]), Capacity: resources(w), Speed: w.number("speed", 1), Price: w.number("price", 0),
-		Group: w.values["group"], Apart: !w.has("shared"), LostAfter: 2 * model.Minute,
+		Group: w.values["group"], CopiesFiles: !w.has("shared"), LostAfter: 2 * model.Minute,
 	}
 	spec.Images = w.has("images")
 	spec.Remote = w.has("remote")
 	if w.has("node") {
 		spec.Batch = &model.Batch{
 			Node: model.Resources{CPUs: w.count("node", 0), Memory: spec.Capacity.Memory}, QueueWait: w.duration("wait", 0), TimeLimit: w.duration("limit", model.Forever),
-			Nodes: w.count("nodes", 0), Narrow: w.has("narrow"),
+			Nodes: w.count("nodes", 0), OneTaskPerWorker: w.has("narrow"),
 		}
 	}
 	s.sites = slices.DeleteFunc(s.sites, func(other model.SiteSpec) bool { return other.Name == spec.Name })

@@ -48,10 +48,10 @@ type JobSpec struct {
 	RequirePromise bool    `json:"require_promise,omitempty"`
 	PreferCost     bool    `json:"prefer_cost,omitempty"` // the cheapest sites that keep the promise, not the fastest
 
-	Sites  []SiteName `json:"sites,omitempty"`  // the only sites allowed, if any are named
-	Labels []string   `json:"labels,omitempty"` // that a site must have
-	Image  string     `json:"image,omitempty"`  // that its tasks must run in
-	Rooted bool       `json:"rooted,omitempty"` // it runs only where the submitter's files are seen
+	Sites            []SiteName `json:"sites,omitempty"`  // the only sites allowed, if any are named
+	Labels           []string   `json:"labels,omitempty"` // that a site must have
+	Image            string     `json:"image,omitempty"`  // that its tasks must run in
+	NeedsSharedFiles bool       `json:"rooted,omitempty"` // it runs only where the submitter's files are seen
 
 	MovedTo map[TaskNumber]SiteName `json:"moved_to,omitempty"` // where tasks, or AllTasks, have been sent by hand
 

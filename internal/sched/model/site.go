@@ -8,36 +8,36 @@ type SiteName string
 // SiteSpec is what the scheduler is told about a site. How the site is reached
 // is not its business.
 type SiteSpec struct {
-	Name      SiteName
-	Capacity  Resources // how much duly may use
-	Speed     float64   // work done in a second, where 1 is the reference machine
-	Bandwidth float64   // bytes a second to and from the site; 0 if nothing is copied
-	Price     float64   // for one CPU hour
-	Group     string    // sites that may fail together
-	Labels    []string
-	Apart     bool     // it does not see the submitter's files
-	Remote    bool     // it is reached over the network
-	Images    bool     // it can run a job in a container image of its own
-	LostAfter Duration // how long its attempts may be unknown before they are rerun
-	Batch     *Batch   // nil unless capacity comes through a batch queue
+	Name        SiteName
+	Capacity    Resources // how much duly may use
+	Speed       float64   // work done in a second, where 1 is the reference machine
+	Bandwidth   float64   // bytes a second to and from the site; 0 if nothing is copied
+	Price       float64   // for one CPU hour
+	Group       string    // sites that may fail together
+	Labels      []string
+	CopiesFiles bool     // it does not see the submitter's files
+	Remote      bool     // it is reached over the network
+	Images      bool     // it can run a job in a container image of its own
+	LostAfter   Duration // how long its attempts may be unknown before they are rerun
+	Batch       *Batch   // nil unless capacity comes through a batch queue
 }
 
 // Batch describes a site whose workers are allocations from a queue.
 type Batch struct {
-	Node      Resources // the largest worker
-	Nodes     int       // how many it has; 0 if that is not known
-	Narrow    bool      // a worker is cut to one task, however large the nodes are
-	QueueWait Duration  // a first guess at how long a worker takes to start
-	TimeLimit Duration  // how long a worker lasts; Forever if there is no limit
+	Node             Resources // the largest worker
+	Nodes            int       // how many it has; 0 if that is not known
+	OneTaskPerWorker bool      // a worker is cut to one task, however large the nodes are
+	QueueWait        Duration  // a first guess at how long a worker takes to start
+	TimeLimit        Duration  // how long a worker lasts; Forever if there is no limit
 }
 
 // Supply is what a site is found to have.
 type Supply struct {
 	Resources
-	Node      Resources `json:"node,omitzero"`        // the largest worker; zero unless they come through a batch queue
-	TimeLimit Duration  `json:"time_limit,omitempty"` // the longest that such a worker lasts, or Forever
-	Nodes     int       `json:"nodes,omitempty"`      // how many such a queue has
-	Narrow    bool      `json:"narrow,omitempty"`     // a worker as large as a node would seldom start
+	Node             Resources `json:"node,omitzero"`        // the largest worker; zero unless they come through a batch queue
+	TimeLimit        Duration  `json:"time_limit,omitempty"` // the longest that such a worker lasts, or Forever
+	Nodes            int       `json:"nodes,omitempty"`      // how many such a queue has
+	OneTaskPerWorker bool      `json:"narrow,omitempty"`     // a worker as large as a node would seldom start
 }
 
 // Widest returns the most that one task can get at the site.
@@ -58,7 +58,7 @@ func (s *SiteSpec) TimeLimit() Duration {
 
 // Suits reports whether the site is one that job's tasks may ever run on.
 func (s *SiteSpec) Suits(job *JobSpec) bool {
-	if job.Rooted && s.Apart || job.Image != "" && !s.Images || !s.Widest().Covers(job.Needs) || len(job.Sites) > 0 && !slices.Contains(job.Sites, s.Name) {
+	if job.NeedsSharedFiles && s.CopiesFiles || job.Image != "" && !s.Images || !s.Widest().Covers(job.Needs) || len(job.Sites) > 0 && !slices.Contains(job.Sites, s.Name) {
 		return false
 	}
 	for _, label := range job.Labels {
@@ -116,7 +116,7 @@ func (s *Site) Pace() float64 { return s.Speed * s.FreeCPU() }
 // was measured counts only while files are still copied there.
 func (s *Site) Transfer(size Bytes) Duration {
 	bandwidth := s.Bandwidth
-	if s.Apart {
+	if s.CopiesFiles {
 		bandwidth = s.Record.Bandwidth.Or(bandwidth)
 	}
 	if size == 0 || bandwidth == 0 {

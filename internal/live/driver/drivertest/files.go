@@ -23,7 +23,7 @@ func filesTravel(r *Rig) {
 	r.write("undeclared", "", 0o600)
 	id := r.Start(r.Carry(1, "./shout", []string{"shout", "in"}, []string{"deep/out"}))
 	r.Printed(id, "deep\nin\nshout\n")
-	if in, out, brought := r.File("in"), r.File("deep/out"), r.Ended(id, model.Done).Brought; in != "quiet" || out != "QUIET" || brought != 5 {
+	if in, out, brought := r.File("in"), r.File("deep/out"), r.Ended(id, model.Done).OutputBytes; in != "quiet" || out != "QUIET" || brought != 5 {
 		r.Errorf("the input is %q, the output %q, and %d bytes were brought", in, out, brought)
 	}
 

@@ -56,7 +56,7 @@ func (d *Driver) Capacity(ctx context.Context) (model.Supply, error) {
 	}
 	has.Node = has.Node.Min(has.Resources)
 	has.TimeLimit = model.Forever
-	has.Narrow = true
+	has.OneTaskPerWorker = true
 	return has, nil
 }
 

@@ -18,7 +18,7 @@ const (
 type allocations struct{}
 
 func (allocations) Tasks(job *model.Job, site *model.Site) int {
-	if site.Batch.Narrow {
+	if site.Batch.OneTaskPerWorker {
 		return 1
 	}
 	return max(job.Waiting(), 1)
