@@ -67,6 +67,7 @@ func (in Ended) apply(c *Core) {
 		c.markStarted(a, min(in.Start, in.End), in.InputsCopied)
 	}
 	a.Exit = in.Exit
+	a.Use = cmp.Or(in.Use, a.Use)
 	if in.Outcome == model.Done {
 		a.Paused += in.delivery(a)
 	}

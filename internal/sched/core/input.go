@@ -64,6 +64,13 @@ type Progressed struct {
 	Share   float64
 }
 
+// Sampled says what a running attempt has used so far. It comes at least every ten seconds
+// for a long attempt, and never for a short one. On macOS it never comes.
+type Sampled struct {
+	Attempt model.AttemptID
+	Use     model.Use
+}
+
 // Saved says that an attempt completed its Count-th checkpoint, and stood still for Took.
 type Saved struct {
 	Attempt model.AttemptID
@@ -99,14 +106,18 @@ type Ended struct {
 	InputsCopied bool            `json:"Stocked"` // as in Started
 	Copied       model.Duration  `json:"Copied"`  // how long it took to bring its outputs home, if that was measured
 	OutputBytes  model.Bytes     `json:"Brought"` // how large those were
+
+	Use        *model.Use `json:"use,omitempty"`         // nil if it was not measured at its end
+	MemoryKill bool       `json:"memory_kill,omitempty"` // the kernel killed it for want of memory
 }
 
 // WorkerUp says that a worker has started. Expires is Never without a time limit.
 type WorkerUp struct {
-	Worker  model.WorkerID
-	At      model.Time
-	Expires model.Time
-	Node    model.NodeName // of an allocation
+	Worker   model.WorkerID
+	At       model.Time
+	Expires  model.Time
+	Node     model.NodeName
+	EngineID string // its Slurm job or its pod
 }
 
 // WorkerGone says that a worker is no more and that nothing it ran is alive.

@@ -74,7 +74,8 @@ func (in WorkerUp) apply(c *Core) {
 	if w == nil || w.Up != model.Never {
 		return
 	}
-	w.Up, w.Expires, w.Node = in.At, in.Expires, in.Node
+	w.Up, w.Expires = in.At, in.Expires
+	w.Node, w.EngineID = in.Node, in.EngineID
 	w.Site.StartError = ""
 	if w.Site.Batch != nil {
 		delete(c.backoffs, w.Site)

@@ -29,7 +29,7 @@ const (
 	AttemptOrdered     // Job, Task, Attempt
 	AttemptGotCapacity // Job, Task, Attempt: it now holds capacity
 	AttemptStarted     // Job, Task, Attempt
-	AttemptChanged     // Job, Task, Attempt: saved, asked to stop, unknown, or heard from again
+	AttemptChanged     // Job, Task, Attempt: saved, measured, asked to stop, unknown, or heard from again
 	AttemptEnded       // Job, Task, Attempt
 
 	WorkerChanged // Worker: asked for, up or released

@@ -145,7 +145,8 @@ type Worker struct {
 	Asked    Time
 	Up       Time     // Never until it has started
 	Expires  Time     // Never if it has no time limit, or has not started
-	Node     NodeName // of an allocation that has started
+	Node     NodeName // the machine that it has started on
+	EngineID string   // its Slurm job or its pod, once it has started
 	Released bool     // given back, and not yet known to be gone
 	Draining bool     // its runner is of an earlier release, so it finishes its attempts and gets no others
 

@@ -99,6 +99,7 @@ type Attempt struct {
 	Paused  Duration // time not spent working: copying, resuming and saving
 	Saves   int      // checkpoints completed
 	SaveLog SaveLog
+	Use     *Use // nil until it has been measured
 
 	// The core derives the rest, so it is not stored.
 	PlannedEnd    Time    // the end that was expected when its site was chosen, if that was before it was ordered
@@ -108,6 +109,7 @@ type Attempt struct {
 	NextSave      Time    // when to ask for one; Never if not at all
 	Progress      float64 // the share of its task that it last reported done, or 0
 	FreeCPU       Mean    // of its site while it ran
+	StoredUse     Use     // its Use when that last caused an event
 }
 
 // Site returns where the attempt runs.
