@@ -34,6 +34,9 @@ type JobSpec struct {
 	Needs Resources `json:"needs"`           // of each task
 	Split []Share   `json:"split,omitempty"` // if its tasks are parts of one range of work, in order
 
+	Family Kind   `json:"family,omitempty"` // its command without the numbers, if it has some and no name
+	Sample Sample `json:"sample,omitzero"`  // the numbers on which its tasks' run times may depend
+
 	NotBefore Time     `json:"not_before,omitempty"`
 	Deadline  Time     `json:"deadline"` // Never if there is none
 	Takes     Estimate `json:"takes,omitzero"`

@@ -28,6 +28,11 @@ type Basis struct {
 	Runs  int      `json:"runs,omitempty"` // finished tasks of the same kind
 	Takes Estimate `json:"takes,omitzero"`
 	Steps int      `json:"steps,omitempty"` // of a pipeline, each with runs or an estimate
+
+	Corrected Duration `json:"corrected,omitempty"` // the work expected of a task, if that is well outside Takes
+	Changed   bool     `json:"changed,omitempty"`   // Takes contradicts the runs, so they were set aside
+	ScaledBy  Quantity `json:"scaled_by,omitempty"` // what the run time was found to depend on most
+	Beyond    Quantity `json:"beyond,omitempty"`    // what lies well outside the runs' range, and widens the forecast
 }
 
 // Known reports whether there is anything to go by.
