@@ -19,16 +19,42 @@ type Attempt struct {
 	Outcome    model.Outcome
 	Exit       model.Exit
 	SaveLog    model.SaveLog
+	Use        *model.Use // nil if it was not measured
+	Node       model.NodeName
+	EngineID   string // its Slurm job or its pod
 }
 
 const (
 	saveLog        = "coalesce((SELECT log FROM save_logs WHERE attempt = id), '{}')"
-	selectAttempts = "SELECT id, job, task, try, site, placed, started, ended, outcome, exit_code, message, " + saveLog + " FROM attempts "
+	selectAttempts = "SELECT id, job, task, try, site, placed, started, ended, outcome, exit_code, message, cpu, peak_memory, node, engine_id, " + saveLog + " FROM attempts "
 )
 
 func scanAttempt(row scanner) (a Attempt, err error) {
-	err = row.Scan(&a.ID, &a.Job, &a.Task, &a.Try, &a.Site, &a.Placed, &a.Start, &a.End, &a.Outcome, &a.Exit.Code, &a.Exit.Message, asJSON(&a.SaveLog))
+	var use useColumns
+	err = row.Scan(&a.ID, &a.Job, &a.Task, &a.Try, &a.Site, &a.Placed, &a.Start, &a.End, &a.Outcome, &a.Exit.Code, &a.Exit.Message,
+		&use.cpu, &use.peakMemory, &a.Node, &a.EngineID, asJSON(&a.SaveLog))
+	a.Use = use.model()
 	return a, err
+}
+
+// useColumns is an attempt's use as it is stored.
+type useColumns struct {
+	cpu        *model.Duration // nil if nothing was measured
+	peakMemory model.Bytes
+}
+
+func useColumnsOf(use *model.Use) useColumns {
+	if use == nil {
+		return useColumns{}
+	}
+	return useColumns{cpu: &use.CPU, peakMemory: use.PeakMemory}
+}
+
+func (c useColumns) model() *model.Use {
+	if c.cpu == nil {
+		return nil
+	}
+	return &model.Use{CPU: *c.cpu, PeakMemory: c.peakMemory}
 }
 
 // Attempt returns one attempt.

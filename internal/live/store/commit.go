@@ -172,11 +172,13 @@ func (w *writer) putAttempt(a *model.Attempt) {
 		w.exec("DELETE FROM attempts WHERE id = ?", a.ID)
 		return
 	}
-	w.exec(`INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
-		SET (try, worker, site, placed, outcome, intent, exit_code, message, started, ended, length, resumed, paused, saves)
-			= (?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17)`,
+	use := useColumnsOf(a.Use)
+	w.exec(`INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+		SET (try, worker, site, placed, outcome, intent, exit_code, message, started, ended, length, resumed, paused, saves, cpu, peak_memory, node, engine_id)
+			= (?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21)`,
 		a.ID, a.Job.ID, a.Task.Number, a.Try, a.Worker.ID, a.Site().Name, a.Placed, a.Outcome, a.Intent,
-		a.Exit.Code, a.Exit.Message, a.Start, a.End, a.Length, a.From, a.Paused, a.Saves)
+		a.Exit.Code, a.Exit.Message, a.Start, a.End, a.Length, a.From, a.Paused, a.Saves,
+		use.cpu, use.peakMemory, a.Worker.Node, a.Worker.EngineID)
 	if a.Job.Checkpoints {
 		w.exec("REPLACE INTO save_logs VALUES (?, ?)", a.ID, asJSON(&a.SaveLog))
 	}
@@ -187,8 +189,8 @@ func (w *writer) putWorker(k *model.Worker, gone bool) {
 		w.exec("DELETE FROM workers WHERE id = ?", k.ID)
 		return
 	}
-	w.exec("REPLACE INTO workers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		k.ID, k.Site.Name, k.Size.CPUs, k.Size.Memory, k.Size.GPUs, k.Asked, k.Up, k.Expires, k.Released, k.Limit, k.Node, k.Draining)
+	w.exec("REPLACE INTO workers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		k.ID, k.Site.Name, k.Size.CPUs, k.Size.Memory, k.Size.GPUs, k.Asked, k.Up, k.Expires, k.Released, k.Limit, k.Node, k.Draining, k.EngineID)
 }
 
 func (w *writer) putMemoryRow(l model.MemoryRow) {

@@ -62,11 +62,11 @@ func (s *Store) load(ctx context.Context) (snap Snapshot, err error) {
 }
 
 const (
-	liveWorkers   = "SELECT id, site, cpus, memory, gpus, asked, up, expires, released, time_limit, node, draining FROM workers ORDER BY id"
+	liveWorkers   = "SELECT id, site, cpus, memory, gpus, asked, up, expires, released, time_limit, node, draining, engine_id FROM workers ORDER BY id"
 	sitesInUse    = "SELECT entry FROM sites WHERE name IN (SELECT site FROM workers) ORDER BY name"
 	waitingTasks  = idleTasks + "AND state = 'waiting' ORDER BY number"
 	presumedTasks = idleTasks + "AND state = 'failed' AND blame ->> 'presumed' ORDER BY number"
-	openAttempts  = `SELECT id, attempts.job, worker, try, placed, outcome, intent, started, ended, length, resumed, paused, saves,
+	openAttempts  = `SELECT id, attempts.job, worker, try, placed, outcome, intent, started, ended, length, resumed, paused, saves, cpu, peak_memory,
 			` + saveLog + `,
 			number, state, tries, fails, saved, blame
 		FROM attempts INDEXED BY open_attempts CROSS JOIN tasks ON tasks.job = attempts.job AND number = task
@@ -85,7 +85,7 @@ func scanMemoryRow(row scanner) (l model.MemoryRow, err error) {
 
 func scanWorker(row scanner) (*model.Worker, error) {
 	w := &model.Worker{Site: new(model.Site)}
-	return w, row.Scan(&w.ID, &w.Site.Name, &w.Size.CPUs, &w.Size.Memory, &w.Size.GPUs, &w.Asked, &w.Up, &w.Expires, &w.Released, &w.Limit, &w.Node, &w.Draining)
+	return w, row.Scan(&w.ID, &w.Site.Name, &w.Size.CPUs, &w.Size.Memory, &w.Size.GPUs, &w.Asked, &w.Up, &w.Expires, &w.Released, &w.Limit, &w.Node, &w.Draining, &w.EngineID)
 }
 
 // openAttempt is an attempt that does not yet point at its job and worker.
@@ -98,9 +98,11 @@ type openAttempt struct {
 func scanOpenAttempt(row scanner) (a openAttempt, err error) {
 	t := new(model.Task)
 	a.Attempt = &model.Attempt{Task: t}
+	var use useColumns
 	err = row.Scan(&a.ID, &a.job, &a.worker, &a.Try, &a.Placed, &a.Outcome, &a.Intent, &a.Start, &a.End,
-		&a.Length, &a.From, &a.Paused, &a.Saves, asJSON(&a.SaveLog),
+		&a.Length, &a.From, &a.Paused, &a.Saves, &use.cpu, &use.peakMemory, asJSON(&a.SaveLog),
 		&t.Number, &t.State, &t.Tries, &t.Fails, &t.Saved, asJSON(&t.Blame))
+	a.Use = use.model()
 	return a, err
 }
 
