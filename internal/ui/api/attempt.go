@@ -69,3 +69,40 @@ type LogChunk struct {
 
 	Trouble string `json:"trouble,omitempty" doc:"Why a running attempt's site cannot be read just now"`
 }
+
+// Stream names one of an attempt's two logs.
+type Stream string
+
+// The streams.
+const (
+	Stdout Stream = "stdout"
+	Stderr Stream = "stderr"
+)
+
+// Save is a checkpoint that is safe off its site.
+type Save struct {
+	Number    int            `json:"number" doc:"Which of its attempt's saves it is, from 1"`
+	At        spec.Time      `json:"at"`
+	Signalled *model.Process `json:"signalled" doc:"Null if it came unasked"`
+	Took      *float64       `json:"seconds" doc:"From that signal until it was complete"`
+	Copied    float64        `json:"copy_seconds" doc:"How long it then took to bring off the site"`
+	Size      model.Bytes    `json:"size_bytes"`
+}
+
+// KeptList is the files that a job's attempts wrote at their sites, and that did not come home.
+type KeptList struct {
+	Attempts []KeptAttempt `json:"attempts" doc:"By task, and then oldest first"`
+	Pending  bool          `json:"pending" doc:"Some attempts have ended whose files are not listed yet. Ask again"`
+}
+
+// KeptAttempt is an attempt, and how much it has left.
+type KeptAttempt struct {
+	Attempt
+	Files   int         `json:"files"`
+	Bytes   model.Bytes `json:"bytes"`
+	Until   spec.Time   `json:"kept_until" doc:"They go sooner through gc, or when the site keeps too much"`
+	Trouble *string     `json:"trouble" doc:"Why they could not be kept after all"`
+}
+
+// TarType is the media type of the files that a fetch returns.
+const TarType = "application/x-tar"

@@ -1,15 +1,14 @@
 package api
 
 import (
-	"github.com/duly-scheduler/duly/internal/live/gc"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
 // Collection asks for a gc.
 type Collection struct {
-	OlderThan *float64  `json:"older_than,omitempty" minimum:"0" maximum:"4e9" doc:"Seconds. Without it, what duly.toml says, else 30 days"`
-	Only      []gc.Kind `json:"only,omitempty" enum:"jobs,logs,checkpoints,remote"`
-	DryRun    bool      `json:"dry_run,omitempty"`
+	OlderThan *float64 `json:"older_than,omitempty" minimum:"0" maximum:"4e9" doc:"Seconds. Without it, what duly.toml says, else 30 days"`
+	Only      []string `json:"only,omitempty" enum:"jobs,logs,checkpoints,remote"`
+	DryRun    bool     `json:"dry_run,omitempty"`
 }
 
 // Collected is what a gc removed, or in a dry run would remove.

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 )
@@ -90,6 +89,30 @@ type Receipt struct {
 
 // Update is a job with the mark to wait on next.
 type Update struct {
-	Job      Job            `json:"job"`
-	Revision query.Revision `json:"revision"`
+	Job      Job      `json:"job"`
+	Revision Revision `json:"revision"`
+}
+
+// Revision marks one state of a job. Only equality has a meaning, and no unfinished job has the revision 0.
+type Revision int64
+
+// Listing picks the jobs to list.
+type Listing struct {
+	Unfinished bool
+	Limit      int // is 0 for all
+}
+
+// Skipped is what only_new took out of a sweep. If that was all, the job is done, with no id and no tasks.
+type Skipped struct {
+	Done    int           `json:"done" doc:"Tasks that were done under the name before"`
+	Pending int           `json:"pending" doc:"Tasks that an unfinished job of the name has yet to do"`
+	LeftTo  []model.JobID `json:"left_to" doc:"Those jobs"`
+}
+
+// Amendment changes an unfinished job. What is left out stays as it is.
+type Amendment struct {
+	Deadline   spec.Time      `json:"deadline,omitzero" required:"false"`
+	NoDeadline bool           `json:"no_deadline,omitempty" doc:"Remove the deadline"`
+	NotBefore  spec.Time      `json:"not_before,omitzero" required:"false"`
+	Takes      *spec.Estimate `json:"takes,omitempty"`
 }

@@ -131,7 +131,8 @@ func (c *canvas) foot(x scale) {
 		c.line("rule", at, c.height, at, c.height+gap/2)
 		c.text("tick middle", at, c.height+14, label)
 	}
-	if c.height += lineHeight + gap/2; x.Label != "" {
+	c.height += lineHeight + gap/2
+	if x.Label != "" {
 		c.text("tick middle", (x.from+x.to)/2, c.height+gap, x.Label)
 		c.height += lineHeight
 	}

@@ -39,10 +39,10 @@ type Tone string
 
 // The tones that carry a meaning.
 const (
-	Fine  Tone = "fine"
-	Wary  Tone = "wary"
-	Bad   Tone = "bad"
-	Muted Tone = "muted"
+	Fine    Tone = "fine"
+	Warning Tone = "wary"
+	Bad     Tone = "bad"
+	Muted   Tone = "muted"
 )
 
 // Nth returns the tone of the nth of several things, from 0. Colours come round

@@ -8,7 +8,7 @@ import (
 )
 
 func TestAShelfPutsWhatDoesNotFitBehindWhatEndsFirst(t *testing.T) {
-	var s Shelf
+	var s Occupancy
 	s.Take(2, 4, 0, 8)
 	s.Take(1, 4, 0, 5)
 	if got, want := s.Take(3, 4, 2, 20), []Part{{3, 4, 2, 20}, {2, 3, 5, 20}, {0, 1, 8, 20}}; !slices.Equal(got, want) {

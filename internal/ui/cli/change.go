@@ -47,7 +47,8 @@ func (a *app) cancel(ctx context.Context, args []string) error {
 	patient, stop := context.WithTimeout(ctx, cancelPatience)
 	defer stop()
 	for _, job := range jobs {
-		switch job, err = a.watch(patient, job, func(api.Job) {}); {
+		job, err = a.watch(patient, job, func(api.Job) {})
+		switch {
 		case errors.Is(err, context.DeadlineExceeded):
 			a.err.printf("Job %d is still stopping after %s; `duly wait %[1]d` waits for that.\n", *job.ID, text.Span(cancelPatience))
 		case err != nil:

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/duly-scheduler/duly/internal/live/query"
+	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/client"
 	"github.com/duly-scheduler/duly/internal/ui/text"
 )
@@ -24,7 +24,7 @@ func (a *app) completer(ask func(context.Context, *client.Client) []cobra.Comple
 		ctx, cancel := context.WithTimeout(cmd.Context(), completionPatience)
 		defer cancel()
 		var choices []cobra.Completion
-		for _, choice := range ask(ctx, a.bystander()) {
+		for _, choice := range ask(ctx, a.clientWithoutStart()) {
 			if strings.HasPrefix(choice, typed) {
 				choices = append(choices, choice)
 			}
@@ -35,11 +35,11 @@ func (a *app) completer(ask func(context.Context, *client.Client) []cobra.Comple
 
 // Which jobs to complete.
 var (
-	anyJob        = query.Listing{Limit: completionJobs}
-	unfinishedJob = query.Listing{Limit: completionJobs, Unfinished: true}
+	anyJob        = api.Listing{Limit: completionJobs}
+	unfinishedJob = api.Listing{Limit: completionJobs, Unfinished: true}
 )
 
-func (a *app) completeJobs(listing query.Listing) cobra.CompletionFunc {
+func (a *app) completeJobs(listing api.Listing) cobra.CompletionFunc {
 	return a.completer(func(ctx context.Context, client *client.Client) (choices []cobra.Completion) {
 		list, _ := client.Jobs(ctx, listing)
 		named := map[string]bool{"": true}

@@ -65,7 +65,7 @@ func (a *app) startDaemon(ctx context.Context, _ []string) error {
 func (a *app) daemonStatus(ctx context.Context, _ []string) error {
 	ctx, cancel := context.WithTimeout(ctx, statusPatience)
 	defer cancel()
-	switch status, err := a.bystander().Status(ctx); {
+	switch status, err := a.clientWithoutStart().Status(ctx); {
 	case errors.Is(err, errNoDaemon):
 		a.printDown("No daemon is running. Any command that needs one starts it.")
 		return exitBroken
@@ -80,7 +80,7 @@ func (a *app) daemonStatus(ctx context.Context, _ []string) error {
 }
 
 func (a *app) stopDaemon(ctx context.Context, _ []string) error {
-	status, err := a.bystander().Stop(ctx)
+	status, err := a.clientWithoutStart().Stop(ctx)
 	if errors.Is(err, errNoDaemon) {
 		a.printDown("No daemon is running.")
 		return nil

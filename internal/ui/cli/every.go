@@ -94,10 +94,10 @@ func seriesRow(o *output, series api.Series, now time.Time) []string {
 		if run.NotBefore.After(now) {
 			when = text.Clock(run.NotBefore.Time, now)
 		}
-		next, outlook = fmt.Sprintf("job %d %s", *run.ID, when), prospect(o, *run, now)
+		next, outlook = fmt.Sprintf("job %d %s", *run.ID, when), deadlineStatus(o, *run, now)
 	}
 	if series.Paused {
-		next = joined(", ", next, o.paint(wary, "paused"))
+		next = joined(", ", next, o.paint(warningColour, "paused"))
 	} else if series.Trouble != nil {
 		next = o.paint(bad, "not booked")
 	}

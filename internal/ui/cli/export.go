@@ -57,7 +57,8 @@ func rowsOf(jobs []api.PastJob) (rows []workload.Row, leftOut int) {
 	first := map[model.JobID]int{}
 	var submit model.Time
 	for _, job := range jobs {
-		if leftOut += job.Total - len(job.Tasks); len(job.Tasks) == 0 {
+		leftOut += job.Total - len(job.Tasks)
+		if len(job.Tasks) == 0 {
 			continue
 		}
 		submit = max(submit, model.Time(job.Submitted.UnixMilli())) // the clock may have been set back
@@ -79,7 +80,8 @@ func rowsOf(jobs []api.PastJob) (rows []workload.Row, leftOut int) {
 		}
 		first[job.ID] = len(rows)
 		for _, task := range job.Tasks {
-			if row.Runtime = model.Seconds(task.Runtime); job.Total > 1 {
+			row.Runtime = model.Seconds(task.Runtime)
+			if job.Total > 1 {
 				// Not 7.10, which a spreadsheet would save as 7.1.
 				row.ID, row.More.Job = fmt.Sprintf("%d_%d", job.ID, task.Task), fmt.Sprint(job.ID)
 			}

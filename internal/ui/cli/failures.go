@@ -9,8 +9,8 @@ import (
 	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
-// glimpse is how many groups of failures, and tasks of each, the end of a wait shows.
-const glimpse = 3
+// failuresShown is how many groups of failures, and tasks of each, the end of a wait shows.
+const failuresShown = 3
 
 func (a *app) logFailures(ctx context.Context, job api.Job, ref spec.Ref, all bool) error {
 	limit := a.limit(all)

@@ -170,10 +170,10 @@ func explainFetch(ctx context.Context, err error) error {
 }
 
 func (a *app) noteLost(lost []api.KeptAttempt) {
-	for _, attempt := range lost[:min(len(lost), glimpse)] {
+	for _, attempt := range lost[:min(len(lost), failuresShown)] {
 		a.err.printf("The files of task %s, attempt %d, are lost: %s\n", text.TaskName(attempt.Attempt), attempt.Try, text.Printable(*attempt.Trouble))
 	}
-	if rest := len(lost) - glimpse; rest > 0 {
+	if rest := len(lost) - failuresShown; rest > 0 {
 		a.err.printf("So are those of %s.\n", text.Count(rest, "other attempt"))
 	}
 }

@@ -42,7 +42,7 @@ func parseAge(text string) (*float64, error) {
 
 func (a *app) gc(ctx context.Context, asked api.Collection) error {
 	for _, kind := range asked.Only {
-		if !slices.Contains(gc.Kinds(), kind) {
+		if !slices.Contains(gc.Kinds(), gc.Kind(kind)) {
 			return usagef("--only: %q is not one of %q", kind, gc.Kinds())
 		}
 	}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/duly-scheduler/duly/internal/live/backoff"
 	"github.com/duly-scheduler/duly/internal/live/home"
 	"github.com/duly-scheduler/duly/internal/live/runner/proc"
 	"github.com/duly-scheduler/duly/internal/ui/client"
@@ -31,8 +32,8 @@ const (
 
 var errNoDaemon = errors.New("no daemon is running")
 
-// bystander returns a client that never starts a daemon.
-func (a *app) bystander() *client.Client { return connect(a.dialIfRunning) }
+// clientWithoutStart returns a client that never starts a daemon.
+func (a *app) clientWithoutStart() *client.Client { return connect(a.dialIfRunning) }
 
 // dialIfRunning connects to a daemon that holds the state folder. It waits for one
 // whose socket is not there, since that is starting, stopping or opening it again.
@@ -71,7 +72,8 @@ func (a *app) dialOrStart(ctx context.Context) (net.Conn, error) {
 	defer turn.Close()
 	_, err := turn.TryLockContext(ctx, pollPause)
 	var conn net.Conn
-	if err = home.Explain(err); err == nil {
+	err = home.Explain(err)
+	if err == nil {
 		conn, err = a.start(ctx)
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
@@ -89,7 +91,7 @@ func startLock(h home.Home) *flock.Flock {
 func (a *app) start(ctx context.Context) (net.Conn, error) {
 	var exited <-chan error // nil while no daemon of ours is on its way
 	var failure error
-	for ; ctx.Err() == nil; time.Sleep(pollPause) {
+	for ; ctx.Err() == nil; backoff.Sleep(ctx, pollPause) {
 		if conn, err := a.dial(ctx); !errors.Is(err, errNoDaemon) {
 			return conn, err
 		}

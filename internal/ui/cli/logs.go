@@ -9,8 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/duly-scheduler/duly/internal/live/query"
-	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
@@ -104,7 +102,7 @@ func (r *logReader) skipEarlier(attempts []api.Attempt) (latest []api.Attempt) {
 }
 
 // read passes on what there is of a stream beyond at, and moves at past it.
-func (r *logReader) read(ctx context.Context, id model.AttemptID, stream spool.Stream, at *cursor, take func([]byte) (int, error)) error {
+func (r *logReader) read(ctx context.Context, id model.AttemptID, stream api.Stream, at *cursor, take func([]byte) (int, error)) error {
 	for !at.done {
 		chunk, err := r.client.Log(ctx, id, stream, at.offset)
 		if err != nil {
@@ -139,10 +137,10 @@ func (r *logReader) print(ctx context.Context, attempts []api.Attempt) error {
 			}
 		}
 		wasDone := place.stderr.done
-		if err := r.read(ctx, attempt.ID, spool.Stdout, &place.stdout, to(r.out)); err != nil {
+		if err := r.read(ctx, attempt.ID, api.Stdout, &place.stdout, to(r.out)); err != nil {
 			return err
 		}
-		if err := r.read(ctx, attempt.ID, spool.Stderr, &place.stderr, to(r.err)); err != nil {
+		if err := r.read(ctx, attempt.ID, api.Stderr, &place.stderr, to(r.err)); err != nil {
 			return err
 		}
 		// A program that never started, or was killed, could not say so itself.
@@ -168,7 +166,7 @@ func (r *logReader) introduce(attempt api.Attempt) {
 
 func (r *logReader) follow(ctx context.Context) error {
 	var list api.AttemptList
-	for seen := query.Revision(0); ; {
+	for seen := api.Revision(0); ; {
 		// The job comes first: if it is over, the attempts listed after it are all.
 		update, err := r.client.Wait(ctx, refTo(r.job), seen, followPause)
 		if err != nil {
@@ -197,8 +195,8 @@ func (r *logReader) printJSON(ctx context.Context, attempts []api.Attempt) error
 	for i, attempt := range attempts {
 		var stdout, stderr strings.Builder
 		if err := errors.Join(
-			r.read(ctx, attempt.ID, spool.Stdout, new(cursor), stdout.Write),
-			r.read(ctx, attempt.ID, spool.Stderr, new(cursor), stderr.Write),
+			r.read(ctx, attempt.ID, api.Stdout, new(cursor), stdout.Write),
+			r.read(ctx, attempt.ID, api.Stderr, new(cursor), stderr.Write),
 		); err != nil {
 			return err
 		}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/text"
@@ -31,7 +30,7 @@ func (a *app) lsCommand() *cobra.Command {
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: action(func(ctx context.Context, _ []string) error {
-			return a.ls(ctx, query.Listing{Unfinished: unfinished, Limit: a.limit(all)})
+			return a.ls(ctx, api.Listing{Unfinished: unfinished, Limit: a.limit(all)})
 		}),
 	}
 	cmd.Flags().BoolVarP(&all, "all", "a", false, "do not cut the list short")
@@ -39,7 +38,7 @@ func (a *app) lsCommand() *cobra.Command {
 	return a.reporting(cmd)
 }
 
-func (a *app) ls(ctx context.Context, listing query.Listing) error {
+func (a *app) ls(ctx context.Context, listing api.Listing) error {
 	list, err := a.listJobs(ctx, listing)
 	switch {
 	case err != nil:
@@ -58,12 +57,12 @@ func (a *app) ls(ctx context.Context, listing query.Listing) error {
 }
 
 // listJobs keeps a long job from dropping out of sight behind newer ones that have ended.
-func (a *app) listJobs(ctx context.Context, listing query.Listing) (api.JobList, error) {
+func (a *app) listJobs(ctx context.Context, listing api.Listing) (api.JobList, error) {
 	list, err := a.client.Jobs(ctx, listing)
 	if err != nil || listing.Unfinished || len(list.Jobs) == list.Total {
 		return list, err
 	}
-	open, err := a.client.Jobs(ctx, query.Listing{Unfinished: true, Limit: listing.Limit})
+	open, err := a.client.Jobs(ctx, api.Listing{Unfinished: true, Limit: listing.Limit})
 	newestFirst := func(a, b api.Job) int { return cmp.Compare(*b.ID, *a.ID) }
 	jobs := slices.Concat(open.Jobs, list.Jobs)
 	slices.SortStableFunc(jobs, newestFirst)
@@ -84,7 +83,7 @@ func (a *app) printJobs(jobs []api.Job, now time.Time) {
 			stateText(a.out, job),
 			joined(", ", fmt.Sprintf("%d/%d", job.Tasks.Done, job.Tasks.Total), some(job.Tasks.Failed, "failed")),
 			deadline,
-			prospect(a.out, job, now),
+			deadlineStatus(a.out, job, now),
 			shorten(text.Command(job.Command), commandWidth),
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	pretty "github.com/jedib0t/go-pretty/v6/text"
 
+	"github.com/duly-scheduler/duly/internal/live/backoff"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/text"
 )
@@ -23,7 +24,7 @@ const (
 // meter shows a job's progress: as a bar on a terminal, else as occasional lines.
 type meter struct {
 	out     *output
-	pause   time.Duration
+	pause   backoff.Backoff
 	next    time.Time
 	printed api.TaskCounts
 	alarm   string // the last warning, which is not repeated
@@ -31,7 +32,9 @@ type meter struct {
 }
 
 func newMeter(out *output, now time.Time) *meter {
-	return &meter{out: out, pause: firstPause, next: now.Add(firstPause)}
+	m := &meter{out: out, pause: backoff.Backoff{First: firstPause, Max: longestPause}}
+	m.next = now.Add(m.pause.Next())
+	return m
 }
 
 func (m *meter) show(job api.Job, now time.Time) {
@@ -48,14 +51,14 @@ func (m *meter) show(job api.Job, now time.Time) {
 		m.clear()
 		m.out.printf("%s\n", m.out.paint(bad, fmt.Sprintf("Job %d: %s.", *job.ID, trouble)))
 	}
-	line := joined("; ", text.Tally(job.Tasks), prospect(m.out, job, now), expectation(job, now))
+	line := joined("; ", text.Tally(job.Tasks), deadlineStatus(m.out, job, now), expectation(job, now))
 	switch {
 	case m.out.terminal:
 		m.out.printf("%s%s", clearLine, m.out.fit(m.bar(job.Tasks)+" "+line))
 	case job.Tasks != m.printed && !now.Before(m.next):
 		m.out.printf("Job %d: %s\n", *job.ID, line)
-		m.pause = min(2*m.pause, longestPause)
-		m.printed, m.next = job.Tasks, now.Add(m.pause)
+		m.printed = job.Tasks
+		m.next = now.Add(m.pause.Next())
 	}
 }
 
@@ -76,7 +79,7 @@ func (m *meter) bar(tasks api.TaskCounts) string {
 	}
 	fill(tasks.Done, good, "█")
 	fill(tasks.Failed, bad, "▓")
-	fill(tasks.Running, wary, "▒")
+	fill(tasks.Running, warningColour, "▒")
 	fill(tasks.Total-counted, faint, "░")
 	return bar.String()
 }

@@ -16,11 +16,11 @@ import (
 
 // The tones of text.
 const (
-	good   = pretty.FgGreen
-	wary   = pretty.FgYellow
-	bad    = pretty.FgRed
-	faint  = pretty.Faint
-	strong = pretty.Bold
+	good          = pretty.FgGreen
+	warningColour = pretty.FgYellow
+	bad           = pretty.FgRed
+	faint         = pretty.Faint
+	strong        = pretty.Bold
 )
 
 // plainWidth is the width to lay out for where there is no terminal to ask.
@@ -62,12 +62,12 @@ func (o *output) paint(tone pretty.Color, s string) string {
 	return tone.EscapeSeq() + s + pretty.EscapeReset
 }
 
-var moods = map[text.Mood]pretty.Color{text.Good: good, text.Wary: wary, text.Bad: bad}
+var severityColours = map[text.Severity]pretty.Color{text.Good: good, text.Warning: warningColour, text.Bad: bad}
 
 // phrase paints the news in a phrase.
 func (o *output) phrase(p text.Phrase) string {
-	if p.Mood != "" {
-		p.News = o.paint(moods[p.Mood], p.News)
+	if p.Severity != "" {
+		p.News = o.paint(severityColours[p.Severity], p.News)
 	}
 	return p.String()
 }
@@ -93,7 +93,8 @@ func (o *output) table(header []string, rows [][]string) {
 		writer.AppendRow(row)
 	}
 	for i, line := range strings.Split(writer.Render(), "\n") {
-		if line = o.fit(strings.TrimRight(line, " ")); i == 0 {
+		line = o.fit(strings.TrimRight(line, " "))
+		if i == 0 {
 			line = o.paint(faint, line)
 		}
 		o.printf("%s\n", line)

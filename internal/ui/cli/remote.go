@@ -46,7 +46,8 @@ func remoteClient() (*client.Client, error) {
 		if err != nil {
 			return nil, usagef("%s: %w", caVariable, err)
 		}
-		if roots = x509.NewCertPool(); !roots.AppendCertsFromPEM(pem) {
+		roots = x509.NewCertPool()
+		if !roots.AppendCertsFromPEM(pem) {
 			return nil, usagef("%s: %s holds no certificate in PEM; use a copy of the daemon's tls_cert", caVariable, path)
 		}
 	}

@@ -58,7 +58,7 @@ func serveOnce(ctx context.Context, config daemon.Config, turn *flock.Flock, sto
 	defer stop()
 	closed := make(chan struct{})
 	server := server.New(server.Config{
-		Daemon: d, Version: config.Version, Log: config.Log, Stop: func() { stopProcess(); <-closed }, Page: web.Handler(d),
+		Daemon: d, Version: config.Version, Log: config.Log, Stop: func() { stopProcess(); <-closed }, Page: web.Handler(server.ReaderOf(d)),
 	})
 	socketClosed := make(chan error, 1)
 	go func() {

@@ -66,7 +66,7 @@ func (a *app) show(ctx context.Context, arg string, all bool) error {
 
 func printTitle(o *output, job api.Job, now time.Time) {
 	title := o.paint(strong, joined(" ", fmt.Sprint(text.Noun(job), " ", *job.ID), text.Printable(orZero(job.Name))))
-	o.printf("%s: %s\n", title, joined(", ", stateText(o, job), prospect(o, job, now)))
+	o.printf("%s: %s\n", title, joined(", ", stateText(o, job), deadlineStatus(o, job, now)))
 }
 
 func (a *app) printJob(job api.Job, now time.Time) {

@@ -76,7 +76,8 @@ func (o *simOptions) fits(row workload.Row) bool {
 // loadExample takes the example's sites and their outages, unless flags name others.
 func (o *simOptions) loadExample() {
 	log, sites, outages := sim.Example(o.Seed)
-	if o.Workload = log; o.sites == "" && o.cpus == 0 {
+	o.Workload = log
+	if o.sites == "" && o.cpus == 0 {
 		o.Sites, o.Outages = sites, outages
 	}
 }

@@ -22,7 +22,7 @@ func (a *app) publish(o *simOptions, path string, runs []simRun) error {
 	}
 	a.err.printf("Replayed %s\n", report.Summary(&o.Scenario, scores[0].Jobs))
 	for _, skipped := range page.Skipped {
-		a.err.printf("%s\n", a.err.paint(wary, report.SkipNote(skipped)))
+		a.err.printf("%s\n", a.err.paint(warningColour, report.SkipNote(skipped)))
 	}
 	first, newest := o.Workload.Rows[0].Submit, o.Workload.Rows[len(o.Workload.Rows)-1]
 	last := max(newest.NotBefore.Add(newest.Runtime), first.Add(model.Seconds(scores[0].Makespan)))
@@ -50,7 +50,7 @@ func (a *app) publish(o *simOptions, path string, runs []simRun) error {
 // warnIfBeside catches a file of dates beside a log in seconds, or the reverse.
 func warnIfBeside[Span workload.Outage | workload.Load](out *output, file string, spans []Span, meetsLog func(Span) bool) {
 	if file != "" && len(spans) > 0 && !slices.ContainsFunc(spans, meetsLog) {
-		out.printf("%s\n", out.paint(wary, "Nothing in "+text.Printable(file)+" falls within the log's time. Are both on the same clock?"))
+		out.printf("%s\n", out.paint(warningColour, "Nothing in "+text.Printable(file)+" falls within the log's time. Are both on the same clock?"))
 	}
 }
 
@@ -68,7 +68,8 @@ func (a *app) printComparison(scenario *sim.Scenario, scores []sim.Scores) {
 		for _, cell := range column.Cells {
 			widest = max(widest, len(cell.Text))
 		}
-		if width += len("  ") + widest; a.out.terminal && width >= a.out.width() {
+		width += len("  ") + widest
+		if a.out.terminal && width >= a.out.width() {
 			break // a figure that is cut short would mislead
 		}
 		header = append(header, strings.ToUpper(column.Name))

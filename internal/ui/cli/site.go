@@ -39,7 +39,8 @@ func (a *app) listSites(ctx context.Context, _ []string) error {
 	for i, site := range sites {
 		var opinion string
 		rows[i] = siteRow(site)
-		if heading, opinion = opinionOf(site); heading != "" {
+		heading, opinion = opinionOf(site)
+		if heading != "" {
 			rows[i] = append(rows[i], opinion)
 		}
 		rows[i] = append(rows[i], text.Printable(joined(",", site.Labels...)))

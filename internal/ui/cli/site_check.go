@@ -87,7 +87,8 @@ func pickSites(sites []api.Site, names []string) (picked []api.Site, err error) 
 func (a *app) printCheckup(c api.Checkup, verdict string) {
 	var has, uses, test, drained string
 	if found := c.Check.Found; found != nil {
-		if has, uses = resourcesText(*found), resourcesText(c.Resources); uses == has || c.CPUs == 0 {
+		has, uses = resourcesText(*found), resourcesText(c.Resources)
+		if uses == has || c.CPUs == 0 {
 			uses = ""
 		}
 	}

@@ -70,7 +70,7 @@ func (a *app) study(ctx context.Context, o *studyOptions, name string) error {
 			return usageError{err}
 		}
 	}
-	report, err := a.conduct(ctx, chosen, o.Options)
+	report, err := a.runStudy(ctx, chosen, o.Options)
 	if err != nil {
 		return err
 	}
@@ -96,7 +96,7 @@ func makeOutFolder(path string) error {
 	return nil
 }
 
-func (a *app) conduct(ctx context.Context, s study.Study, options study.Options) (*study.Report, error) {
+func (a *app) runStudy(ctx context.Context, s study.Study, options study.Options) (*study.Report, error) {
 	// A study keeps little and throws much away, so the collector would otherwise run all the time.
 	const growth = 800
 	defer debug.SetGCPercent(debug.SetGCPercent(growth))

@@ -66,8 +66,10 @@ func remedy(job api.Job, forecast api.Forecast, now time.Time) string {
 	return ""
 }
 
-func prospect(o *output, job api.Job, now time.Time) string { return o.phrase(text.Prospect(job, now)) }
-func ending(o *output, job api.Job) string                  { return o.phrase(text.Ending(job)) }
+func deadlineStatus(o *output, job api.Job, now time.Time) string {
+	return o.phrase(text.DeadlineStatus(job, now))
+}
+func ending(o *output, job api.Job) string { return o.phrase(text.Ending(job)) }
 
 // leftOut gives a line to each reason for which sites cannot be used.
 func leftOut(sites []model.Exclusion) (fields []field) {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
@@ -63,7 +62,7 @@ func (a *app) wait(ctx context.Context, jobs []api.Job) error {
 
 // watch calls seen with each state of a job until it is over, and returns the last.
 func (a *app) watch(ctx context.Context, job api.Job, seen func(api.Job)) (api.Job, error) {
-	for revision := query.Revision(0); !job.State.Over(); {
+	for revision := api.Revision(0); !job.State.Over(); {
 		seen(job)
 		update, err := a.client.Wait(ctx, refTo(job), revision, tick)
 		if err != nil {
@@ -80,7 +79,7 @@ func (a *app) printResult(ctx context.Context, job api.Job) error {
 		printJSON(a.out, job)
 	}
 	a.err.printf("%s\n", ending(a.err, job))
-	failures, err := a.client.Failures(ctx, refTo(job), glimpse)
+	failures, err := a.client.Failures(ctx, refTo(job), failuresShown)
 	if err != nil {
 		return err
 	}
@@ -88,7 +87,7 @@ func (a *app) printResult(ctx context.Context, job api.Job) error {
 	if job.Tasks.Failed == 0 && job.State != model.JobFailed {
 		return nil
 	}
-	failures.Groups = failures.Groups[:min(glimpse, len(failures.Groups))]
+	failures.Groups = failures.Groups[:min(failuresShown, len(failures.Groups))]
 	printFailures(a.err, job, failures.Groups)
 	if job.Tasks.Total == 1 {
 		a.err.printf("See its output with `duly logs %d`, and run it again with `duly retry %[1]d`.\n", *job.ID)

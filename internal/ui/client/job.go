@@ -4,12 +4,11 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/live/query"
-	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
@@ -30,8 +29,8 @@ func (c *Client) Submit(ctx context.Context, s spec.Job) (api.Receipt, error) {
 }
 
 // Jobs lists jobs, newest first.
-func (c *Client) Jobs(ctx context.Context, l query.Listing) (api.JobList, error) {
-	return get[api.JobList](ctx, c, fmt.Sprintf("/jobs?unfinished=%t&before=%d&limit=%d", l.Unfinished, l.Before, l.Limit))
+func (c *Client) Jobs(ctx context.Context, l api.Listing) (api.JobList, error) {
+	return get[api.JobList](ctx, c, fmt.Sprintf("/jobs?unfinished=%t&limit=%d", l.Unfinished, l.Limit))
 }
 
 // Job returns the job that ref names.
@@ -41,7 +40,7 @@ func (c *Client) Job(ctx context.Context, ref spec.Ref) (api.Job, error) {
 
 // Wait returns the job once it is over, or has changed since the revision seen,
 // or patience has run out.
-func (c *Client) Wait(ctx context.Context, ref spec.Ref, seen query.Revision, patience time.Duration) (api.Update, error) {
+func (c *Client) Wait(ctx context.Context, ref spec.Ref, seen api.Revision, patience time.Duration) (api.Update, error) {
 	return get[api.Update](ctx, c, fmt.Sprintf("%s/wait?seen=%d&patience=%g", jobPath(ref), seen, patience.Seconds()))
 }
 
@@ -71,7 +70,7 @@ func (c *Client) Failures(ctx context.Context, ref spec.Ref, limit int) (api.Fai
 }
 
 // Log reads the next piece of an attempt's output. It does not wait for more.
-func (c *Client) Log(ctx context.Context, id model.AttemptID, stream spool.Stream, offset int64) (api.LogChunk, error) {
+func (c *Client) Log(ctx context.Context, id model.AttemptID, stream api.Stream, offset int64) (api.LogChunk, error) {
 	return get[api.LogChunk](ctx, c, fmt.Sprintf("/attempts/%d/%s?offset=%d", id, stream, offset))
 }
 
@@ -91,4 +90,49 @@ func (c *Client) Status(ctx context.Context) (api.Status, error) {
 // Stop stops the daemon, and returns its last status once another may start.
 func (c *Client) Stop(ctx context.Context) (api.Status, error) {
 	return call[api.Status](ctx, c, request{method: http.MethodPost, path: "/daemon/stop", once: true})
+}
+
+// Why explains a job.
+func (c *Client) Why(ctx context.Context, ref spec.Ref) (api.Explanation, error) {
+	return get[api.Explanation](ctx, c, jobPath(ref)+"/why")
+}
+
+// Kept lists the attempts of a job or task whose files are kept.
+func (c *Client) Kept(ctx context.Context, ref spec.Ref) (api.KeptList, error) {
+	return get[api.KeptList](ctx, c, jobPath(ref)+"/kept")
+}
+
+// Fetch returns the kept files of an attempt as a tar archive, which the caller closes.
+func (c *Client) Fetch(ctx context.Context, id model.AttemptID) (io.ReadCloser, error) {
+	return c.open(ctx, request{method: http.MethodPost, path: fmt.Sprintf("/attempts/%d/fetch", id)}, nil)
+}
+
+// Steps lists a pipeline's steps; all of them if limit is 0.
+func (c *Client) Steps(ctx context.Context, ref spec.Ref, limit int) (api.JobList, error) {
+	return get[api.JobList](ctx, c, fmt.Sprintf("%s/steps?limit=%d", jobPath(ref), limit))
+}
+
+// History returns a page of the jobs whose id is above after, oldest first. It is empty after the last.
+func (c *Client) History(ctx context.Context, after model.JobID) ([]api.PastJob, error) {
+	return get[[]api.PastJob](ctx, c, fmt.Sprintf("/history?after=%d", after))
+}
+
+// Notices lists the notices about a job, oldest first.
+func (c *Client) Notices(ctx context.Context, job model.JobID) ([]api.Delivery, error) {
+	return get[[]api.Delivery](ctx, c, jobPath(spec.Ref{ID: job})+"/notices")
+}
+
+// Move sends a job or task to a site, and returns once what ran elsewhere has saved and stopped, or has failed to.
+func (c *Client) Move(ctx context.Context, ref spec.Ref, to model.SiteName) (api.Migration, error) {
+	return changeJob[api.Migration](ctx, c, ref, request{method: http.MethodPost, path: "/move", body: api.Destination{To: to}})
+}
+
+// Drill has a running task save, stop and resume. patience is how long it has to come back.
+func (c *Client) Drill(ctx context.Context, ref spec.Ref, patience time.Duration) (api.Drill, error) {
+	return changeJob[api.Drill](ctx, c, ref, request{method: http.MethodPost, path: fmt.Sprintf("/drill?patience=%.3f", patience.Seconds()), once: true})
+}
+
+// Score scores all jobs.
+func (c *Client) Score(ctx context.Context) (api.Score, error) {
+	return get[api.Score](ctx, c, "/score")
 }

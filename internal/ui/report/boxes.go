@@ -27,7 +27,7 @@ type place struct {
 // blocksOf puts the attempts on a grid. Rounding keeps them in order, so the
 // blocks never need more CPUs than a site has; those that fall between two points are left out.
 func blocksOf(r *sim.Result, from, to, points float64) (blocks []block) {
-	clock, toneOf, index := clockOf(r.Scenario), toner(r), map[place]int{}
+	clock, toneOf, index := clockOf(r.Scenario), toneChooser(r), map[place]int{}
 	point := func(t model.Time) int32 {
 		return int32(math.Round(points * min(max((clock.at(t)-from)/(to-from), 0), 1)))
 	}
@@ -63,7 +63,7 @@ func arrange(r *sim.Result, blocks []block, from, to, points float64) (lanes []c
 	slices.SortStableFunc(blocks, func(a, b block) int { return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(b.end, a.end)) })
 
 	lanes = emptyLanes(r.Scenario)
-	shelves := make([]chart.Shelf, len(lanes))
+	shelves := make([]chart.Occupancy, len(lanes))
 	timeAt := func(point int32) float64 { return from + (to-from)*float64(point)/points }
 	for _, b := range blocks {
 		lane, tip := &lanes[b.site], b.tip(r)

@@ -35,9 +35,9 @@ func (r *Report) bars(columns []Column) (charts []chart.SVG) {
 }
 
 func (r *Report) gantts(time chart.Axis) (views []policyView) {
-	keys := []chart.Key{{Name: "job waited no longer than it ran", Tone: chart.Fine}, {Name: "job waited longer", Tone: chart.Wary}}
+	keys := []chart.Key{{Name: "job waited no longer than it ran", Tone: chart.Fine}, {Name: "job waited longer", Tone: chart.Warning}}
 	if hasDeadlines(r.Scenario) {
-		keys = []chart.Key{{Name: "job on time", Tone: chart.Fine}, {Name: "job missed its deadline", Tone: chart.Wary}}
+		keys = []chart.Key{{Name: "job on time", Tone: chart.Fine}, {Name: "job missed its deadline", Tone: chart.Warning}}
 	}
 	if slices.ContainsFunc(r.Scenario.Sites, func(s model.SiteSpec) bool { return s.TimeLimit() != model.Forever }) || len(r.Scenario.Outages) > 0 {
 		keys = append(keys, chart.Key{Name: "attempt lost", Tone: chart.Bad}, chart.Key{Name: "site down", Tone: chart.Muted})

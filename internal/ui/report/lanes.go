@@ -17,18 +17,18 @@ const (
 )
 
 // tones are those of attempts, in the order in which they are stacked.
-var tones = []chart.Tone{chart.Fine, chart.Wary, chart.Bad}
+var tones = []chart.Tone{chart.Fine, chart.Warning, chart.Bad}
 
-// toner returns what gives an attempt its tone. In a log with no deadlines, a
+// toneChooser returns what gives an attempt its tone. In a log with no deadlines, a
 // job has fared badly if it waited longer than it ran.
-func toner(r *sim.Result) func(*sim.Attempt) chart.Tone {
+func toneChooser(r *sim.Result) func(*sim.Attempt) chart.Tone {
 	due := hasDeadlines(r.Scenario)
 	return func(a *sim.Attempt) chart.Tone {
 		switch row, fate := &r.Scenario.Workload.Rows[a.Row], &r.Fates[a.Row]; {
 		case a.Outcome == model.Lost:
 			return chart.Bad
 		case due && fate.Outcome != sim.OnTime, !due && fate.Start.Sub(row.NotBefore) > fate.Over.Sub(fate.Start):
-			return chart.Wary
+			return chart.Warning
 		default:
 			return chart.Fine
 		}
@@ -57,7 +57,7 @@ func layerLanes(r *sim.Result, end float64) []chart.Lane {
 		}
 		lanes[i].Layers = append(lanes[i].Layers, chart.Layer{Tone: chart.Muted, Step: down.step, Amounts: down.values})
 	}
-	toneOf := toner(r)
+	toneOf := toneChooser(r)
 	for i := range r.Attempts {
 		if a := &r.Attempts[i]; int(a.Site) < len(lanes) {
 			layer := lanes[a.Site].Layers[slices.Index(tones, toneOf(a))]

@@ -54,3 +54,10 @@ func failureGroupOf(group query.FailureGroup) api.FailureGroup {
 		Attempts: each(group.Attempts, attemptOf),
 	}
 }
+
+func saveOf(save model.Save) api.Save {
+	return api.Save{
+		Number: save.Count, At: spec.TimeOf(save.At), Signalled: orNull(save.Signalled),
+		Took: orNull(save.Took.Seconds()), Copied: save.Copied.Seconds(), Size: save.Size,
+	}
+}

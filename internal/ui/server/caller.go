@@ -5,6 +5,9 @@ import (
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/duly-scheduler/duly/internal/live/auth"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
 
@@ -59,4 +62,31 @@ func documentRoles(document *huma.OpenAPI) {
 	document.OnAddOperation = append(document.OnAddOperation, func(_ *huma.OpenAPI, op *huma.Operation) {
 		op.Security = []map[string][]string{{securityScheme: {string(roleFor(op.Method, op.Method+" "+op.Path))}}}
 	})
+}
+
+type (
+	addTokenRequest struct{ Body api.Token }
+	tokenPath       struct {
+		Name string `path:"token" doc:"Its name"`
+	}
+)
+
+func (r routes) addToken(ctx context.Context, in *addTokenRequest) (api.NewToken, error) {
+	token, secret, err := r.daemon.Tokens.Add(ctx, in.Body.Name, auth.Role(in.Body.Role))
+	return api.NewToken{Token: tokenOf(token), Secret: secret}, err
+}
+
+func (r routes) tokens(context.Context, *struct{}) ([]api.Token, error) {
+	return each(r.daemon.Tokens.List(), tokenOf), nil
+}
+
+func (r routes) revokeToken(ctx context.Context, in *tokenPath) (api.Token, error) {
+	revoked, err := r.daemon.Series.RevokeToken(ctx, in.Name)
+	token := tokenOf(revoked.Token)
+	token.Paused = each(revoked.Paused, seriesOf)
+	return token, err
+}
+
+func tokenOf(token auth.Token) api.Token {
+	return api.Token{Name: token.Name, Role: api.Role(token.Role), Created: spec.TimeOf(token.Created)}
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/input/config"
 	"github.com/duly-scheduler/duly/internal/live/auth"
+	"github.com/duly-scheduler/duly/internal/ui/api"
 )
 
 const (
@@ -38,7 +39,7 @@ type gate struct {
 	authenticate    func(secret string) (auth.Token, bool)
 	certificate     func() *x509.Certificate // nil without TLS
 	routes          router
-	links, sessions *passes
+	links, sessions *tickets
 	failures        *rate.Limiter
 	underWay        quota
 	rates           sync.Map // from a token's name to its *rate.Limiter
@@ -92,7 +93,7 @@ func (g *gate) identify(w http.ResponseWriter, r *http.Request) (Caller, bool) {
 	if strings.HasPrefix(r.URL.Path, sessionRoot) {
 		caller, ok := g.session(r)
 		if !ok {
-			g.turnAway(w, "this session is over; `duly web` starts another")
+			g.rejectSecret(w, "this session is over; `duly web` starts another")
 		}
 		return caller, ok
 	}
@@ -103,14 +104,14 @@ func (g *gate) identify(w http.ResponseWriter, r *http.Request) (Caller, bool) {
 	}
 	token, ok := g.authenticate(strings.TrimSpace(secret))
 	if !ok {
-		g.turnAway(w, "the token is unknown or revoked; the daemon's owner makes one with `duly token add`")
+		g.rejectSecret(w, "the token is unknown or revoked; the daemon's owner makes one with `duly token add`")
 	}
-	return Caller{Token: token.Name, Role: token.Role, Base: "/", valid: token.Valid}, ok
+	return Caller{Token: token.Name, Role: api.Role(token.Role), Base: "/", valid: token.Valid}, ok
 }
 
-// turnAway answers a wrong secret. Past the limit, each try costs a pause and a
+// rejectSecret answers a wrong secret. Past the limit, each try costs a pause and a
 // connection. A right secret never waits, or anyone could lock the others out.
-func (g *gate) turnAway(w http.ResponseWriter, why string) {
+func (g *gate) rejectSecret(w http.ResponseWriter, why string) {
 	if g.failures.Allow() {
 		refuse(w, http.StatusUnauthorized, "%s", why)
 		return

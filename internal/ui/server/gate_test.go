@@ -60,9 +60,9 @@ func TestRequestsUnderWayAreBounded(t *testing.T) {
 
 func TestPassesAreBoundedAndExpire(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		links, caller := newPasses(linkLife), CallerOf(t.Context())
+		links, caller := newTickets(linkLife), CallerOf(t.Context())
 		var secret string
-		for range mostPasses {
+		for range mostTickets {
 			secret, _ = links.issue(caller)
 		}
 		for _, holds := range []bool{true, false} {

@@ -12,7 +12,7 @@ import (
 type collectRequest struct{ Body api.Collection }
 
 func (r routes) collect(ctx context.Context, in *collectRequest) (api.Collected, error) {
-	asked := gc.Request{Only: in.Body.Only, DryRun: in.Body.DryRun}
+	asked := gc.Request{Only: each(in.Body.Only, func(kind string) gc.Kind { return gc.Kind(kind) }), DryRun: in.Body.DryRun}
 	if age := in.Body.OlderThan; age != nil {
 		asked.OlderThan = new(model.Seconds(*age))
 	}

@@ -1,7 +1,11 @@
 package server
 
 import (
+	"context"
+
+	"github.com/duly-scheduler/duly/internal/live/daemon"
 	"github.com/duly-scheduler/duly/internal/live/query"
+	"github.com/duly-scheduler/duly/internal/live/submit"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
@@ -56,4 +60,25 @@ func forecastOf(outlook model.Outlook) api.Forecast {
 		Cause:  orNull(outlook.Reason.Cause),
 		Reason: orNull(text.Reason(outlook.Reason)),
 	}
+}
+
+func skippedOf(s submit.Skipped) api.Skipped {
+	return api.Skipped{Done: s.Done, Pending: s.Pending, LeftTo: listed(s.LeftTo)}
+}
+
+func amendmentOf(a api.Amendment) daemon.Amendment {
+	amendment := daemon.Amendment{
+		Deadline:  orNull(a.Deadline.Model()),
+		NotBefore: orNull(a.NotBefore.Model()),
+		Takes:     orNull(a.Takes.Model()),
+	}
+	if a.NoDeadline {
+		amendment.Deadline = new(model.Never)
+	}
+	return amendment
+}
+
+func (r routes) steps(ctx context.Context, in *partsRequest) (api.JobList, error) {
+	list, err := r.daemon.Queries.Steps(ctx, in.ref, in.Limit)
+	return api.JobList{Jobs: jobsOf(list.Jobs, now()), Total: list.Total}, err
 }

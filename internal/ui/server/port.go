@@ -55,7 +55,8 @@ func (p *port) follow(listen config.Listen) (url string, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if listen.Address == "" {
-		if listen = (config.Listen{}); p.demanded {
+		listen = (config.Listen{})
+		if p.demanded {
 			listen.Address = anyLoopbackPort
 		}
 	}
@@ -149,7 +150,7 @@ func (p *port) url() string {
 func (p *port) shut() {
 	if server := p.server; server != nil {
 		_ = p.listener.Close()
-		p.leaving.Go(func() { dismiss(server) })
+		p.leaving.Go(func() { shutDownServer(server) })
 		p.listener, p.server = nil, nil
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/duly-scheduler/duly/internal/live/daemon"
-	"github.com/duly-scheduler/duly/internal/live/query"
+	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
@@ -32,11 +32,81 @@ func (r Reader) Quote(ctx context.Context, s spec.Job) (api.Job, []model.Exclusi
 	return receipt.Job, receipt.LeftOut, err
 }
 
-// JobsOf converts the daemon's jobs.
-func JobsOf(jobs []query.Job) []api.Job { return jobsOf(jobs, now()) }
+// Visitor returns who makes a request.
+func (Reader) Visitor(ctx context.Context) api.Visitor {
+	caller := CallerOf(ctx)
+	return api.Visitor{Token: caller.Token, Role: caller.Role, Base: caller.Base}
+}
 
-// AttemptsOf converts the daemon's attempts.
-func AttemptsOf(attempts []query.Attempt) []api.Attempt { return each(attempts, attemptOf) }
+// StatusFor returns the HTTP status for an error of one of the other methods.
+func (Reader) StatusFor(err error) int { return StatusFor(err) }
 
-// FailuresOf converts the daemon's groups of failures.
-func FailuresOf(groups []query.FailureGroup) []api.FailureGroup { return each(groups, failureGroupOf) }
+// ConfigProblem says what is wrong with the configuration, or returns "".
+func (r Reader) ConfigProblem(ctx context.Context) (string, error) {
+	status, err := r.routes.daemon.Status(ctx)
+	return status.Problem, err
+}
+
+// Plan returns what runs and what is booked.
+func (r Reader) Plan(ctx context.Context) (api.Plan, error) { return r.routes.plan(ctx, nil) }
+
+// Sites lists the sites.
+func (r Reader) Sites(ctx context.Context) ([]api.Site, error) { return r.routes.sites(ctx, nil) }
+
+// Job returns one job.
+func (r Reader) Job(ctx context.Context, ref spec.Ref) (api.Job, error) {
+	return r.routes.job(ctx, &JobPath{ref: ref})
+}
+
+// Jobs lists jobs, newest first.
+func (r Reader) Jobs(ctx context.Context, l api.Listing) (api.JobList, error) {
+	return r.routes.jobs(ctx, &listRequest{Unfinished: l.Unfinished, Limit: l.Limit})
+}
+
+// Steps lists the first steps of a pipeline.
+func (r Reader) Steps(ctx context.Context, ref spec.Ref, limit int) (api.JobList, error) {
+	return r.routes.steps(ctx, &partsRequest{JobPath{ref: ref}, limit})
+}
+
+// Failures groups a job's failed tasks by error, and lists at most limit of each group.
+func (r Reader) Failures(ctx context.Context, ref spec.Ref, limit int) (api.Failures, error) {
+	return r.routes.failures(ctx, &partsRequest{JobPath{ref: ref}, limit})
+}
+
+// Attempts lists the open and the newest attempts of a job or task.
+func (r Reader) Attempts(ctx context.Context, ref spec.Ref, limit int) (api.AttemptList, error) {
+	return attemptListOf(r.routes.daemon.Queries.Attempts(ctx, ref, limit))
+}
+
+// AttemptPage lists some of a job's attempts with an outcome, or with any if that is empty.
+func (r Reader) AttemptPage(ctx context.Context, job model.JobID, outcome model.Outcome, page api.Page) (api.AttemptList, error) {
+	return attemptListOf(r.routes.daemon.Queries.AttemptPage(ctx, job, outcome, store.Page(page)))
+}
+
+// MatchUnfinished returns the unfinished jobs that have all the words.
+func (r Reader) MatchUnfinished(ctx context.Context, words []string) ([]api.Job, error) {
+	jobs, err := r.routes.daemon.Queries.MatchUnfinished(ctx, words)
+	return jobsOf(jobs, now()), err
+}
+
+// MatchEnded returns a page of the ended jobs that have all the words.
+func (r Reader) MatchEnded(ctx context.Context, words []string, page api.Page) (api.JobList, error) {
+	list, err := r.routes.daemon.Queries.MatchEnded(ctx, words, store.Page(page))
+	return api.JobList{Jobs: jobsOf(list.Jobs, now()), Total: list.Total}, err
+}
+
+// Chances returns the samples of a job's chance, oldest first.
+func (r Reader) Chances(ctx context.Context, job model.JobID) ([]api.ChanceSample, error) {
+	samples, err := r.routes.daemon.Queries.Chances(ctx, job)
+	return each(samples, func(s store.ChanceSample) api.ChanceSample { return api.ChanceSample(s) }), err
+}
+
+// Past returns the ended attempts and the outages in a window.
+func (r Reader) Past(ctx context.Context, w api.Window) (api.Past, error) {
+	past, err := r.routes.daemon.Queries.Past(ctx, store.Window(w))
+	return api.Past{
+		Runs:      each(past.Runs, func(run store.PastRun) api.PastRun { return api.PastRun(run) }),
+		Outages:   each(past.Outages, func(o store.Outage) api.Outage { return api.Outage(o) }),
+		Truncated: past.Truncated,
+	}, err
+}

@@ -144,7 +144,7 @@ func (r routes) amend(ctx context.Context, in *amendRequest) (api.Job, error) {
 
 func (r routes) wait(ctx context.Context, in *waitRequest) (api.Update, error) {
 	job, err := r.daemon.Queries.Wait(ctx, in.ref, query.Revision(in.Seen), durationOf(in.Patience))
-	return api.Update{Job: jobOf(job, now()), Revision: job.Revision}, err
+	return api.Update{Job: jobOf(job, now()), Revision: api.Revision(job.Revision)}, err
 }
 
 func (r routes) cancel(ctx context.Context, in *JobPath) (api.Job, error) {
@@ -190,7 +190,7 @@ func (r routes) plan(ctx context.Context, _ *struct{}) (api.Plan, error) {
 
 func (r routes) sites(ctx context.Context, _ *struct{}) ([]api.Site, error) {
 	sites, err := r.daemon.Sites.List(ctx)
-	return each(sites, SiteOf), err
+	return each(sites, siteOf), err
 }
 
 func (r routes) status(ctx context.Context, _ *struct{}) (api.Status, error) {

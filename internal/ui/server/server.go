@@ -16,8 +16,8 @@ import (
 	"github.com/duly-scheduler/duly/internal/ui/api"
 )
 
-// farewellPatience is how long the answers that are under way may take once their listener has closed.
-const farewellPatience = 2 * time.Second
+// shutdownTimeout is how long the answers that are under way may take once their listener has closed.
+const shutdownTimeout = 2 * time.Second
 
 // Config is what a Server serves.
 type Config struct {
@@ -51,7 +51,7 @@ func New(config Config) *Server {
 
 	s.gate = &gate{
 		authenticate: config.Daemon.Tokens.Authenticate, certificate: s.port.leaf, routes: all,
-		links: newPasses(linkLife), sessions: newPasses(sessionLife), failures: rate.NewLimiter(rate.Every(failurePace), failureBurst),
+		links: newTickets(linkLife), sessions: newTickets(sessionLife), failures: rate.NewLimiter(rate.Every(failurePace), failureBurst),
 	}
 	s.port.handler = s.gate
 	s.socket = &http.Server{
@@ -90,14 +90,14 @@ func (s *Server) ClosePort() { s.port.close() }
 
 // Close gives the answers that are under way a moment. Clients ask again for one that is cut off.
 func (s *Server) Close() {
-	dismiss(s.socket)
+	shutDownServer(s.socket)
 	s.port.leaving.Wait()
 }
 
-func dismiss(server *http.Server) {
-	farewell, cancel := context.WithTimeout(context.Background(), farewellPatience)
+func shutDownServer(server *http.Server) {
+	grace, cancel := context.WithTimeout(context.Background(), shutdownTimeout)
 	defer cancel()
-	_ = server.Shutdown(farewell)
+	_ = server.Shutdown(grace)
 	_ = server.Close()
 }
 

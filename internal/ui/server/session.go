@@ -22,30 +22,30 @@ const (
 
 	linkLife    = 5 * time.Minute
 	sessionLife = 12 * time.Hour
-	// mostPasses bounds the links, and the sessions, that one token holds at a time.
-	mostPasses = 100
+	// mostTickets bounds the links, and the sessions, that one token holds at a time.
+	mostTickets = 100
 )
 
-// passes are secrets that stand for a caller for a time: links, or sessions.
+// tickets are secrets that stand for a caller for a time: links, or sessions.
 // They are in memory only, and so end with the daemon.
-type passes struct {
+type tickets struct {
 	life time.Duration
 	mu   sync.Mutex
-	held map[[sha256.Size]byte]pass
+	held map[[sha256.Size]byte]ticket
 }
 
-type pass struct {
+type ticket struct {
 	Caller
 	ends context.Context
 	end  context.CancelFunc
 }
 
-func newPasses(life time.Duration) *passes {
-	return &passes{life: life, held: map[[sha256.Size]byte]pass{}}
+func newTickets(life time.Duration) *tickets {
+	return &tickets{life: life, held: map[[sha256.Size]byte]ticket{}}
 }
 
 // issue returns a new secret, unless the caller's token holds too many.
-func (p *passes) issue(caller Caller) (secret string, ok bool) {
+func (p *tickets) issue(caller Caller) (secret string, ok bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	count := 0
@@ -56,17 +56,17 @@ func (p *passes) issue(caller Caller) (secret string, ok bool) {
 			count++
 		}
 	}
-	if count >= mostPasses {
+	if count >= mostTickets {
 		return "", false
 	}
-	secret, issued := rand.Text(), pass{Caller: caller}
+	secret, issued := rand.Text(), ticket{Caller: caller}
 	issued.ends, issued.end = context.WithTimeout(caller.valid, p.life)
 	p.held[sha256.Sum256([]byte(secret))] = issued
 	return secret, true
 }
 
-// find returns the pass with a secret, if it still holds. With once, nobody finds it again.
-func (p *passes) find(secret string, once bool) (pass, bool) {
+// find returns the ticket with a secret, if it still holds. With once, nobody finds it again.
+func (p *tickets) find(secret string, once bool) (ticket, bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	found, ok := p.held[sha256.Sum256([]byte(secret))]
@@ -83,13 +83,13 @@ func (p *passes) find(secret string, once bool) (pass, bool) {
 func (g *gate) login(w http.ResponseWriter, r *http.Request) {
 	link, ok := g.links.find(r.URL.Query().Get("code"), true)
 	if !ok {
-		g.turnAway(w, "this link has been used or has expired; `duly web` makes another")
+		g.rejectSecret(w, "this link has been used or has expired; `duly web` makes another")
 		return
 	}
 	link.Base = sessionRoot + rand.Text() + "/"
 	secret, ok := g.sessions.issue(link.Caller)
 	if !ok {
-		refuse(w, http.StatusTooManyRequests, "there are %d sessions for this token already; sign out of one", mostPasses)
+		refuse(w, http.StatusTooManyRequests, "there are %d sessions for this token already; sign out of one", mostTickets)
 		return
 	}
 	http.SetCookie(w, &http.Cookie{

@@ -12,8 +12,7 @@ func benchOf(health model.Health) api.Bench {
 	return api.Bench{Node: orNull(health.Node), Strikes: health.Strikes, Since: spec.TimeOf(health.Bench.Since), Probe: spec.TimeOf(health.Bench.Probe)}
 }
 
-// SiteOf converts a site of the daemon's.
-func SiteOf(site query.Site) api.Site {
+func siteOf(site query.Site) api.Site {
 	var load *float64
 	if free := site.Record.FreeCPU; free.Samples > 0 {
 		load = new(1 - free.Value)
@@ -36,6 +35,7 @@ func SiteOf(site query.Site) api.Site {
 		Labels:    listed(site.Labels),
 		Successes: site.Record.Successes,
 		Failures:  site.Record.Failures,
+		Outages:   site.Record.Outages,
 
 		FC:   site.Record.FC(),
 		SI:   site.Record.SI(),
@@ -53,7 +53,7 @@ func SiteOf(site query.Site) api.Site {
 func planOf(plan query.Plan) api.Plan {
 	return api.Plan{
 		Now:   spec.TimeOf(plan.Now),
-		Sites: each(plan.Sites, SiteOf),
+		Sites: each(plan.Sites, siteOf),
 		Running: each(plan.Running, func(r query.Run) api.Run {
 			return api.Run{
 				Job: r.Job, Task: r.Task, Site: r.Site, Needs: resourcesOf(r.Needs),

@@ -73,9 +73,9 @@ func checkupOf(c sites.Checked, err error) (api.Checkup, error) {
 	} else if trial.Queued {
 		check.Result = api.CheckQueued
 	}
-	return api.Checkup{Site: SiteOf(c.Site), Check: check}, err
+	return api.Checkup{Site: siteOf(c.Site), Check: check}, err
 }
 
 func vacatingOf(v sites.Dependents, err error) (api.Vacating, error) {
-	return api.Vacating{Site: SiteOf(v.Site), RunningJobs: listed(v.Running), StrandedJobs: listed(v.Stranded), Busy: v.Busy}, err
+	return api.Vacating{Site: siteOf(v.Site), RunningJobs: listed(v.Running), StrandedJobs: listed(v.Stranded), Busy: v.Busy}, err
 }

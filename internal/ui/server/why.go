@@ -19,7 +19,7 @@ func (r routes) why(ctx context.Context, in *JobPath) (api.Explanation, error) {
 	}
 	spent := why.Spent
 	answer := api.Explanation{
-		Job: jobOf(why.Job, why.Now), Sites: each(why.Sites, SiteOf), Remedies: listed(remediesOf(why)),
+		Job: jobOf(why.Job, why.Now), Sites: each(why.Sites, siteOf), Remedies: listed(remediesOf(why)),
 		Unsaved: each(why.Unsaved, attemptOf),
 		Spent: api.Spent{
 			Window: spent.Window.Seconds(), Queued: spent.Queued.Seconds(), Running: spent.Running.Seconds(),

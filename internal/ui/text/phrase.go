@@ -10,20 +10,20 @@ import (
 	"github.com/duly-scheduler/duly/internal/spec"
 )
 
-// Mood is what kind of news some words are.
-type Mood string
+// Severity is what kind of news some words are.
+type Severity string
 
 // The moods. Plain words have none.
 const (
-	Good Mood = "good"
-	Wary Mood = "wary"
-	Bad  Mood = "bad"
+	Good    Severity = "good"
+	Warning Severity = "wary"
+	Bad     Severity = "bad"
 )
 
 // Phrase is a text whose News deserves a colour.
 type Phrase struct {
 	Before, News, After string
-	Mood                Mood
+	Severity            Severity
 }
 
 func (p Phrase) String() string { return p.Before + p.News + p.After }

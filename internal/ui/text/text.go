@@ -6,6 +6,7 @@ package text
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -13,6 +14,8 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/dustin/go-humanize"
+
+	"github.com/duly-scheduler/duly/internal/ui/api"
 )
 
 // Count returns n with its noun, as in "1 task" and "3 tasks".
@@ -64,3 +67,32 @@ func Printable(s string) string {
 
 // Command returns a command as one would type it, safe for a terminal.
 func Command(args []string) string { return Printable(shellescape.QuoteCommand(args)) }
+
+// Joined joins the parts that are not empty.
+func Joined(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), separator)
+}
+
+// Some returns "3 running", or "" for none.
+func Some(n int, what string) string {
+	if n == 0 {
+		return ""
+	}
+	return fmt.Sprint(n, " ", what)
+}
+
+// Share rounds so that neither the share nor its interval looks better than it is.
+func Share(fates api.Fates) string {
+	if fates.Share == nil {
+		return ""
+	}
+	judged := fates.Met + fates.Missed
+	return fmt.Sprintf("%d of %d, %d%% (95%% interval: %.0f%% to %.0f%%)",
+		fates.Met, judged, 100*fates.Met/judged, math.Floor(100*fates.Share.Low), math.Ceil(100*fates.Share.High))
+}
+
+// LeftOut counts the jobs that are no part of the share.
+func LeftOut(fates api.Fates) string {
+	return Joined(", ",
+		Some(fates.Open, "not yet due"), Some(fates.Failed, "failed before then"), Some(fates.Cancelled, "cancelled before then"))
+}

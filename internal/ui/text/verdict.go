@@ -12,9 +12,19 @@ import (
 
 // Headline says what is promised, and spells out the deadline that duly understood.
 func Headline(job api.Job, promised bool, now time.Time) Phrase {
+	return headline(job, promised, now, "Dry run: the", "; --by sets one")
+}
+
+// Quote is the headline of a job that a form describes, and that is not yet submitted.
+func Quote(job api.Job, now time.Time) Phrase {
+	return headline(job, job.Verdict.Promised, now, "This", "")
+}
+
+// headline puts article before a job that has no id, and adds hint if the job has no deadline.
+func headline(job api.Job, promised bool, now time.Time, article, hint string) Phrase {
 	subject, is, will := fmt.Sprint(Noun(job), " ", value(job.ID)), "is", "will"
 	if job.ID == nil {
-		subject, is, will = "Dry run: the "+strings.ToLower(Noun(job)), "would be", "would"
+		subject, is, will = article+" "+strings.ToLower(Noun(job)), "would be", "would"
 	}
 	if job.StepCount != nil {
 		subject += fmt.Sprintf(" (%s, %s)", Count(*job.StepCount, "step"), Count(job.Tasks.Total, "task"))
@@ -26,18 +36,18 @@ func Headline(job api.Job, promised bool, now time.Time) Phrase {
 	case rejected && !job.Deadline.Known():
 		return Phrase{"", "Rejected", ", so nothing was queued.", Bad}
 	case rejected:
-		return Phrase{"", "Rejected", ", so nothing was queued: " + lack(value(job.Verdict.Cause)) + by, Bad}
+		return Phrase{"", "Rejected", ", so nothing was queued: " + rejectionReason(value(job.Verdict.Cause)) + by, Bad}
 	case promised:
 		return Phrase{subject + " " + is + " ", "promised", by, Good}
 	case job.Deadline.Known():
-		return Phrase{subject + " " + will + " run, but ", "is not promised", by, Wary}
+		return Phrase{subject + " " + will + " run, but ", "is not promised", by, Warning}
 	default:
-		return Phrase{Before: fmt.Sprintf("%s %s run. It has no deadline; --by sets one.", subject, will)}
+		return Phrase{Before: fmt.Sprintf("%s %s run. It has no deadline%s.", subject, will, hint)}
 	}
 }
 
-// lack says what a rejected job could not get.
-func lack(cause model.Cause) string {
+// rejectionReason says what a rejected job could not get.
+func rejectionReason(cause model.Cause) string {
 	switch cause {
 	case model.Infeasible, model.Utilisation, model.Fragmentation, model.EarlierDecisions:
 		return "no booking ends"
@@ -87,9 +97,9 @@ func Verdict(job api.Job) string {
 	return Joined(": ", Joined(", ", answer, chance, basis), Printable(value(verdict.Reason)))
 }
 
-// Prospect says in a few words how a job stands with its deadline, or nothing:
+// DeadlineStatus says in a few words how a job stands with its deadline, or nothing:
 // one that will not be done is neither on time nor late.
-func Prospect(job api.Job, now time.Time) Phrase {
+func DeadlineStatus(job api.Job, now time.Time) Phrase {
 	chance := ""
 	if job.Outlook.Chance != nil {
 		chance = Chance(*job.Outlook.Chance)
@@ -98,17 +108,17 @@ func Prospect(job api.Job, now time.Time) Phrase {
 	case !job.Deadline.Known(), job.Stopping, job.Tasks.Failed > 0, job.State.Over() && job.State != model.JobDone:
 		return Phrase{}
 	case job.Late:
-		return Phrase{Mood: Bad, News: Span(cmp.Or(job.Finished.Time, now).Sub(job.Deadline.Time)) + " late"}
+		return Phrase{Severity: Bad, News: Span(cmp.Or(job.Finished.Time, now).Sub(job.Deadline.Time)) + " late"}
 	case job.State == model.JobDone:
-		return Phrase{Mood: Good, News: "on time"}
+		return Phrase{Severity: Good, News: "on time"}
 	case job.Promised && job.Outlook.AtRisk:
-		return Phrase{Mood: Bad, News: "at risk, " + chance}
+		return Phrase{Severity: Bad, News: "at risk, " + chance}
 	case job.Promised:
-		return Phrase{Mood: Good, News: Joined(", ", "promised", chance)}
+		return Phrase{Severity: Good, News: Joined(", ", "promised", chance)}
 	case job.Outlook.AtRisk:
-		return Phrase{Mood: Wary, News: "no promise, at risk, " + chance}
+		return Phrase{Severity: Warning, News: "no promise, at risk, " + chance}
 	default:
-		return Phrase{Mood: Wary, News: Joined(", ", "no promise", chance)}
+		return Phrase{Severity: Warning, News: Joined(", ", "no promise", chance)}
 	}
 }
 
@@ -121,7 +131,7 @@ func Ending(job api.Job) Phrase {
 	case job.State == model.JobDropped:
 		how = Phrase{"was ", "dropped", " at its deadline", Bad}
 	case job.State != model.JobDone:
-		how = Phrase{"was ", string(job.State), "", Wary}
+		how = Phrase{"was ", string(job.State), "", Warning}
 	case job.Late:
 		how = Phrase{"is done, but ", margin + " late", "", Bad}
 	case job.Deadline.Known():
@@ -139,5 +149,5 @@ func Ending(job api.Job) Phrase {
 	if detail != "" {
 		how.After += " (" + detail + ")"
 	}
-	return Phrase{fmt.Sprintf("%s %d %s", Noun(job), *job.ID, how.Before), how.News, how.After + ".", how.Mood}
+	return Phrase{fmt.Sprintf("%s %d %s", Noun(job), *job.ID, how.Before), how.News, how.After + ".", how.Severity}
 }

@@ -5,13 +5,13 @@ import (
 	"html/template"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/live/store"
+	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/chart"
 	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 // chances charts a job's chance from its verdict until now, or until its end. Each reading holds until the next.
-func chances(job row, readings []store.ChanceSample, width float64) template.HTML {
+func chances(job row, readings []api.ChanceSample, width float64) template.HTML {
 	clock, end := chart.ClockOf(job.Now), cmp.Or(job.Finished.Time, job.Now)
 	var points []chart.Point
 	add := func(at time.Time, chance *float64) {

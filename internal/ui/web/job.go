@@ -7,11 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/server"
 	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
@@ -79,7 +77,7 @@ func (s *dashboard) job(v *visit) (content, error) {
 	if ref.Task != 0 {
 		return s.task(v, ref)
 	}
-	why, err := s.reader.Why(v.Context(), ref)
+	why, err := s.source.Why(v.Context(), ref)
 	if err != nil {
 		return nil, err
 	}
@@ -93,11 +91,11 @@ func (s *dashboard) job(v *visit) (content, error) {
 
 // task asks for no explanation, which would read the attempts of all tasks.
 func (s *dashboard) task(v *visit, ref spec.Ref) (content, error) {
-	job, err := s.daemon.Queries.Job(v.Context(), ref)
+	job, err := s.source.Job(v.Context(), ref)
 	if err != nil {
 		return nil, err
 	}
-	p := &jobPage{row: rowsOf([]query.Job{job}, v.Now)[0], Task: ref.Task}
+	p := &jobPage{row: row{job, v.Now}, Task: ref.Task}
 	return p, s.addAttempts(v, p)
 }
 
@@ -109,12 +107,12 @@ func (p *jobPage) explain(why api.Explanation) {
 	} else if !job.Stopping {
 		p.Standing = slices.Concat(p.Standing, text.Forecast(job, job.Outlook.Forecast, now), text.Obstacles(why, now))
 	}
-	p.Standing = told(append(p.Standing, fact("Verdict", text.Verdict(job)))...)
+	p.Standing = nonEmpty(append(p.Standing, fact("Verdict", text.Verdict(job)))...)
 	spent, _ := text.Spent(why.Spent)
-	p.Spent = told(append([]text.Fact{
+	p.Spent = nonEmpty(append([]text.Fact{
 		fact("Submitted", text.Moment(job.Submitted, now)), fact("Started", text.Moment(job.Started, now)), fact("Ended", text.Moment(job.Finished, now)),
 	}, spent...)...)
-	p.Ask = told(
+	p.Ask = nonEmpty(
 		fact("Folder", text.Printable(job.Dir)), fact("Inputs", text.Printable(strings.Join(job.In, ", "))), fact("Outputs", text.Printable(strings.Join(job.Out, ", "))),
 		fact("Each task", text.EachTask(job)), fact("Rules", text.Rules(job)), fact("Token", text.Printable(*cmp.Or(job.Token, new(string)))))
 }
@@ -122,14 +120,14 @@ func (p *jobPage) explain(why api.Explanation) {
 // addParts adds the chart of chances, the steps and the failures.
 func (s *dashboard) addParts(v *visit, p *jobPage) error {
 	ref := spec.Ref{ID: *p.ID}
-	readings, err := s.daemon.Queries.Chances(v.Context(), ref.ID)
+	readings, err := s.source.Chances(v.Context(), ref.ID)
 	if err != nil {
 		return err
 	}
 	const half = 0.493 // less the gap between two cards
 	p.Chances = chances(p.row, readings, v.inCard(half))
 	if p.StepCount != nil {
-		steps, err := s.daemon.Queries.Steps(v.Context(), ref, mostSteps)
+		steps, err := s.source.Steps(v.Context(), ref, mostSteps)
 		if err != nil {
 			return err
 		}
@@ -138,8 +136,8 @@ func (s *dashboard) addParts(v *visit, p *jobPage) error {
 	if p.Tasks.Failed == 0 || p.Single() {
 		return nil
 	}
-	failures, err := s.daemon.Queries.Failures(v.Context(), ref, mostFailedTasks)
-	p.Failures = server.FailuresOf(failures.Groups[:min(len(failures.Groups), mostFailureGroups)])
+	failures, err := s.source.Failures(v.Context(), ref, mostFailedTasks)
+	p.Failures = failures.Groups[:min(len(failures.Groups), mostFailureGroups)]
 	return err
 }
 
@@ -148,15 +146,15 @@ func (s *dashboard) addAttempts(v *visit, p *jobPage) error {
 	if err != nil {
 		return err
 	}
-	var list query.AttemptList
+	var list api.AttemptList
 	if p.Single() {
-		list, err = s.daemon.Queries.Attempts(v.Context(), spec.Ref{ID: *p.ID, Task: p.Task}, page.Skip+page.Limit)
+		list, err = s.source.Attempts(v.Context(), spec.Ref{ID: *p.ID, Task: p.Task}, page.Skip+page.Limit)
 		slices.Reverse(list.Attempts)
 		list.Attempts = list.Attempts[min(page.Skip, len(list.Attempts)):]
 	} else {
-		list, err = s.daemon.Queries.AttemptPage(v.Context(), *p.ID, model.Outcome(v.Param("outcome")), page)
+		list, err = s.source.AttemptPage(v.Context(), *p.ID, model.Outcome(v.Param("outcome")), page)
 	}
-	p.Attempts, p.Pager = server.AttemptsOf(list.Attempts), v.pager(page, list.Total)
+	p.Attempts, p.Pager = list.Attempts, v.pager(page, list.Total)
 	for i, attempt := range p.Attempts {
 		if p.Single() && (i == 0 || fmt.Sprint(attempt.ID) == v.Param("attempt")) {
 			p.Log = &p.Attempts[i]

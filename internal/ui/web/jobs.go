@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/duly-scheduler/duly/internal/live/store"
+	"github.com/duly-scheduler/duly/internal/ui/api"
 )
 
 const jobsInPage = 25
@@ -27,11 +27,11 @@ func (s *dashboard) jobs(v *visit) (content, error) {
 	if err != nil {
 		return nil, err
 	}
-	open, err := s.daemon.Queries.MatchUnfinished(v.Context(), words)
+	open, err := s.source.MatchUnfinished(v.Context(), words)
 	if err != nil {
 		return nil, err
 	}
 	rows := mostPressingFirst(rowsOf(open, v.Now))[min(page.Skip, len(open)):min(page.Skip+page.Limit, len(open))]
-	ended, err := s.daemon.Queries.MatchEnded(v.Context(), words, store.Page{Skip: max(page.Skip-len(open), 0), Limit: page.Limit - len(rows)})
+	ended, err := s.source.MatchEnded(v.Context(), words, api.Page{Skip: max(page.Skip-len(open), 0), Limit: page.Limit - len(rows)})
 	return jobList{append(rows, rowsOf(ended.Jobs, v.Now)...), v.pager(page, len(open)+ended.Total)}, err
 }

@@ -6,10 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/live/query"
-	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
+	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/chart"
 	"github.com/duly-scheduler/duly/internal/ui/text"
 )
@@ -17,16 +16,16 @@ import (
 // drawing lays what ran, runs and is booked on the lanes of sites. It counts
 // time in grains of a pixel or two, so a chart's size does not grow with the number of tasks.
 type drawing struct {
-	plan     query.Plan
-	past     query.Past
-	seen     store.Window
+	plan     api.Plan
+	past     api.Past
+	seen     api.Window
 	now      time.Time
 	clock    chart.Clock
 	pressing []row
 	jobs     map[model.JobID]row
 }
 
-func newDrawing(plan query.Plan, past query.Past, seen store.Window, now time.Time) *drawing {
+func newDrawing(plan api.Plan, past api.Past, seen api.Window, now time.Time) *drawing {
 	d := &drawing{plan, past, seen, now, chart.ClockOf(now), mostPressingFirst(rowsOf(plan.Jobs, now)), map[model.JobID]row{}}
 	for _, job := range d.pressing {
 		d.jobs[*job.ID] = job
@@ -47,8 +46,8 @@ func (d *drawing) atGrain(n int32) float64 {
 	return d.at((d.seen.From/size + model.Time(n)) * size)
 }
 
-// sliver is the most grains that are too few to point at.
-const sliver = 3
+// thinGrains is the most grains that are too few to point at.
+const thinGrains = 3
 
 // block is some of a job's tasks that hold CPUs side by side.
 type block struct {
@@ -76,12 +75,12 @@ func (d *drawing) blocks(site model.SiteName) (blocks []block) {
 	}
 	for _, r := range d.plan.Running {
 		if job := d.jobs[r.Job]; r.Site == site {
-			blocks = append(blocks, block{r.Job, r.Task, job.Label(), "running", job.tone(), r.Needs.CPUs, r.Start, max(r.Due, d.plan.Now.Add(d.seen.Grain))})
+			blocks = append(blocks, block{r.Job, r.Task, job.Label(), "running", job.tone(), r.Needs.CPUs, modelTime(r.Start), max(modelTime(r.Due), modelTime(d.plan.Now).Add(d.seen.Grain))})
 		}
 	}
 	for _, b := range d.plan.Bookings {
 		if job := d.jobs[b.Job]; b.Site == site {
-			blocks = append(blocks, block{b.Job, 0, job.Label(), count(b.Tasks, "task") + " booked", job.tone() + booked, b.Needs.CPUs, b.Start, b.End})
+			blocks = append(blocks, block{b.Job, 0, job.Label(), count(b.Tasks, "task") + " booked", job.tone() + booked, b.Needs.CPUs, modelTime(b.Start), modelTime(b.End)})
 		}
 	}
 	slices.SortStableFunc(blocks, func(a, b block) int {
@@ -90,15 +89,15 @@ func (d *drawing) blocks(site model.SiteName) (blocks []block) {
 	return blocks
 }
 
-func (d *drawing) lane(site query.Site) chart.Lane {
-	size := max(site.Capacity.CPUs, 1)
-	lane := chart.Lane{Name: string(site.Name), Note: count(site.Capacity.CPUs, "CPU"), Size: float64(size)}
+func (d *drawing) lane(site api.Site) chart.Lane {
+	size := max(site.CPUs, 1)
+	lane := chart.Lane{Name: string(site.Name), Note: count(site.CPUs, "CPU"), Size: float64(size)}
 	if site.State != model.SiteUp {
 		lane.Note = string(site.State)
 	}
 	work := chart.Lane{Boxes: d.boxes(site.Name, size)}
-	for _, hole := range work.Holes(d.atGrain(d.grain(d.plan.Now))) {
-		if hole.End-hole.Start <= sliver*d.seen.Grain.Seconds() {
+	for _, hole := range work.Holes(d.atGrain(d.grain(modelTime(d.plan.Now)))) {
+		if hole.End-hole.Start <= thinGrains*d.seen.Grain.Seconds() {
 			continue
 		}
 		hole.Tone, hole.Tip = toneHole, fmt.Sprintf("A hole: %s free for %s", count(int(hole.High-hole.Low), "CPU"), text.Seconds(hole.End-hole.Start))
@@ -106,7 +105,7 @@ func (d *drawing) lane(site query.Site) chart.Lane {
 	}
 	lane.Boxes = append(lane.Boxes, work.Boxes...)
 	for _, outage := range d.past.Outages {
-		if end := min(outage.End, d.plan.Now); outage.Site == site.Name {
+		if end := min(outage.End, modelTime(d.plan.Now)); outage.Site == site.Name {
 			lane.Boxes = append(lane.Boxes, chart.Box{
 				Start: d.at(outage.Start), End: d.at(end), High: lane.Size, Tone: toneOutage, Label: "outage", Tip: "Out of reach, " + d.between(outage.Start, end),
 			})
@@ -115,7 +114,7 @@ func (d *drawing) lane(site query.Site) chart.Lane {
 	return lane
 }
 
-// boxes gives each block its place. Slivers of one job that follow each other on the same CPUs become one box.
+// boxes gives each block its place. Thin boxes of one job that follow each other on the same CPUs become one box.
 func (d *drawing) boxes(site model.SiteName, size int) (boxes []chart.Box) {
 	type tail struct {
 		job       model.JobID
@@ -123,15 +122,15 @@ func (d *drawing) boxes(site model.SiteName, size int) (boxes []chart.Box) {
 		low, high int
 		end       int32
 	}
-	var shelf chart.Shelf
-	slivers := map[tail]int{}
+	var occupancy chart.Occupancy
+	thinBoxes := map[tail]int{}
 	for _, b := range d.blocks(site) {
 		if d.grain(b.start) >= d.grain(b.end) {
 			continue
 		}
-		for _, part := range shelf.Take(b.cpus, size, d.grain(b.start), d.grain(b.end)) {
-			thin := part.End-part.Start <= sliver
-			i, follows := slivers[tail{b.job, b.tone, part.Low, part.High, part.Start}]
+		for _, part := range occupancy.Take(b.cpus, size, d.grain(b.start), d.grain(b.end)) {
+			thin := part.End-part.Start <= thinGrains
+			i, follows := thinBoxes[tail{b.job, b.tone, part.Low, part.High, part.Start}]
 			if thin && follows {
 				boxes[i].End, boxes[i].Link = d.atGrain(part.End), fmt.Sprint("jobs/", b.job)
 				boxes[i].Tip = fmt.Sprintf("Job %d %s: many short attempts", b.job, b.name)
@@ -139,7 +138,7 @@ func (d *drawing) boxes(site model.SiteName, size int) (boxes []chart.Box) {
 				i, boxes = len(boxes), append(boxes, d.box(b, part))
 			}
 			if thin {
-				slivers[tail{b.job, b.tone, part.Low, part.High, part.End}] = i
+				thinBoxes[tail{b.job, b.tone, part.Low, part.High, part.End}] = i
 			}
 		}
 	}
@@ -150,7 +149,7 @@ func (d *drawing) box(b block, part chart.Part) chart.Box {
 	ref := spec.Ref{ID: b.job, Task: b.task}
 	return chart.Box{
 		Start: d.atGrain(part.Start), End: d.atGrain(part.End), Low: float64(part.Low), High: float64(part.High), Tone: b.tone,
-		Label: b.name, Bare: part.End-part.Start <= sliver, Link: fmt.Sprint("jobs/", b.job),
+		Label: b.name, Bare: part.End-part.Start <= thinGrains, Link: fmt.Sprint("jobs/", b.job),
 		Tip: fmt.Sprintf("%s %s: %s on %s, %s", ref, b.name, b.what, count(b.cpus, "CPU"), d.between(b.start, b.end)),
 	}
 }

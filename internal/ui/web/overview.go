@@ -4,54 +4,53 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/duly-scheduler/duly/internal/live/query"
-	"github.com/duly-scheduler/duly/internal/live/store"
+	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 // How much the overview lists.
 const (
-	mostWorries = 5
-	mostRows    = 8
+	mostAlerts = 5
+	mostRows   = 8
 )
 
 // overview answers whether everything will be on time, and if not, why.
 type overview struct {
-	Answer      text.Phrase
-	Activity    string
-	Problem     string // with the configuration
-	Worries     []row
-	MoreWorries int
-	Sites       []siteCard // those in trouble
-	Gantt       gantt
-	Jobs        []row // the others, and then some that have ended
-	Total       int
+	Answer     text.Phrase
+	Activity   string
+	Problem    string // with the configuration
+	Alerts     []row
+	MoreAlerts int
+	Sites      []siteCard // those in trouble
+	Gantt      gantt
+	Jobs       []row // the others, and then some that have ended
+	Total      int
 }
 
 func (o overview) Title() string { return o.Answer.News }
 
 func (s *dashboard) overview(v *visit) (content, error) {
-	status, err := s.daemon.Status(v.Context())
+	problem, err := s.source.ConfigProblem(v.Context())
 	if err != nil {
 		return nil, err
 	}
-	plan, err := s.daemon.Queries.Plan(v.Context())
+	plan, err := s.source.Plan(v.Context())
 	if err != nil {
 		return nil, err
 	}
-	ended, err := s.daemon.Queries.MatchEnded(v.Context(), nil, store.Page{Limit: jobsInPage})
+	ended, err := s.source.MatchEnded(v.Context(), nil, api.Page{Limit: jobsInPage})
 	if err != nil {
 		return nil, err
 	}
 	open := slices.DeleteFunc(rowsOf(plan.Jobs, v.Now), func(r row) bool { return r.Pipeline != nil })
 	failed, settled := stillWanted(rowsOf(ended.Jobs, v.Now), open)
 	wanted := mostPressingFirst(slices.Concat(open, failed))
-	worries, _ := slices.BinarySearchFunc(wanted, onCourse, func(r row, c concern) int { return int(r.concern() - c) })
-	rest := slices.Concat(wanted[worries:], settled)
+	alerts, _ := slices.BinarySearchFunc(wanted, onCourse, func(r row, c concern) int { return int(r.concern() - c) })
+	rest := slices.Concat(wanted[alerts:], settled)
 	o := overview{
-		Answer: answer(wanted), Activity: activity(open, plan), Problem: status.Problem,
-		Worries: wanted[:min(worries, mostWorries)], MoreWorries: max(worries-mostWorries, 0),
-		Sites: slices.DeleteFunc(cardsOf(plan.Sites), func(c siteCard) bool { return c.Mood() == text.Good }),
+		Answer: answer(wanted), Activity: activity(open, plan), Problem: problem,
+		Alerts: wanted[:min(alerts, mostAlerts)], MoreAlerts: max(alerts-mostAlerts, 0),
+		Sites: slices.DeleteFunc(cardsOf(plan.Sites), func(c siteCard) bool { return c.Severity() == text.Good }),
 		Jobs:  rest[:min(len(rest), mostRows)], Total: len(open) + ended.Total,
 	}
 	const height = 200
@@ -90,11 +89,11 @@ func answer(wanted []row) text.Phrase {
 	trouble := text.Joined(", ", clause(overdue, "is late", "are late"), clause(atRisk, "is at risk", "are at risk"), clause(failing, "has failed tasks", "have failed tasks"))
 	switch {
 	case trouble != "":
-		return text.Phrase{Mood: text.Bad, News: trouble}
-	case jobs[unforeseen] > 0:
-		return text.Phrase{Mood: text.Wary, News: clause(unforeseen, "has no forecast", "have no forecast")}
+		return text.Phrase{Severity: text.Bad, News: trouble}
+	case jobs[noForecast] > 0:
+		return text.Phrase{Severity: text.Warning, News: clause(noForecast, "has no forecast", "have no forecast")}
 	case jobs[onCourse] > 0:
-		return text.Phrase{Mood: text.Good, News: "Everything is on course"}
+		return text.Phrase{Severity: text.Good, News: "Everything is on course"}
 	case len(wanted) > 0:
 		return text.Phrase{News: "Nothing has a deadline"}
 	default:
@@ -102,13 +101,13 @@ func answer(wanted []row) text.Phrase {
 	}
 }
 
-func activity(open []row, plan query.Plan) string {
+func activity(open []row, plan api.Plan) string {
 	var running, waiting, used, cpus int
 	for _, r := range open {
 		running, waiting = running+r.Tasks.Running, waiting+r.Tasks.Waiting
 	}
 	for _, site := range plan.Sites {
-		used, cpus = used+site.Used.CPUs, cpus+site.Capacity.CPUs
+		used, cpus = used+site.Used.CPUs, cpus+site.CPUs
 	}
 	if len(open) == 0 {
 		return fmt.Sprintf("%s at %s", count(cpus, "CPU"), count(len(plan.Sites), "site"))

@@ -7,9 +7,8 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/duly-scheduler/duly/internal/live/query"
-	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/chart"
 	"github.com/duly-scheduler/duly/internal/ui/text"
 )
@@ -17,14 +16,14 @@ import (
 // planPage is the plan at full size.
 type planPage struct {
 	Gantt    gantt
-	Sites    []query.Site
+	Sites    []api.Site
 	Unbooked []row // the first of the waiting jobs that hold no place in it
 }
 
 func (planPage) Title() string { return "Plan" }
 
 func (s *dashboard) plan(v *visit) (content, error) {
-	plan, err := s.daemon.Queries.Plan(v.Context())
+	plan, err := s.source.Plan(v.Context())
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +36,7 @@ func (s *dashboard) plan(v *visit) (content, error) {
 	}))
 	p := planPage{Sites: plan.Sites, Unbooked: unbooked[:min(len(unbooked), jobsInPage)]}
 	if name := model.SiteName(v.Param("site")); name != "" {
-		i := slices.IndexFunc(plan.Sites, func(site query.Site) bool { return site.Name == name })
+		i := slices.IndexFunc(plan.Sites, func(site api.Site) bool { return site.Name == name })
 		if i < 0 {
 			return nil, refusal{http.StatusNotFound, fmt.Errorf("there is no site %q", name)}
 		}
@@ -68,15 +67,15 @@ const (
 
 var keys = []chart.Key{
 	{Name: "ended", Tone: toneEnded}, {Name: "failed or lost", Tone: toneWasted}, {Name: "running", Tone: chart.Fine}, {Name: "booked", Tone: chart.Fine + booked},
-	{Name: "at risk", Tone: chart.Bad}, {Name: "no forecast", Tone: chart.Wary}, {Name: "hole", Tone: toneHole}, {Name: "outage", Tone: toneOutage},
+	{Name: "at risk", Tone: chart.Bad}, {Name: "no forecast", Tone: chart.Warning}, {Name: "hole", Tone: toneHole}, {Name: "outage", Tone: toneOutage},
 }
 
-func (s *dashboard) gantt(v *visit, plan query.Plan, height float64) (gantt, error) {
+func (s *dashboard) gantt(v *visit, plan api.Plan, height float64) (gantt, error) {
 	const (
-		phone      = 600
-		airy       = 1.5 // times the least room between ticks
-		grainWidth = 2   // pixels
-		perCPU     = 44  // pixels at most, so that a laptop's lane is no wall
+		phone       = 600
+		tickSpacing = 1.5 // times the least room between ticks
+		grainWidth  = 2   // pixels
+		perCPU      = 44  // pixels at most, so that a laptop's lane is no wall
 	)
 	lastStart, err := s.lastStart(v, plan)
 	if err != nil {
@@ -87,15 +86,15 @@ func (s *dashboard) gantt(v *visit, plan query.Plan, height float64) (gantt, err
 		return gantt{}, err
 	}
 	width := v.inCard(1)
-	seen := store.Window{From: w.From, To: w.to(), Grain: w.Span.Times(grainWidth / width)}
-	past, err := s.daemon.Queries.Past(v.Context(), seen)
+	seen := api.Window{From: w.From, To: w.to(), Grain: w.Span.Times(grainWidth / width)}
+	past, err := s.source.Past(v.Context(), seen)
 	if err != nil {
 		return gantt{}, err
 	}
 	d := newDrawing(plan, past, seen, v.Now)
 	g := chart.Gantt{Title: w.title(v.Now.Location()), Width: width, X: d.clock.Axis(instant(w.From), instant(w.to())), Marks: d.marks()}
 	if step := g.X.Unit.Step; width >= phone {
-		g.X.Unit.Step = func(least float64) float64 { return step(airy * least) }
+		g.X.Unit.Step = func(least float64) float64 { return step(tickSpacing * least) }
 	}
 	shown := map[chart.Tone]bool{}
 	for _, site := range plan.Sites {
@@ -111,14 +110,14 @@ func (s *dashboard) gantt(v *visit, plan query.Plan, height float64) (gantt, err
 }
 
 // lastStart returns when the last few jobs began, if there is nothing else to show, or Never.
-func (s *dashboard) lastStart(v *visit, plan query.Plan) (model.Time, error) {
+func (s *dashboard) lastStart(v *visit, plan api.Plan) (model.Time, error) {
 	if len(plan.Jobs) > 0 {
 		return model.Never, nil
 	}
-	list, err := s.daemon.Queries.Jobs(v.Context(), query.Listing{Limit: mostRows})
+	list, err := s.source.Jobs(v.Context(), api.Listing{Limit: mostRows})
 	start := model.Never
 	for _, job := range list.Jobs {
-		start = min(start, job.Started)
+		start = min(start, modelTime(job.Started))
 	}
 	return start, err
 }
@@ -126,7 +125,7 @@ func (s *dashboard) lastStart(v *visit, plan query.Plan) (model.Time, error) {
 // marks returns now, and the deadlines in the window that matter most.
 func (d *drawing) marks() []chart.Mark {
 	const most = 8
-	marks := []chart.Mark{{Key: chart.Key{Name: "now", Tone: toneNow}, At: d.at(d.plan.Now)}}
+	marks := []chart.Mark{{Key: chart.Key{Name: "now", Tone: toneNow}, At: d.at(modelTime(d.plan.Now))}}
 	for _, job := range d.pressing {
 		if due := model.Time(job.Deadline.UnixMilli()); job.Pipeline == nil && due >= d.seen.From && due <= d.seen.To && len(marks) <= most {
 			marks = append(marks, chart.Mark{
@@ -142,8 +141,8 @@ func (r row) tone() chart.Tone {
 	switch r.concern() {
 	case overdue, atRisk:
 		return chart.Bad
-	case unforeseen:
-		return chart.Wary
+	case noForecast:
+		return chart.Warning
 	default:
 		return chart.Fine
 	}

@@ -5,10 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/server"
 	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
@@ -19,9 +17,9 @@ const (
 	overdue    concern = iota // its deadline has passed
 	failing                   // a task has failed, so it will not be done
 	atRisk                    // its chance is below its confidence
-	unforeseen                // it has a deadline, and neither a promise nor a chance
+	noForecast                // it has a deadline, and neither a promise nor a chance
 	onCourse
-	unhurried // it has no deadline, or is stopping
+	notUrgent // it has no deadline, or is stopping
 	over
 )
 
@@ -31,9 +29,9 @@ type row struct {
 	Now time.Time
 }
 
-func rowsOf(jobs []query.Job, now time.Time) []row {
+func rowsOf(jobs []api.Job, now time.Time) []row {
 	rows := make([]row, len(jobs))
-	for i, job := range server.JobsOf(jobs) {
+	for i, job := range jobs {
 		rows[i] = row{job, now}
 	}
 	return rows
@@ -54,17 +52,17 @@ func (r row) concern() concern {
 	case r.State.Over():
 		return over
 	case r.Stopping:
-		return unhurried
+		return notUrgent
 	case r.Late:
 		return overdue
 	case r.Tasks.Failed > 0:
 		return failing
 	case !r.Deadline.Known():
-		return unhurried
+		return notUrgent
 	case r.Outlook.AtRisk:
 		return atRisk
 	case !r.Promised && r.Outlook.Chance == nil:
-		return unforeseen
+		return noForecast
 	default:
 		return onCourse
 	}
@@ -86,16 +84,16 @@ func (r row) Status() string {
 	return string(r.State)
 }
 
-// Prospect is how it stands with its deadline.
-func (r row) Prospect() text.Phrase {
+// DeadlineStatus is how it stands with its deadline.
+func (r row) DeadlineStatus() text.Phrase {
 	if r.Tasks.Failed > 0 {
-		return text.Phrase{Mood: text.Bad, News: count(r.Tasks.Failed, "task") + " failed"}
+		return text.Phrase{Severity: text.Bad, News: count(r.Tasks.Failed, "task") + " failed"}
 	}
-	return text.Prospect(r.Job, r.Now)
+	return text.DeadlineStatus(r.Job, r.Now)
 }
 
-// Worry says why it needs looking at.
-func (r row) Worry() string {
+// AlertReason says why it needs looking at.
+func (r row) AlertReason() string {
 	switch {
 	case r.concern() == failing:
 		return "it will not be done unless its failed tasks are retried"

@@ -21,7 +21,7 @@ type scoreCard struct {
 func (scorePage) Title() string { return "Score" }
 
 func (s *dashboard) score(v *visit) (content, error) {
-	score, err := s.reader.Score(v.Context())
+	score, err := s.source.Score(v.Context())
 	return scorePage{score, []scoreCard{
 		{score.Promised, "Promises kept", "Promised jobs that were done by their deadline."},
 		{score.Unpromised, "On time with no promise", "Jobs that had a deadline, got no promise and ran anyway."},

@@ -6,10 +6,8 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
-	"github.com/duly-scheduler/duly/internal/ui/server"
 	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
@@ -18,31 +16,28 @@ type siteList []siteCard
 func (siteList) Title() string { return "Sites" }
 
 func (s *dashboard) sites(v *visit) (content, error) {
-	sites, err := s.daemon.Sites.List(v.Context())
+	sites, err := s.source.Sites(v.Context())
 	return siteList(cardsOf(sites)), err
 }
 
-// siteCard is a site with its record.
-type siteCard struct {
-	api.Site
-	record model.SiteRecord
-}
+// siteCard is a site as the pages show it.
+type siteCard struct{ api.Site }
 
-func cardsOf(sites []query.Site) []siteCard {
+func cardsOf(sites []api.Site) []siteCard {
 	cards := make([]siteCard, len(sites))
 	for i, site := range sites {
-		cards[i] = siteCard{server.SiteOf(site), site.Record}
+		cards[i] = siteCard{site}
 	}
 	return cards
 }
 
-// Mood is whether the site is of use.
-func (c siteCard) Mood() text.Mood {
+// Severity is whether the site is of use.
+func (c siteCard) Severity() text.Severity {
 	switch {
 	case c.State == model.SiteDown || c.State == model.SiteSilent:
 		return text.Bad
 	case c.State != model.SiteUp || c.Trouble != nil || len(c.Benched) > 0:
-		return text.Wary
+		return text.Warning
 	default:
 		return text.Good
 	}
@@ -74,8 +69,8 @@ func (c siteCard) Facts() []text.Fact {
 	default:
 		reliability = fmt.Sprintf("%g%% (%s)", math.Floor(1000*float64(c.Successes)/float64(tried))/10, count(c.Failures, "fault"))
 	}
-	if c.record.Outages > 0 {
-		outages = number(c.record.Outages)
+	if c.Outages > 0 {
+		outages = number(c.Outages)
 	}
 	if c.CheckpointEvery != nil {
 		every = "every " + text.Seconds(*c.CheckpointEvery)
@@ -83,7 +78,7 @@ func (c siteCard) Facts() []text.Fact {
 	if c.Pheromone != nil {
 		pheromone = fmt.Sprintf("%.2f", *c.Pheromone)
 	}
-	return told(fact("Memory", memory), fact("GPUs", gpus), fact("Load", load), fact("Speed", fmt.Sprintf("%.3g×", c.Speed)),
+	return nonEmpty(fact("Memory", memory), fact("GPUs", gpus), fact("Load", load), fact("Speed", fmt.Sprintf("%.3g×", c.Speed)),
 		fact("Reliability", reliability), fact("Outages", outages), fact("Checkpoints", every), fact("Pheromone", pheromone),
 		fact("Labels", text.Printable(strings.Join(c.Labels, ", "))))
 }

@@ -51,13 +51,12 @@ func (s *dashboard) quote(v *visit) (content, error) {
 	if err != nil {
 		return nil, badInput(err)
 	}
-	job, leftOut, err := s.reader.Quote(v.Context(), submission)
+	job, leftOut, err := s.source.Quote(v.Context(), submission)
 	if err != nil {
 		return nil, err
 	}
-	o := offer{Headline: text.Headline(job, job.Verdict.Promised, v.Now), Route: "v1/jobs"}
-	o.Headline.Before = strings.NewReplacer("Dry run: the", "This", "; --by sets one", "").Replace(o.Headline.Before)
-	o.Facts = told(append(text.Forecast(job, job.Verdict.Forecast, v.Now), fact("Start", text.NotBefore(job, v.Now)), fact("Runs", text.Command(job.Command)))...)
+	o := offer{Headline: text.Quote(job, v.Now), Route: "v1/jobs"}
+	o.Facts = nonEmpty(append(text.Forecast(job, job.Verdict.Forecast, v.Now), fact("Start", text.NotBefore(job, v.Now)), fact("Runs", text.Command(job.Command)))...)
 	for _, site := range leftOut {
 		o.Facts = append(o.Facts, fact("Left out", text.Printable(fmt.Sprint(site.Site, " ", site.Why))))
 	}
@@ -78,11 +77,11 @@ func (s *dashboard) deadline(v *visit) (content, error) {
 	if err != nil {
 		return nil, err
 	}
-	job, err := s.daemon.Queries.Job(v.Context(), ref)
+	job, err := s.source.Job(v.Context(), ref)
 	if err != nil {
 		return nil, err
 	}
-	o, change := offer{Route: fmt.Sprint("v1/jobs/", job.ID)}, api.Amendment{NoDeadline: strings.EqualFold(v.Param("by"), "none")}
+	o, change := offer{Route: fmt.Sprint("v1/jobs/", *job.ID)}, api.Amendment{NoDeadline: strings.EqualFold(v.Param("by"), "none")}
 	if change.NoDeadline {
 		o.Headline.Before = "It would have no deadline."
 	} else if change.Deadline, err = option.ParseDeadline(v.Param("by"), v.Now); err != nil {

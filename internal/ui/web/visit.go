@@ -9,16 +9,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/chart"
-	"github.com/duly-scheduler/duly/internal/ui/server"
 )
 
 // visit is one request for a page.
 type visit struct {
 	*http.Request
-	Caller server.Caller
+	Caller api.Visitor
 	Now    time.Time // in the browser's zone
 	Width  float64   // of the page's column, in pixels
 }
@@ -26,7 +24,7 @@ type visit struct {
 // visitOf takes the browser's zone and width from the cookies that the script leaves.
 func visitOf(r *http.Request) *visit {
 	const narrowest, widest = 280, 1600
-	v := &visit{Request: r, Caller: server.CallerOf(r.Context()), Now: time.Now(), Width: chart.Wide}
+	v := &visit{Request: r, Now: time.Now(), Width: chart.Wide}
 	if cookie, err := r.Cookie("duly-zone"); err == nil {
 		if zone, err := time.LoadLocation(cookie.Value); err == nil {
 			v.Now = v.Now.In(zone)
@@ -50,7 +48,8 @@ func (v *visit) Param(name string) string { return strings.TrimSpace(v.URL.Query
 func (v *visit) With(pairs ...string) string {
 	query := v.URL.Query()
 	for i := 0; i < len(pairs); i += 2 {
-		if query.Del(pairs[i]); pairs[i+1] != "" {
+		query.Del(pairs[i])
+		if pairs[i+1] != "" {
 			query.Set(pairs[i], pairs[i+1])
 		}
 	}
@@ -67,10 +66,10 @@ func (v *visit) number(name string, most int64) (int64, error) {
 }
 
 // page returns the part of a list that is asked for.
-func (v *visit) page(size int) (store.Page, error) {
+func (v *visit) page(size int) (api.Page, error) {
 	const lastPage = 10_000_000
 	n, err := v.number("page", lastPage)
-	return store.Page{Skip: (max(int(n), 1) - 1) * size, Limit: size}, err
+	return api.Page{Skip: (max(int(n), 1) - 1) * size, Limit: size}, err
 }
 
 // pager leads through a long list. A link that leads nowhere is empty.
@@ -79,7 +78,7 @@ type pager struct {
 	Back, On           string
 }
 
-func (v *visit) pager(page store.Page, total int) pager {
+func (v *visit) pager(page api.Page, total int) pager {
 	p := pager{First: min(page.Skip+1, total), Last: min(page.Skip+page.Limit, total), Total: total}
 	n := page.Skip/page.Limit + 1
 	if n > 1 {

@@ -7,6 +7,7 @@ package web
 
 import (
 	"bytes"
+	"context"
 	"embed"
 	"errors"
 	"fmt"
@@ -14,9 +15,10 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/duly-scheduler/duly/internal/live/daemon"
+	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
+	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/chart"
-	"github.com/duly-scheduler/duly/internal/ui/server"
 )
 
 //go:embed pages assets
@@ -26,9 +28,33 @@ var files embed.FS
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"base-uri 'self'; form-action 'self'; frame-ancestors 'none'"
 
-// Handler serves the dashboard of d. Its requests must have been authenticated.
-func Handler(d *daemon.Daemon) http.Handler {
-	s := &dashboard{daemon: d, reader: server.ReaderOf(d), pages: template.Must(template.New("").Funcs(words).ParseFS(files, "pages/*.html"))}
+// Source is all that the dashboard reads. The server's Reader implements it, and describes each method.
+type Source interface {
+	Visitor(context.Context) api.Visitor
+	StatusFor(error) int
+	ConfigProblem(context.Context) (string, error)
+	Sites(context.Context) ([]api.Site, error)
+	Score(context.Context) (api.Score, error)
+	Plan(context.Context) (api.Plan, error)
+	Past(context.Context, api.Window) (api.Past, error)
+	Quote(context.Context, spec.Job) (api.Job, []model.Exclusion, error)
+
+	Jobs(context.Context, api.Listing) (api.JobList, error)
+	MatchUnfinished(ctx context.Context, words []string) ([]api.Job, error)
+	MatchEnded(ctx context.Context, words []string, page api.Page) (api.JobList, error)
+
+	Job(context.Context, spec.Ref) (api.Job, error)
+	Why(context.Context, spec.Ref) (api.Explanation, error)
+	Chances(context.Context, model.JobID) ([]api.ChanceSample, error)
+	Steps(ctx context.Context, ref spec.Ref, limit int) (api.JobList, error)
+	Failures(ctx context.Context, ref spec.Ref, limit int) (api.Failures, error)
+	Attempts(ctx context.Context, ref spec.Ref, limit int) (api.AttemptList, error)
+	AttemptPage(context.Context, model.JobID, model.Outcome, api.Page) (api.AttemptList, error)
+}
+
+// Handler serves the dashboard. Its requests must have been authenticated.
+func Handler(source Source) http.Handler {
+	s := &dashboard{source: source, pages: template.Must(template.New("").Funcs(words).ParseFS(files, "pages/*.html"))}
 	mux := http.NewServeMux()
 	mux.Handle("GET /{$}", s.serve("overview", s.overview))
 	mux.Handle("GET /plan", s.serve("plan", s.plan))
@@ -51,8 +77,7 @@ func Handler(d *daemon.Daemon) http.Handler {
 }
 
 type dashboard struct {
-	daemon *daemon.Daemon
-	reader server.Reader
+	source Source
 	pages  *template.Template
 }
 
@@ -85,19 +110,21 @@ type problem struct {
 
 func (p problem) Title() string { return http.StatusText(p.Status) }
 
-func problemOf(err error) problem {
+func (s *dashboard) problemOf(err error) problem {
 	if refused, ok := errors.AsType[refusal](err); ok {
 		return problem{refused.status, err.Error()}
 	}
-	return problem{server.StatusFor(err), err.Error()}
+	return problem{s.source.StatusFor(err), err.Error()}
 }
 
 func (s *dashboard) serve(view string, load func(*visit) (content, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		p, status := page{visit: visitOf(r), View: view}, http.StatusOK
+		p.Caller = s.source.Visitor(r.Context())
 		var err error
-		if p.content, err = load(p.visit); err != nil {
-			failed := problemOf(err)
+		p.content, err = load(p.visit)
+		if err != nil {
+			failed := s.problemOf(err)
 			p.View, p.content, status = "problem", failed, failed.Status
 		}
 		var html bytes.Buffer

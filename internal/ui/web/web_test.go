@@ -9,8 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/live/query"
-	"github.com/duly-scheduler/duly/internal/live/store"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/api"
@@ -53,31 +51,31 @@ func TestTheAnswerClaimsNoMoreThanIsKnown(t *testing.T) {
 	}
 }
 
-func TestAFailedJobIsAWorryUntilItIsDueOrSubmittedAgain(t *testing.T) {
+func TestAFailedJobIsAnAlertUntilItIsDueOrSubmittedAgain(t *testing.T) {
 	past := due(1, "past", func(j *api.Job) { failed(j); j.Deadline.Time = noon.Add(-time.Second) })
-	worries, others := stillWanted([]row{due(3, "again", failed), due(2, "alone", failed), past}, []row{due(4, "again", promised)})
-	if len(worries) != 1 || worries[0].Label() != "alone" || len(others) != 2 {
-		t.Errorf("there are %d worries and %d others", len(worries), len(others))
+	alerts, others := stillWanted([]row{due(3, "again", failed), due(2, "alone", failed), past}, []row{due(4, "again", promised)})
+	if len(alerts) != 1 || alerts[0].Label() != "alone" || len(others) != 2 {
+		t.Errorf("there are %d alerts and %d others", len(alerts), len(others))
 	}
 }
 
 func TestALaneShowsThePastThePlanHolesAndOutages(t *testing.T) {
 	now := model.Time(noon.UnixMilli())
 	at := func(seconds int) model.Time { return now.Add(model.Duration(seconds) * model.Second) }
-	one, two := model.Resources{CPUs: 1}, model.Resources{CPUs: 2}
-	site := query.Site{SiteSpec: model.SiteSpec{Name: "lab", Capacity: two}, State: model.SiteUp}
-	plan := query.Plan{
-		Now: now, Jobs: []query.Job{{ID: 2, Submission: store.Submission{Name: "fit"}, State: model.JobRunning, Standing: model.Promised, Spec: model.JobSpec{Deadline: at(900)}}},
-		Running:  []query.Run{{Job: 2, Task: 1, Site: "lab", Needs: one, Start: at(-10), Due: at(50)}, {Job: 2, Task: 2, Site: "elsewhere", Needs: one}},
-		Bookings: []query.Booking{{Job: 2, Site: "lab", Needs: two, Start: at(50), End: model.Never, Tasks: 9}},
+	one, two := api.Resources{CPUs: 1}, api.Resources{CPUs: 2}
+	site := api.Site{Name: "lab", Resources: two, State: model.SiteUp}
+	plan := api.Plan{
+		Now: spec.TimeOf(now), Jobs: []api.Job{due(2, "fit", promised).Job},
+		Running:  []api.Run{{Job: 2, Task: 1, Site: "lab", Needs: one, Start: spec.TimeOf(at(-10)), Due: spec.TimeOf(at(50))}, {Job: 2, Task: 2, Site: "elsewhere", Needs: one}},
+		Bookings: []api.Booking{{Job: 2, Site: "lab", Needs: two, Start: spec.TimeOf(at(50)), Tasks: 9}},
 	}
-	past := query.Past{Outages: []store.Outage{{Site: "lab", Start: at(-60), End: at(-10)}}}
+	past := api.Past{Outages: []api.Outage{{Site: "lab", Start: at(-60), End: at(-10)}}}
 	for second := -400; second < -100; second++ { // these become one box
-		past.Runs = append(past.Runs, store.PastRun{Job: 1, Site: "lab", Outcome: model.Done, Start: at(second), End: at(second + 1), CPUs: 2})
+		past.Runs = append(past.Runs, api.PastRun{Job: 1, Site: "lab", Outcome: model.Done, Start: at(second), End: at(second + 1), CPUs: 2})
 	}
-	past.Runs = append(past.Runs, store.PastRun{Job: 1, Site: "lab", Outcome: model.Lost, Start: at(-100), End: at(-60), CPUs: 1})
+	past.Runs = append(past.Runs, api.PastRun{Job: 1, Site: "lab", Outcome: model.Lost, Start: at(-100), End: at(-60), CPUs: 1})
 
-	d := newDrawing(plan, past, store.Window{From: at(-500), To: at(500), Grain: model.Second}, noon)
+	d := newDrawing(plan, past, api.Window{From: at(-500), To: at(500), Grain: model.Second}, noon)
 	var got []string
 	for _, box := range d.lane(site).Boxes {
 		got = append(got, fmt.Sprintf("%s %g..%g on %g..%g", box.Tone, box.Start-d.at(now), box.End-d.at(now), box.Low, box.High))
@@ -92,7 +90,7 @@ func TestALaneShowsThePastThePlanHolesAndOutages(t *testing.T) {
 }
 
 func TestAnAddressOutOfBoundsIsRefusedOrHeldIn(t *testing.T) {
-	endless := query.Plan{Now: model.Time(noon.UnixMilli()), Jobs: []query.Job{{}}, Bookings: []query.Booking{{End: model.Never}}}
+	endless := api.Plan{Now: spec.Time{Time: noon}, Jobs: []api.Job{{}}, Bookings: []api.Booking{{}}}
 	for query, want := range map[string]model.Duration{"": 365 * model.Day, "span=1": 10 * model.Second, "span=99999999999&from=1": 365 * model.Day} {
 		if w, err := windowOf(visitTo("/plan?"+query), endless, model.Never); err != nil || w.Span != want {
 			t.Errorf("%q gives %v and %v", query, w, err)

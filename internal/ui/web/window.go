@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/ui/api"
 )
 
 // spans are the lengths that zooming steps through.
@@ -44,7 +44,7 @@ func (w window) to() model.Time { return w.From.Add(w.Span) }
 
 // windowOf returns the window in the address: from and span, in seconds. With
 // no from it follows now, and with no span it fits the plan.
-func windowOf(v *visit, plan query.Plan, lastStart model.Time) (window, error) {
+func windowOf(v *visit, plan api.Plan, lastStart model.Time) (window, error) {
 	const year9000 = 221_845_392_000
 	from, err := v.number("from", year9000)
 	if err != nil {
@@ -61,29 +61,29 @@ func windowOf(v *visit, plan query.Plan, lastStart model.Time) (window, error) {
 	case len(plan.Jobs) > 0:
 		span = steady(horizon(plan).Over(0.95 - behind))
 	case lastStart != model.Never:
-		span = steady(plan.Now.Sub(lastStart).Over(behind))
+		span = steady(modelTime(plan.Now).Sub(lastStart).Over(behind))
 	default:
 		span = model.Hour
 	}
 	if from > 0 {
 		return window{model.Time(from) * model.Time(model.Second), span, true}, err
 	}
-	return window{From: plan.Now.Add(-span.Times(behind)), Span: span}, err
+	return window{From: modelTime(plan.Now).Add(-span.Times(behind)), Span: span}, err
 }
 
 // horizon returns how far ahead the plan reaches: to the end of its work, and to the deadlines not far beyond.
-func horizon(plan query.Plan) model.Duration {
+func horizon(plan api.Plan) model.Duration {
 	const near = 1.5
 	var work model.Duration
 	for _, run := range plan.Running {
-		work = max(work, run.Due.Sub(plan.Now), plan.Now.Sub(run.Start))
+		work = max(work, modelTime(run.Due).Sub(modelTime(plan.Now)), modelTime(plan.Now).Sub(modelTime(run.Start)))
 	}
 	for _, booking := range plan.Bookings {
-		work = max(work, booking.End.Sub(plan.Now))
+		work = max(work, modelTime(booking.End).Sub(modelTime(plan.Now)))
 	}
 	reach := work
 	for _, job := range plan.Jobs {
-		if left := job.Spec.Deadline.Sub(plan.Now); left < work.Times(near) {
+		if left := modelTime(job.Deadline).Sub(modelTime(plan.Now)); left < work.Times(near) {
 			reach = max(reach, left)
 		}
 	}

@@ -59,6 +59,14 @@ func clock(t spec.Time, now time.Time) string {
 
 func instant(t model.Time) time.Time { return time.UnixMilli(int64(t)) }
 
+// modelTime converts a time of the API. One that is not known becomes model.Never.
+func modelTime(t spec.Time) model.Time {
+	if !t.Known() {
+		return model.Never
+	}
+	return model.Time(t.UnixMilli())
+}
+
 // label is what a job is called: its name, or else its command.
 func label(name string, command []string) string {
 	const longest = 120
@@ -69,8 +77,8 @@ func label(name string, command []string) string {
 	return string(letters)
 }
 
-// told leaves out the facts that have no text.
-func told(facts ...text.Fact) []text.Fact {
+// nonEmpty leaves out the facts that have no text.
+func nonEmpty(facts ...text.Fact) []text.Fact {
 	return slices.DeleteFunc(facts, func(f text.Fact) bool { return f.Text == "" })
 }
 

@@ -5,9 +5,9 @@ import (
 	"slices"
 )
 
-// Shelf says which of a lane's CPUs are drawn as taken, from the lowest up.
+// Occupancy says which of a lane's CPUs are drawn as taken, from the lowest up.
 // duly only counts CPUs, so the places are for the eye alone.
-type Shelf []Part
+type Occupancy []Part
 
 // Part is the CPUs from Low to below High, between two points in time.
 type Part struct {
@@ -18,7 +18,7 @@ type Part struct {
 // Take finds room for some CPUs from start to end: in one piece if it can, else
 // in the largest gaps, and else behind the parts that end first, since forecasts
 // may overlap. Calls must come in order of start.
-func (s *Shelf) Take(cpus, size int, start, end int32) (taken []Part) {
+func (s *Occupancy) Take(cpus, size int, start, end int32) (taken []Part) {
 	*s = slices.DeleteFunc(*s, func(p Part) bool { return p.End <= start })
 	var gaps []Part
 	low := 0
@@ -33,7 +33,8 @@ func (s *Shelf) Take(cpus, size int, start, end int32) (taken []Part) {
 	}
 	slices.SortStableFunc(gaps, func(a, b Part) int { return (b.High - b.Low) - (a.High - a.Low) })
 	for _, gap := range gaps {
-		if gap.High = min(gap.High, gap.Low+cpus); cpus > 0 {
+		gap.High = min(gap.High, gap.Low+cpus)
+		if cpus > 0 {
 			taken, cpus = append(taken, gap), cpus-(gap.High-gap.Low)
 		}
 	}
@@ -46,7 +47,7 @@ func (s *Shelf) Take(cpus, size int, start, end int32) (taken []Part) {
 }
 
 // follow takes over some CPUs from the parts that end first.
-func (s *Shelf) follow(cpus int, end int32) (taken []Part) {
+func (s *Occupancy) follow(cpus int, end int32) (taken []Part) {
 	slices.SortStableFunc(*s, func(a, b Part) int { return cmp.Compare(a.End, b.End) })
 	for i := range *s {
 		if p := &(*s)[i]; cpus > 0 && p.End < end {
