@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/duly-scheduler/duly/internal/input/textfile"
@@ -30,12 +29,6 @@ type Header struct {
 
 	separator byte
 	indexes   []int // These are the indexes of Columns among a row's cells.
-}
-
-// Index returns the index of the named column in Columns, or -1.
-func (h Header) Index(name string) int {
-	key := wording.Key(name)
-	return slices.IndexFunc(h.Columns, func(column string) bool { return wording.Key(column) == key })
 }
 
 // Check refuses a header by which the table could be misread.

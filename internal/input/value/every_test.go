@@ -44,7 +44,8 @@ func TestRunsAndTheirDeadlines(t *testing.T) {
 			after, _ := time.Parse(time.RFC3339, c.after)
 			var got []string
 			for at := table.Next(model.Time(after.UnixMilli())); len(got) < len(c.want); at = table.Next(at) {
-				if got = append(got, spell(at)); table.Deadline(at) != model.Never {
+				got = append(got, spell(at))
+				if table.Deadline(at) != model.Never {
 					got[len(got)-1] += ", " + spell(table.Deadline(at))
 				}
 			}

@@ -29,13 +29,14 @@ const (
 	swfFields = 18
 	gwfFields = 29
 
-	// mostExpected is how far a header's count of rows is believed.
-	mostExpected = 1 << 20
+	// maxReserved bounds the room that is reserved for the count of rows in a header.
+	// With more, a wrong header wastes memory. With less, a large log is copied as it grows.
+	maxReserved = 1 << 20
 )
 
 var sizeHeader = regexp.MustCompile(`(?i)^[;#\s]+Max ?(Procs|Nodes|Records)\s*[:=]?\s*(\d{1,8})\b`)
 
-// fields are the first of a row's fields.
+// fields holds the fields of a row that both formats share.
 type fields [swfFields][]byte
 
 // readArchive reads SWF or GWF. These logs are the largest, so a row costs no allocation.
@@ -50,24 +51,27 @@ func readArchive(lines *textfile.Reader, f format) (*Workload, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		if line = bytes.TrimSpace(line); len(line) == 0 {
+		line = bytes.TrimSpace(line)
+		if len(line) == 0 {
 			continue
-		} else if isComment(line) {
+		}
+		if isComment(line) {
 			if m := sizeHeader.FindSubmatch(line); m != nil {
 				key := strings.ToLower(string(m[1]))
 				size, _ := strconv.Atoi(string(m[2]))
 				sizes[key] = cmp.Or(sizes[key], size)
-				c.expect(min(sizes["records"], mostExpected))
+				c.reserve(min(sizes["records"], maxReserved))
 			}
 			continue
 		}
-		if rows++; rows > MaxRows {
+		rows++
+		if rows > MaxRows {
 			return nil, tooManyRows(c.file)
 		}
 		if f == gwf && row.splitTabs(line) || row.split(line) {
 			row.addTo(c, number)
 		} else {
-			c.skip(number, cutShort)
+			c.skip(number, tooFewFields)
 		}
 	}
 	w, err := c.workload(f, c.bySubmit(), "a row needs 18 fields, with its submit time in the second, its run time in the fourth and its CPUs in the fifth")
@@ -116,7 +120,7 @@ func (f *fields) addTo(c *collector, line int) {
 		return
 	}
 	row := Row{
-		ID: c.keep(f[fieldID]), User: f.word(fieldUser, c), Name: f.word(fieldApplication, c),
+		ID: c.copyID(f[fieldID]), User: f.word(fieldUser, c), Name: f.word(fieldApplication, c),
 		Submit: model.Time(model.Seconds(submit)), Deadline: model.Never, Runtime: model.Seconds(runtime), CPUs: int(math.Ceil(cpus)),
 	}
 	row.setLimit(model.Seconds(limit))

@@ -21,12 +21,12 @@ func describe(w *Workload) (lines []string) {
 			after = append(after, w.Rows[parent].ID)
 		}
 		lines = append(lines, fmt.Sprintf("%s at=%s run=%s cpus=%d", r.ID, seconds(r.Submit), seconds(r.Runtime), r.CPUs)+
-			only(r.Estimate > 0, " limit="+seconds(r.Estimate))+only(r.User+r.Name != "", " who="+r.User+"/"+r.Name)+
-			only(r.NotBefore > r.Submit, " from="+seconds(r.NotBefore))+only(r.Deadline != model.Never, " by="+seconds(r.Deadline))+
-			only(m.Memory > 0, " memory="+amount(m.Memory>>20)+"M")+only(m.GPUs > 0, " gpus="+amount(m.GPUs))+
-			only(m.Checkpoints, " save="+seconds(m.CheckpointCost))+only(m.InputBytes > 0, " in="+amount(m.InputBytes))+
-			only(m.OutputBytes > 0, " out="+amount(m.OutputBytes))+only(m.Backups, " backups")+
-			only(m.Job != "", " job="+m.Job)+only(after != nil, " after="+strings.Join(after, ",")))
+			cellIf(r.Estimate > 0, " limit="+seconds(r.Estimate))+cellIf(r.User+r.Name != "", " who="+r.User+"/"+r.Name)+
+			cellIf(r.NotBefore > r.Submit, " from="+seconds(r.NotBefore))+cellIf(r.Deadline != model.Never, " by="+seconds(r.Deadline))+
+			cellIf(m.Memory > 0, " memory="+amount(m.Memory>>20)+"M")+cellIf(m.GPUs > 0, " gpus="+amount(m.GPUs))+
+			cellIf(m.Checkpoints, " save="+seconds(m.CheckpointCost))+cellIf(m.InputBytes > 0, " in="+amount(m.InputBytes))+
+			cellIf(m.OutputBytes > 0, " out="+amount(m.OutputBytes))+cellIf(m.Backups, " backups")+
+			cellIf(m.Job != "", " job="+m.Job)+cellIf(after != nil, " after="+strings.Join(after, ",")))
 	}
 	for _, s := range w.Skipped {
 		lines = append(lines, fmt.Sprintf("%d %s, from %s", s.Rows, s.Reason, s.First))

@@ -8,29 +8,29 @@ import (
 	"strings"
 )
 
-// Why rows are skipped.
+// These are the reasons for which rows are skipped. Each reads after a count of rows.
 const (
-	noRuntime  = "without a run time"
-	noCPUs     = "without CPUs"
-	noSubmit   = "without a submit time"
-	noID       = "without an id"
-	dueBefore  = "due before they were submitted"
-	cutShort   = "with too few fields"
-	notNumbers = "with a field that is not a number in range"
-	step       = "that are steps of a job"
-	notEnded   = "of jobs that had not ended"
-	repeated   = "that repeat an earlier row"
-	strayBar   = "with a | in a value, so that their columns are unclear"
+	noRuntime    = "without a run time"
+	noCPUs       = "without CPUs"
+	noSubmit     = "without a submit time"
+	noID         = "without an id"
+	dueBefore    = "due before they were submitted"
+	tooFewFields = "with too few fields"
+	notNumbers   = "with a field that is not a number in range"
+	step         = "that are steps of a job"
+	notEnded     = "of jobs that had not ended"
+	repeated     = "that repeat an earlier row"
+	strayBar     = "with a | in a value, so that their columns are unclear"
 )
 
-// Orphaned is why rows are skipped that wait for a skipped job.
+// Orphaned is the reason for skipping the rows that wait for a skipped job.
 const Orphaned = "that come after a skipped job"
 
 // collector gathers the rows of a file, and counts those that cannot be used.
 type collector struct {
 	file    string
-	unit    string // what the file is counted in: "line"
-	rows    []Row  // those kept, in file order
+	unit    string // Messages count the file in this unit, such as "line".
+	rows    []Row  // These are the usable rows, in file order.
 	skipped []Skipped
 	ids     strings.Builder
 	words   map[string]string
@@ -55,7 +55,7 @@ func (c *collector) add(place int, row Row) bool {
 		c.skip(place, dueBefore)
 	default:
 		if len(c.rows) == cap(c.rows) {
-			c.expect(2 * len(c.rows)) // append would grow by a quarter, and copy far more
+			c.reserve(2 * len(c.rows)) // append would grow by a quarter, and copy far more
 		}
 		row.NotBefore, row.Estimate = max(row.NotBefore, row.Submit), max(row.Estimate, 0)
 		c.rows = append(c.rows, row)
@@ -67,7 +67,8 @@ func (c *collector) add(place int, row Row) bool {
 func (c *collector) skip(place int, reason string) {
 	i := slices.IndexFunc(c.skipped, func(s Skipped) bool { return s.Reason == reason })
 	if i < 0 {
-		i, c.skipped = len(c.skipped), append(c.skipped, Skipped{Reason: reason, First: fmt.Sprint(c.unit, " ", place)})
+		i = len(c.skipped)
+		c.skipped = append(c.skipped, Skipped{Reason: reason, First: fmt.Sprint(c.unit, " ", place)})
 	}
 	c.skipped[i].Rows++
 }
@@ -82,8 +83,8 @@ func (c *collector) intern(word string) string {
 	return known
 }
 
-// keep returns a copy of an id. Ids share their memory, which saves an allocation a row.
-func (c *collector) keep(id []byte) string {
+// copyID returns a copy of an id. Ids share their memory, which saves an allocation a row.
+func (c *collector) copyID(id []byte) string {
 	if c.ids.Cap()-c.ids.Len() < len(id) {
 		c.ids.Reset()
 		c.ids.Grow(max(len(id), 16<<10))
@@ -92,8 +93,8 @@ func (c *collector) keep(id []byte) string {
 	return c.ids.String()[c.ids.Len()-len(id):]
 }
 
-// expect makes room for so many rows in all.
-func (c *collector) expect(rows int) { c.rows = slices.Grow(c.rows, max(rows-len(c.rows), 0)) }
+// reserve makes room for the given number of rows in all.
+func (c *collector) reserve(rows int) { c.rows = slices.Grow(c.rows, max(rows-len(c.rows), 0)) }
 
 // bySubmit returns the places of the kept rows in order of submission, ties in file order.
 func (c *collector) bySubmit() []int {
@@ -121,16 +122,16 @@ func (c *collector) workload(f format, order []int, fix string) (*Workload, erro
 			rows[i] = c.rows[place]
 		}
 	}
-	if inDays(rows) {
+	if looksLikeSpreadsheetDays(rows) {
 		return nil, fmt.Errorf("%s: the submit times, such as %s, look like a spreadsheet's count of days; "+
 			"format them as dates before saving, or if they are seconds, let the first be 0", c.file, seconds(rows[0].Submit))
 	}
 	return &Workload{Rows: rows, Skipped: c.skipped, Format: string(f)}, nil
 }
 
-// inDays reports whether the submit times, which are in order, are better explained as a
+// looksLikeSpreadsheetDays reports whether the submit times, which are in order, are better explained as a
 // spreadsheet's dates from 1995 to 2050 than as a few hours of seconds with fractions.
-func inDays(rows []Row) bool {
+func looksLikeSpreadsheetDays(rows []Row) bool {
 	return rows[0].Submit.Seconds() > 34_700 && rows[len(rows)-1].Submit.Seconds() < 54_800 &&
 		slices.ContainsFunc(rows, func(r Row) bool { return r.Submit%1000 != 0 })
 }

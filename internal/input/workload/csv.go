@@ -50,12 +50,12 @@ func readCSV(lines *textfile.Reader) (*Workload, error) {
 
 func csvRow(s *sheet, c *collector) Row {
 	row := Row{
-		ID:        c.keep([]byte(s.word(colID))),
+		ID:        c.copyID([]byte(s.word(colID))),
 		User:      c.intern(s.word(colUser)),
 		Name:      c.intern(s.word(colName)),
-		Submit:    cellOr(s, colSubmit, instant, -1),
-		NotBefore: cellOr(s, colNotBefore, instant, 0),
-		Deadline:  cellOr(s, colDeadline, instant, model.Never),
+		Submit:    cellOr(s, colSubmit, parseTime, -1),
+		NotBefore: cellOr(s, colNotBefore, parseTime, 0),
+		Deadline:  cellOr(s, colDeadline, parseTime, model.Never),
 		Runtime:   cellOr(s, colRuntime, length, -1),
 		Estimate:  cellOr(s, colEstimate, length, 0),
 		CPUs:      cellOr(s, colCPUs, count, 1),
@@ -72,7 +72,7 @@ func csvRow(s *sheet, c *collector) Row {
 		OutputBytes:    cellOr(s, colOutputBytes, size, 0),
 		Checkpoints:    cost >= 0,
 		CheckpointCost: max(cost, 0),
-		Backups:        cellOr(s, colBackups, boolean, false),
+		Backups:        cellOr(s, colBackups, parseBool, false),
 	})
 	return row
 }

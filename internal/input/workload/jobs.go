@@ -19,10 +19,10 @@ type jobs struct {
 }
 
 type job struct {
-	name    string // else its one row's id
-	rows    []int  // the places of those that were kept
+	name    string // If the file gives none, it is the id of the job's only row.
+	rows    []int  // These are indexes into collector.rows.
 	submit  model.Time
-	after   []link
+	after   []dependency
 	visit   visit
 	skipped bool
 	first   int // the index of its first row in the workload
@@ -33,8 +33,9 @@ type task struct {
 	line int
 }
 
-// link is a cell of the after column, and then one job that it names.
-type link struct {
+// dependency is a job that another comes after. Until resolve has set parent, it
+// stands for a whole cell of the after column, which may name several jobs.
+type dependency struct {
 	cell   string
 	line   int
 	parent *job
@@ -65,7 +66,8 @@ func (j *jobs) add(line int, row Row, after string) error {
 	owner := j.byName[name]
 	if owner == nil {
 		owner = &job{name: cmp.Or(name, row.ID), submit: model.Never}
-		if j.all = append(j.all, owner); name != "" {
+		j.all = append(j.all, owner)
+		if name != "" {
 			j.byName[name] = owner
 		}
 	}
@@ -73,9 +75,10 @@ func (j *jobs) add(line int, row Row, after string) error {
 	if !j.collector.add(line, row) {
 		return nil
 	}
-	owner.rows, owner.submit = append(owner.rows, len(j.rows)-1), min(owner.submit, row.Submit)
+	owner.rows = append(owner.rows, len(j.rows)-1)
+	owner.submit = min(owner.submit, row.Submit)
 	if after != "" && (owner.after == nil || owner.after[len(owner.after)-1].cell != after) {
-		owner.after = append(owner.after, link{cell: strings.Clone(after), line: line})
+		owner.after = append(owner.after, dependency{cell: strings.Clone(after), line: line})
 	}
 	return nil
 }
@@ -96,7 +99,10 @@ func (j *jobs) workload(f format, fix string) (*Workload, error) {
 			top := &path[len(path)-1]
 			if top.visit == visited {
 				path = path[:len(path)-1]
-			} else if top.visit = visiting; top.next == len(top.after) {
+				continue
+			}
+			top.visit = visiting
+			if top.next == len(top.after) {
 				var err error
 				if order, err = j.place(top.job, order); err != nil {
 					return nil, err
@@ -112,7 +118,7 @@ func (j *jobs) workload(f format, fix string) (*Workload, error) {
 	return j.collector.workload(f, order, fix)
 }
 
-// walk is a job, and the next of its links to follow.
+// walk is one level of the depth-first search: a job, and the next of its dependencies to follow.
 type walk struct {
 	*job
 	next int
@@ -121,22 +127,23 @@ type walk struct {
 // find returns the job with a name, or else the job of the row with that id.
 func (j *jobs) find(name string) *job { return cmp.Or(j.byName[name], j.byID[name].job) }
 
-// resolve turns a job's cells into one link for each job that they name.
+// resolve turns a job's cells into one dependency for each job that they name.
 func (j *jobs) resolve(child *job) error {
-	var links []link
+	var resolved []dependency
 	for _, l := range child.after {
 		names := []string{l.cell}
 		if j.find(l.cell) == nil {
 			names = splitNames(l.cell)
 		}
 		for _, name := range names {
-			if l.parent = j.find(name); l.parent == nil {
+			l.parent = j.find(name)
+			if l.parent == nil {
 				return j.errorf(l.line, "after: no row has the id or job %s; name jobs of this file, with ; between them", wording.Quote(name))
 			}
-			links = append(links, l)
+			resolved = append(resolved, l)
 		}
 	}
-	child.after = links
+	child.after = resolved
 	return nil
 }
 
@@ -144,7 +151,7 @@ func (j *jobs) resolve(child *job) error {
 func splitNames(cell string) []string {
 	for _, separator := range ";,|" {
 		if strings.ContainsRune(cell, separator) {
-			return trimmed(strings.FieldsFunc(cell, func(r rune) bool { return r == separator }))
+			return trimAll(strings.FieldsFunc(cell, func(r rune) bool { return r == separator }))
 		}
 	}
 	return strings.Fields(cell)
@@ -152,14 +159,17 @@ func splitNames(cell string) []string {
 
 // place appends the rows of a job whose parents are placed.
 func (j *jobs) place(child *job, order []int) ([]int, error) {
-	child.visit, child.skipped, child.first = visited, child.rows == nil, len(order)
+	child.visit = visited
+	child.skipped = child.rows == nil
+	child.first = len(order)
 	var after []int
 	for _, l := range child.after {
 		if !l.parent.skipped && l.parent.submit > child.submit {
 			return nil, j.errorf(l.line, "after: %s is submitted later than %s, which waits for it; correct one of the two submit times",
 				wording.Quote(l.parent.name), wording.Quote(child.name))
 		}
-		child.skipped, after = child.skipped || l.parent.skipped, append(after, l.parent.first)
+		child.skipped = child.skipped || l.parent.skipped
+		after = append(after, l.parent.first)
 	}
 	slices.Sort(after)
 	after = slices.Compact(after)
@@ -169,7 +179,8 @@ func (j *jobs) place(child *job, order []int) ([]int, error) {
 			j.skip(j.byID[row.ID].line, Orphaned)
 			continue
 		}
-		if row.Submit = child.submit; after != nil {
+		row.Submit = child.submit
+		if after != nil {
 			more := row.Extra()
 			more.After = after
 			row.setMore(more)
@@ -179,7 +190,7 @@ func (j *jobs) place(child *job, order []int) ([]int, error) {
 	return order, nil
 }
 
-func (j *jobs) cycle(path []walk, last link) error {
+func (j *jobs) cycle(path []walk, last dependency) error {
 	path = path[slices.IndexFunc(path, func(w walk) bool { return w.job == last.parent }):]
 	const most = 8
 	names := []string{wording.Quote(path[len(path)-1].name)}

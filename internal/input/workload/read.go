@@ -20,14 +20,14 @@ const (
 	MaxBytes = 16 << 30 // of text, once unpacked
 	MaxRows  = 20_000_000
 
-	// A gzip file may unpack to so many times its size, and freeBytes more. Logs
+	// A gzip file may unpack to maxGrowth times its size, and freeBytes more. Logs
 	// shrink far less, and without this a few megabytes could take minutes to refuse.
 	maxGrowth = 300
 	freeBytes = 16 << 20
 )
 
-// sniffBytes is how much of a file's start tells its format.
-const sniffBytes = 256 << 10
+// detectBytes is how much of a file's start tells its format.
+const detectBytes = 256 << 10
 
 // Read reads the workload in a file of any format, plain or gzipped.
 func Read(path string) (*Workload, error) { return fromFile(path, Parse) }
@@ -38,8 +38,8 @@ func Parse(name string, r io.Reader) (*Workload, error) {
 	if err != nil {
 		return nil, err
 	}
-	head, _ := content.Peek(sniffBytes)
-	switch format := sniff(head); format {
+	head, _ := content.Peek(detectBytes)
+	switch format := detectFormat(head); format {
 	case swf, gwf:
 		return readArchive(textfile.NewReader(name, content, MaxBytes), format)
 	case sacctJSON:
@@ -65,8 +65,8 @@ func fromFile[T any](path string, parse func(name string, r io.Reader) (T, error
 	return parse(path, file)
 }
 
-// packings are the other wrappers that logs come in, by their first bytes.
-var packings = []struct{ magic, what, fix string }{
+// unsupportedFormats are the file formats that are recognized by their first bytes and refused.
+var unsupportedFormats = []struct{ magic, what, fix string }{
 	{"PK\x03\x04", "a zip archive or a spreadsheet", "unpack it, or save it as CSV"},
 	{"\xd0\xcf\x11\xe0", "a spreadsheet", "save it as CSV"},
 	{"BZh9", "packed with bzip2", "unpack it with bunzip2"},
@@ -79,43 +79,43 @@ var packings = []struct{ magic, what, fix string }{
 func unpack(name string, r io.Reader) (*bufio.Reader, error) {
 	content := bufio.NewReader(r)
 	if magic, _ := content.Peek(2); string(magic) == "\x1f\x8b" {
-		packed := &tally{Reader: content}
+		packed := &countingReader{Reader: content}
 		unzipped, err := gzip.NewReader(packed)
 		if err != nil {
 			return nil, fmt.Errorf("read %s: %w", name, damaged(err))
 		}
-		content = bufio.NewReader(gzipped{packed, &tally{Reader: unzipped}})
+		content = bufio.NewReader(gzipped{packed, &countingReader{Reader: unzipped}})
 	}
-	content = bufio.NewReaderSize(transform.NewReader(content, unicode.BOMOverride(transform.Nop)), sniffBytes)
-	head, err := content.Peek(sniffBytes)
+	content = bufio.NewReaderSize(transform.NewReader(content, unicode.BOMOverride(transform.Nop)), detectBytes)
+	head, err := content.Peek(detectBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, fmt.Errorf("read %s: %w", name, err)
 	}
-	for _, p := range packings {
+	for _, p := range unsupportedFormats {
 		if bytes.HasPrefix(head, []byte(p.magic)) {
 			return nil, fmt.Errorf("%s is %s; %s", name, p.what, p.fix)
 		}
 	}
-	if len(bytes.TrimSpace(head)) == 0 && len(head) < sniffBytes {
+	if len(bytes.TrimSpace(head)) == 0 && len(head) < detectBytes {
 		return nil, fmt.Errorf("%s is empty", name)
 	}
 	return content, nil
 }
 
-// tally counts what is read through it.
-type tally struct {
+// countingReader counts what is read through it.
+type countingReader struct {
 	io.Reader
 	bytes int64
 }
 
-func (t *tally) Read(p []byte) (int, error) {
+func (t *countingReader) Read(p []byte) (int, error) {
 	n, err := t.Reader.Read(p)
 	t.bytes += int64(n)
 	return n, err
 }
 
-// gzipped bounds a gzip stream, and words its errors for its owner.
-type gzipped struct{ packed, unpacked *tally }
+// gzipped limits how far a gzip stream may grow, and words its errors for the user.
+type gzipped struct{ packed, unpacked *countingReader }
 
 var errGrowth = fmt.Errorf("it unpacks to more than the limit of %d times its size; if it really is a log, unpack it with gunzip", maxGrowth)
 

@@ -84,15 +84,16 @@ func sacctLacks(s *sheet) string {
 
 func sacctRow(s *sheet) slurmJob {
 	j := slurmJob{id: cmp.Or(cellOr(s, sacctJobID, jobID, ""), cellOr(s, sacctJobIDRaw, jobID, ""))}
-	if j.step = strings.Contains(j.id, "."); j.step {
+	j.step = strings.Contains(j.id, ".")
+	if j.step {
 		return j
 	}
 	if array, _, ok := strings.Cut(j.id, "_"); ok {
 		j.array = array
 	}
 	j.user, j.name, j.state = cmp.Or(s.cell(sacctUser), s.cell(sacctUID)), s.cell(sacctJobName), cellOr(s, sacctState, state, "")
-	j.submit, j.eligible = cellOr(s, sacctSubmit, instant, -1), cellOr(s, sacctEligible, instant, 0)
-	start, end := cellOr(s, sacctStart, instant, -1), cellOr(s, sacctEnd, instant, -1)
+	j.submit, j.eligible = cellOr(s, sacctSubmit, parseTime, -1), cellOr(s, sacctEligible, parseTime, 0)
+	start, end := cellOr(s, sacctStart, parseTime, -1), cellOr(s, sacctEnd, parseTime, -1)
 	j.open = s.cell(sacctEnd) == "Unknown"
 	if start > 0 {
 		j.elapsed = end.Sub(start)

@@ -18,7 +18,7 @@ func hasBars(lines *textfile.Reader, header table.Header) bool {
 }
 
 // barRows reads the rows of sacct -P, which quotes nothing: a value may start
-// with a quote, or hold a bar or a line break. Rows that this spoils are counted.
+// with a quote, or hold a bar or a line break. A row that cannot be read for that reason is skipped.
 func barRows(s *sheet, header table.Header, c *collector) func() (table.Row, error) {
 	title := headerLine(s.lines, header)
 	columns := strings.Split(strings.TrimLeft(title, "# "), "|")
@@ -37,11 +37,11 @@ func barRows(s *sheet, header table.Header, c *collector) func() (table.Row, err
 			}
 			cells = slices.AppendSeq(cells[:0], strings.SplitSeq(line.Text, "|"))
 			if len(cells) == len(columns) {
-				return table.Row{Line: line.Number, Cells: trimmed(cells)}, nil
+				return table.Row{Line: line.Number, Cells: trimAll(cells)}, nil
 			} else if len(cells) < len(columns) {
-				c.skip(line.Number, cutShort)
-			} else if mended := mend(s, cells, len(cells)-len(columns), free); mended != nil {
-				return table.Row{Line: line.Number, Cells: mended}, nil
+				c.skip(line.Number, tooFewFields)
+			} else if joined := joinSurplusCells(s, cells, len(cells)-len(columns), free); joined != nil {
+				return table.Row{Line: line.Number, Cells: joined}, nil
 			} else {
 				c.skip(line.Number, strayBar)
 			}
@@ -52,25 +52,26 @@ func barRows(s *sheet, header table.Header, c *collector) func() (table.Row, err
 // maxReadings bounds how many ways of reading one row are tried.
 const maxReadings = 1000
 
-// mend gives a row's surplus cells back to its columns of free text. It returns nil
+// joinSurplusCells reads a row that has too many cells, by joining some into its columns of free text. It returns nil
 // unless the row can then be read, and is the same job in every way of doing so.
-func mend(s *sheet, cells []string, surplus int, free []int) (mended []string) {
+func joinSurplusCells(s *sheet, cells []string, surplus int, free []int) (joined []string) {
 	var first slurmJob
 	tried := 0
 	agreed := readings(cells, surplus, free, func(reading []string) bool {
 		trial := *s
-		trial.row.Cells = trimmed(slices.Clone(reading))
+		trial.row.Cells = trimAll(slices.Clone(reading))
 		record := sacctRow(&trial)
 		record.name = "" // which does not change what the job did
-		if tried++; trial.err == nil && mended == nil {
-			mended, first = trial.row.Cells, record
+		tried++
+		if trial.err == nil && joined == nil {
+			joined, first = trial.row.Cells, record
 		}
 		return tried < maxReadings && (trial.err != nil || record == first)
 	})
 	if !agreed {
 		return nil
 	}
-	return mended
+	return joined
 }
 
 // readings yields each way to join surplus cells to the free columns, which are
@@ -90,7 +91,7 @@ func readings(cells []string, surplus int, free []int, yield func([]string) bool
 	return true
 }
 
-func trimmed(cells []string) []string {
+func trimAll(cells []string) []string {
 	for i, cell := range cells {
 		cells[i] = strings.TrimSpace(cell)
 	}

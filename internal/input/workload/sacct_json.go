@@ -148,7 +148,8 @@ func (in *jsonInput) jobs(log *slurmLog) error {
 		return cmp.Or(err, errNotSacct)
 	}
 	for in.More() {
-		if in.records++; in.records > MaxRows {
+		in.records++
+		if in.records > MaxRows {
 			return tooManyRows("the file")
 		}
 		var job jsonJob
@@ -186,7 +187,7 @@ func (c *lineCount) Write(p []byte) (int, error) {
 func (j *jsonJob) record() slurmJob {
 	held, asked := sumTRES(j.TRES.Allocated), sumTRES(j.TRES.Requested)
 	s := slurmJob{
-		id: only(j.JobID > 0, j.JobID.String()), user: j.User, name: j.Name, state: string(j.State.Current), open: j.Time.End == 0,
+		id: cellIf(j.JobID > 0, j.JobID.String()), user: j.User, name: j.Name, state: string(j.State.Current), open: j.Time.End == 0,
 		submit: cmp.Or(model.Time(j.Time.Submission.times(model.Second)), -1), eligible: model.Time(j.Time.Eligible.times(model.Second)),
 		elapsed: j.Time.Elapsed.times(model.Second), limit: j.Time.Limit.times(model.Minute),
 		needs: model.Resources{

@@ -107,7 +107,8 @@ func tres(s string) (r model.Resources, err error) {
 		case strings.HasPrefix(name, "gres/gpu:"):
 			n, err = slurmCount(value)
 		}
-		if typed += n; err != nil {
+		typed += n
+		if err != nil {
 			return r, err
 		}
 	}

@@ -14,14 +14,14 @@ import (
 // sheet reads a table's cells by the place of their column in a list of names.
 // It keeps the first error, so that a row is read as a list of assignments.
 type sheet struct {
-	lines  *textfile.Reader
-	rows   func() (table.Row, error)
-	names  []string
-	places []int // of each of names among the cells, or -1
-	row    table.Row
-	count  int
-	marks  marks
-	err    error
+	lines      *textfile.Reader
+	rows       func() (table.Row, error)
+	names      []string
+	places     []int // of each of names among the cells, or -1
+	row        table.Row
+	count      int
+	separators separators
+	err        error
 }
 
 // openSheet finds the header of a table that must have the first required of names.
@@ -48,7 +48,7 @@ func openSheet(lines *textfile.Reader, names []string, required int) (*sheet, er
 func newSheet(lines *textfile.Reader, header table.Header, names []string) *sheet {
 	return &sheet{
 		lines: lines, rows: table.NewReader(lines, header).Next, names: names, places: locate(names, header.Columns),
-		marks: marks{semicolons: strings.Contains(headerLine(lines, header), ";")},
+		separators: separators{semicolons: strings.Contains(headerLine(lines, header), ";")},
 	}
 }
 
@@ -61,13 +61,13 @@ func headerLine(lines *textfile.Reader, header table.Header) string {
 // locate returns the place of each of names among columns, or -1.
 func locate(names, columns []string) (places []int) {
 	for _, name := range names {
-		places = append(places, slices.IndexFunc(columns, func(column string) bool { return bare(column) == bare(name) }))
+		places = append(places, slices.IndexFunc(columns, func(column string) bool { return normalizeColumn(column) == normalizeColumn(name) }))
 	}
 	return places
 }
 
-// bare returns a column's name such that "Run Time" is runtime.
-func bare(name string) string {
+// normalizeColumn returns a column's name such that "Run Time" is runtime.
+func normalizeColumn(name string) string {
 	return strings.ReplaceAll(wording.Key(strings.TrimSpace(name)), "_", "")
 }
 
@@ -76,11 +76,13 @@ func (s *sheet) next() bool {
 	if s.err != nil {
 		return false
 	}
-	if s.row, s.err = s.rows(); errors.Is(s.err, io.EOF) {
-		s.err = s.marks.err()
+	s.row, s.err = s.rows()
+	if errors.Is(s.err, io.EOF) {
+		s.err = s.separators.err()
 		return false
 	}
-	if s.count++; s.count > MaxRows {
+	s.count++
+	if s.count > MaxRows {
 		s.err = tooManyRows(s.lines.Name())
 	}
 	return s.err == nil
@@ -95,16 +97,16 @@ func (s *sheet) cell(column int) string {
 }
 
 // word returns a cell of text, without the apostrophe that kept it from being a formula.
-func (s *sheet) word(column int) string { return plain(s.cell(column)) }
+func (s *sheet) word(column int) string { return unescapeFormula(s.cell(column)) }
 
 // fail records a fault of the row, unless there is one already.
 func (s *sheet) fail(column int, err error) {
 	if s.err == nil {
-		s.err = s.placed(column, err)
+		s.err = s.errorAt(column, err)
 	}
 }
 
-func (s *sheet) placed(column int, err error) error {
+func (s *sheet) errorAt(column int, err error) error {
 	return s.lines.Errorf(s.row.Line, "%s: %w", s.names[column], err)
 }
 
@@ -114,12 +116,12 @@ func cellOr[T any](s *sheet, column int, read func(string) (T, error), otherwise
 	case "", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "None", "Unknown":
 		return otherwise
 	default:
-		return needed(s, column, read)
+		return requiredCell(s, column, read)
 	}
 }
 
-// needed reads a cell that must hold a value.
-func needed[T any](s *sheet, column int, read func(string) (T, error)) T {
+// requiredCell reads a cell that must hold a value.
+func requiredCell[T any](s *sheet, column int, read func(string) (T, error)) T {
 	cell := s.cell(column)
 	value, err := read(cell)
 	if cell == "" {
@@ -128,6 +130,6 @@ func needed[T any](s *sheet, column int, read func(string) (T, error)) T {
 	if err != nil {
 		s.fail(column, err)
 	}
-	s.marks.note(cell, func(err error) error { return s.placed(column, err) })
+	s.separators.note(cell, func(err error) error { return s.errorAt(column, err) })
 	return value
 }

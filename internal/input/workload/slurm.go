@@ -12,15 +12,15 @@ import (
 const sacctFix = "export the jobs that have ended with: sacct -a -X -P -S now-30days " +
 	"-o JobID,User,Submit,Eligible,Start,End,ElapsedRaw,Timelimit,AllocCPUS,AllocTRES,State,JobName > jobs.txt"
 
-// unended are the states in which a job's run time is not known yet.
-var unended = []string{"PENDING", "RUNNING", "SUSPENDED", "CONFIGURING", "COMPLETING"}
+// activeStates are the states in which a job's run time is not known yet.
+var activeStates = []string{"PENDING", "RUNNING", "SUSPENDED", "CONFIGURING", "COMPLETING"}
 
 // slurmJob is one record of sacct, in either of its forms.
 type slurmJob struct {
 	id, array        string // array is the id of the array that it is a task of
 	user, name       string
 	state            string
-	step, open       bool // open if it has no end
+	step, open       bool // A job is open if it has no end time.
 	submit, eligible model.Time
 	elapsed, limit   model.Duration
 	needs            model.Resources
@@ -53,7 +53,7 @@ func (l *slurmLog) add(place int, s slurmJob) error {
 	switch {
 	case s.step:
 		l.skip(place, step)
-	case s.open || slices.Contains(unended, s.state):
+	case s.open || slices.Contains(activeStates, s.state):
 		l.skip(place, notEnded)
 	case s.id == "":
 		l.skip(place, noID)
@@ -68,7 +68,7 @@ func (l *slurmLog) add(place int, s slurmJob) error {
 }
 
 func (l *slurmLog) row(s slurmJob) Row {
-	id := l.keep([]byte(s.id))
+	id := l.copyID([]byte(s.id))
 	l.seen[submission{id, s.submit}] = true
 	row := Row{
 		ID: l.unique(id), User: l.intern(s.user), Name: l.intern(s.name),
@@ -90,7 +90,8 @@ func (l *slurmLog) row(s slurmJob) Row {
 
 // unique returns id the first time, and then id#2 and so on.
 func (l *slurmLog) unique(id string) string {
-	if l.uses[id]++; l.uses[id] > 1 {
+	l.uses[id]++
+	if l.uses[id] > 1 {
 		return l.unique(fmt.Sprintf("%s#%d", id, l.uses[id]))
 	}
 	return id

@@ -64,12 +64,12 @@ func readSpan(s *sheet, sites []model.SiteName) Load {
 	if err != nil {
 		s.fail(colSite, err)
 	}
-	span := Load{Site: site, Start: needed(s, colStart, instant), End: needed(s, colEnd, instant)}
+	span := Load{Site: site, Start: requiredCell(s, colStart, parseTime), End: requiredCell(s, colEnd, parseTime)}
 	if span.End < span.Start {
 		s.fail(colEnd, fmt.Errorf("%s is before the start, %s", wording.Quote(s.cell(colEnd)), wording.Quote(s.cell(colStart))))
 	}
 	if len(s.names) > colLoad {
-		span.Share = needed(s, colLoad, share)
+		span.Share = requiredCell(s, colLoad, share)
 	}
 	return span
 }
@@ -81,7 +81,8 @@ func findSite(name string, sites []model.SiteName) (model.SiteName, error) {
 	}
 	var names, alike []string
 	for _, site := range sites {
-		if names = append(names, string(site)); strings.EqualFold(name, string(site)) {
+		names = append(names, string(site))
+		if strings.EqualFold(name, string(site)) {
 			alike = append(alike, string(site))
 		}
 	}

@@ -26,7 +26,7 @@ var (
 )
 
 // number reads a finite decimal number, with a point or a comma. Whether
-// 1,500 is meant so is for the whole table to tell; see marks.
+// 1,500 is meant so is for the whole table to tell; see separators.
 func number(s string) (float64, bool) {
 	if strings.TrimLeft(s, "0123456789.,+-eE") != "" {
 		return 0, false
@@ -50,8 +50,8 @@ func notA(s, what string) error {
 	return fmt.Errorf("%s is not %s", wording.Quote(s), what)
 }
 
-// instant reads seconds on the workload's clock, or a date, as seconds since 1970.
-func instant(s string) (model.Time, error) {
+// parseTime reads seconds on the workload's clock, or a date, as seconds since 1970.
+func parseTime(s string) (model.Time, error) {
 	if n, ok := number(s); ok && math.Abs(n) <= maxSeconds {
 		return model.Time(model.Seconds(n)), nil
 	} else if ok || grouped.MatchString(s) {
@@ -96,7 +96,7 @@ func size(s string) (model.Bytes, error) {
 	return value.ParseSize(s)
 }
 
-func boolean(s string) (bool, error) {
+func parseBool(s string) (bool, error) {
 	switch strings.ToLower(s) {
 	case "true", "yes", "1":
 		return true, nil

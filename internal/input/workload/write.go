@@ -36,19 +36,19 @@ func csvCells(rows []Row, row *Row) []string {
 		colSubmit:         seconds(row.Submit),
 		colRuntime:        seconds(row.Runtime),
 		colCPUs:           strconv.Itoa(row.CPUs),
-		colEstimate:       only(row.Estimate > 0, seconds(row.Estimate)),
+		colEstimate:       cellIf(row.Estimate > 0, seconds(row.Estimate)),
 		colUser:           Text(row.User),
 		colName:           Text(row.Name),
-		colNotBefore:      only(row.NotBefore > row.Submit, seconds(row.NotBefore)),
-		colDeadline:       only(row.Deadline != model.Never, seconds(row.Deadline)),
-		colCheckpointCost: only(more.Checkpoints, seconds(more.CheckpointCost)),
+		colNotBefore:      cellIf(row.NotBefore > row.Submit, seconds(row.NotBefore)),
+		colDeadline:       cellIf(row.Deadline != model.Never, seconds(row.Deadline)),
+		colCheckpointCost: cellIf(more.Checkpoints, seconds(more.CheckpointCost)),
 		colMemory:         amount(more.Memory),
 		colGPUs:           amount(more.GPUs),
 		colInputBytes:     amount(more.InputBytes),
 		colOutputBytes:    amount(more.OutputBytes),
 		colJob:            Text(more.Job),
 		colAfter:          Text(strings.Join(after, ";")),
-		colBackups:        only(more.Backups, "true"),
+		colBackups:        cellIf(more.Backups, "true"),
 	}
 }
 
@@ -63,15 +63,15 @@ func Text(s string) string {
 	if strings.ContainsAny(s, breaks) {
 		s = bareInner.ReplaceAllString(s, "$1'$2")
 	}
-	if formula(s) {
+	if needsEscape(s) {
 		return "'" + s
 	}
 	return s
 }
 
-// plain undoes Text.
-func plain(cell string) string {
-	if rest, ok := strings.CutPrefix(cell, "'"); ok && formula(rest) {
+// unescapeFormula undoes Text.
+func unescapeFormula(cell string) string {
+	if rest, ok := strings.CutPrefix(cell, "'"); ok && needsEscape(rest) {
 		cell = rest
 	}
 	if strings.ContainsAny(cell, breaks) {
@@ -89,8 +89,9 @@ var (
 	guardedInner = regexp.MustCompile(`([` + breaks + `])'([ "]*[=+@'-])`)
 )
 
-// formula also holds for text that starts with an apostrophe, so that it keeps its own.
-func formula(s string) bool {
+// needsEscape reports whether a spreadsheet would take a cell for a formula. It also
+// holds for text that starts with an apostrophe, so that it keeps its own.
+func needsEscape(s string) bool {
 	s = strings.TrimLeft(s, " \t\r\n")
 	return s != "" && strings.IndexByte("=+-@'", s[0]) >= 0
 }
@@ -99,9 +100,9 @@ func seconds[T model.Time | model.Duration](t T) string {
 	return strconv.FormatFloat(model.Duration(t).Seconds(), 'f', -1, 64)
 }
 
-func amount[T int | model.Bytes](n T) string { return only(n > 0, strconv.FormatInt(int64(n), 10)) }
+func amount[T int | model.Bytes](n T) string { return cellIf(n > 0, strconv.FormatInt(int64(n), 10)) }
 
-func only(given bool, cell string) string {
+func cellIf(given bool, cell string) string {
 	if given {
 		return cell
 	}

@@ -30,14 +30,15 @@ var (
 	jsonStart  = regexp.MustCompile(`^\s*(?:\{|\[\s*[{\]])`)
 )
 
-// sniff tells a file's format from its start. It calls every table plainCSV.
-func sniff(head []byte) format {
+// detectFormat tells a file's format from its start. It calls every table plainCSV.
+func detectFormat(head []byte) format {
 	if jsonStart.Match(head) {
 		return sacctJSON
 	}
 	found, left := plainCSV, table.HeadLines
 	for line := range bytes.FieldsFuncSeq(head, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		switch line = bytes.TrimSpace(line); {
+		line = bytes.TrimSpace(line)
+		switch {
 		case swfHeader.Match(line):
 			found = swf
 		case len(line) == 0, isComment(line):
@@ -51,7 +52,8 @@ func sniff(head []byte) format {
 			}
 			return swf
 		default:
-			if left--; left == 0 {
+			left--
+			if left == 0 {
 				return found
 			}
 		}
