@@ -40,7 +40,8 @@ func (c *contact) beat() {
 	if c.link.dead {
 		return
 	}
-	if c.after(heartbeat, c.beat); c.link.frozen != nil {
+	c.after(heartbeat, c.beat)
+	if c.link.frozen != nil {
 		return
 	}
 	awaited := slices.ContainsFunc(c.link.lines, func(l *line) bool {
@@ -54,7 +55,8 @@ func (c *contact) beat() {
 	case awaited && c.cut == 0:
 		c.answers()
 	case awaited:
-		if c.misses++; c.misses >= mostMisses {
+		c.misses++
+		if c.misses >= mostMisses {
 			c.link.deliver(core.SiteSeen{Site: c.name, State: model.SiteSilent})
 		}
 	}

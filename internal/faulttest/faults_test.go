@@ -49,7 +49,8 @@ func (w *world) cutSite() {
 	s.cut, w.cuts = s.cut+1, append(w.cuts, cut)
 	w.after(w.upTo(stormLasts/2), func() {
 		cut.to = w.tell("a cut of site %s is mended", s.name)
-		if s.cut--; w.process != nil {
+		s.cut--
+		if w.process != nil {
 			w.process.link.nudgeAll()
 		}
 	})

@@ -179,7 +179,8 @@ func (h *history) noteCollected(ended core.Ended, at moment) {
 	if o == nil {
 		return
 	}
-	if o.collected = min(o.collected, at); ended.Outcome == model.Done {
+	o.collected = min(o.collected, at)
+	if ended.Outcome == model.Done {
 		o.succeeded = min(o.succeeded, at)
 	}
 }

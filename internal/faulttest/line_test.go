@@ -45,7 +45,8 @@ func (l *line) nudge() {
 }
 
 func (l *line) exchange() {
-	if l.due = false; l.link.dead || l.link.frozen != nil || l.cut > 0 {
+	l.due = false
+	if l.link.dead || l.link.frozen != nil || l.cut > 0 {
 		return
 	}
 	if l.toStart {
@@ -58,7 +59,8 @@ func (l *line) exchange() {
 	case r.State == driver.Up:
 		l.talk(r)
 	case r.State == driver.Gone:
-		if l.salvage(r); len(l.ended) == 0 {
+		l.salvage(r)
+		if len(l.ended) == 0 {
 			l.leave("it died")
 		}
 	}
@@ -93,7 +95,8 @@ func (l *line) hear(r *runner) {
 func (l *line) relay(input core.Input) {
 	switch input := input.(type) {
 	case core.Started:
-		if l.running[input.Attempt] = input.At; l.stormy && l.chance(0.1) {
+		l.running[input.Attempt] = input.At
+		if l.stormy && l.chance(0.1) {
 			l.tell("the start of attempt %d goes unheard", input.Attempt)
 			return
 		}

@@ -81,10 +81,12 @@ func (p *process) survives() bool {
 	if p.dead {
 		return false
 	}
-	if p.steps++; p.steps == mostSteps {
+	p.steps++
+	if p.steps == mostSteps {
 		p.fail(fmt.Errorf("it has taken %d steps", p.steps))
 	}
-	if p.fuse--; p.fuse == 0 {
+	p.fuse--
+	if p.fuse == 0 {
 		p.die()
 	}
 	return !p.dead

@@ -28,7 +28,8 @@ func (w *world) newProgram(name string) *program {
 	if w.chance(0.15) {
 		tasks, longest = 12, 200*model.Millisecond
 	}
-	if p.Checkpoint = pick[model.SaveTrigger](w, "", "", "", "USR1"); p.Checkpoint != "" {
+	p.Checkpoint = pick[model.SaveTrigger](w, "", "", "", "USR1")
+	if p.Checkpoint != "" {
 		p.CheckpointEvery, p.deaf = pick[spec.Seconds](w, 0, 45), w.chance(0.25)
 		if !p.deaf && tasks <= 3 {
 			longest = 2 * timeLimit
@@ -83,7 +84,8 @@ func (w *world) submit(p *program) {
 	w.ask(request{verb: submits, program: p.name()}, submit, func(job query.Job) {
 		var at model.Duration
 		for range w.dice.IntN(4) {
-			if at += w.upTo(pick(w, model.Second, model.Minute)); job.ID != 0 {
+			at += w.upTo(pick(w, model.Second, model.Minute))
+			if job.ID != 0 {
 				w.after(at, func() { w.meddle(p, spec.Ref{ID: job.ID}) })
 			}
 		}

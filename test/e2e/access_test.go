@@ -262,7 +262,8 @@ func TestPagesAndRepeatedSubmissions(t *testing.T) {
 			for _, job := range page.Jobs {
 				fmt.Fprint(&listed, *job.ID, " ")
 			}
-			if cursor = ""; page.Next != nil {
+			cursor = ""
+			if page.Next != nil {
 				cursor = fmt.Sprint(*page.Next)
 			}
 		}
@@ -276,7 +277,8 @@ func TestPagesAndRepeatedSubmissions(t *testing.T) {
 			tasks = append(tasks, int(attempt.Task))
 		}
 	}
-	if slices.Sort(tasks); !slices.Equal(tasks, []int{1, 2, 3, 4, 5}) {
+	slices.Sort(tasks)
+	if !slices.Equal(tasks, []int{1, 2, 3, 4, 5}) {
 		t.Errorf("the pages of attempts hold the tasks %v", tasks)
 	}
 }

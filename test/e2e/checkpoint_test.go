@@ -134,7 +134,8 @@ func TestCheckpointThroughTenPreemptions(t *testing.T) {
 			u.kill(daemon)
 		}
 		u.remove("heavy")
-		if sudden(); siteLosesIt {
+		sudden()
+		if siteLosesIt {
 			u.check(os.RemoveAll(filepath.Join(u.home.Spools(), "files-local")))
 		}
 	}

@@ -16,7 +16,8 @@ func TestOutputsWaitForRoomAtHome(t *testing.T) {
 		d.clear()
 		u.expectOneRun()
 		info, err := os.Stat(filepath.Join(d.folder, "big"))
-		if u.check(err); info.Size() != 2000000 {
+		u.check(err)
+		if info.Size() != 2000000 {
 			t.Errorf("%d bytes came home", info.Size())
 		}
 	})

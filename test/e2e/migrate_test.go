@@ -83,7 +83,8 @@ func TestDHCSavesSoonerAfterFaults(t *testing.T) {
 		return len(last.Saves) > 0
 	})
 	after := last.Saves[0].At.Sub(last.Start.Time)
-	if t.Logf("its first save came after %v", after); after < interval || last.Saves[0].Signalled == nil {
+	t.Logf("its first save came after %v", after)
+	if after < interval || last.Saves[0].Signalled == nil {
 		t.Errorf("it saved after %v, with an interval of %v: %+v", after, interval, last.Saves[0])
 	}
 	u.duly("cancel", "1")

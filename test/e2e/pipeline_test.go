@@ -15,7 +15,8 @@ func (u *user) writePipeline(shape string, steps int) string {
 	file.WriteString("by = '30d'\nnot-before = '1h'\ntakes = '1s'\n[steps.s0]\ncommand = ['true']\nout = ['s0']\n")
 	for i := 1; i < steps; i++ {
 		after := fmt.Sprintf("'s%d'", i-1)
-		if all.WriteString(after + ","); shape == "fan" && i < steps-1 {
+		all.WriteString(after + ",")
+		if shape == "fan" && i < steps-1 {
 			after = "'s0'"
 		} else if shape == "fan" {
 			after = all.String()

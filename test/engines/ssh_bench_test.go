@@ -33,7 +33,8 @@ func BenchmarkSSHEmptyTasks(b *testing.B) {
 		parallel.Stdin = strings.NewReader(strings.Repeat("x\n", tasks))
 		began = time.Now()
 		must(b, parallel.Run())
-		if theirs += time.Since(began); host.logins() != logins {
+		theirs += time.Since(began)
+		if host.logins() != logins {
 			b.Fatal("parallel did not share the connection")
 		}
 	}
