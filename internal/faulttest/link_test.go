@@ -11,6 +11,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // link is one daemon's line to the workers. It keeps the contract of the real
@@ -27,8 +28,8 @@ type link struct {
 
 func newLink(p *process) *link { return &link{process: p, ready: make(chan struct{})} }
 
-func (*link) SetDriver(model.SiteName, driver.Driver) {}
-func (*link) Hindrance(model.SiteName) string         { return "" }
+func (*link) SetDriver(model.SiteName, driver.Driver, spec.Traits) {}
+func (*link) WaitReason(model.SiteName) string                     { return "" }
 
 func (*link) SetHeartbeat(model.SiteName, model.Duration) {}
 func (*link) TrackFiles(*model.Attempt, files.Plan)       {}
@@ -80,7 +81,8 @@ func (l *link) GetWorker(w *model.Worker) {
 	l.send(w, func(to *line) {
 		to.toStart = to.toStart || !to.met && w.Up == model.Never && !w.Released
 		at := l.tell("get worker %d at %s with %d CPUs", w.ID, w.Site.Name, w.Size.CPUs)
-		if l.noteHold(w, at); w.Released {
+		l.noteHold(w, at)
+		if w.Released {
 			l.endHold(w.ID, at)
 		}
 	})
@@ -116,7 +118,8 @@ func (l *link) Stop(w *model.Worker, id model.AttemptID) {
 
 func (l *link) Checkpoint(w *model.Worker, id model.AttemptID, leaving bool) {
 	l.send(w, func(to *line) {
-		if l.tell("ask attempt %d to save (leaving: %t)", id, leaving); leaving {
+		l.tell("ask attempt %d to save (leaving: %t)", id, leaving)
+		if leaving {
 			to.outbox.Suspend = append(to.outbox.Suspend, id)
 		} else {
 			to.outbox.Save = append(to.outbox.Save, id)

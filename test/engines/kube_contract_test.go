@@ -12,6 +12,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/driver/kube"
 	"github.com/duly-scheduler/duly/internal/live/home"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 	"github.com/duly-scheduler/duly/internal/ui/cli"
 )
 
@@ -34,6 +35,7 @@ func TestKubeContract(t *testing.T) {
 		// Kubernetes would rewrite both of these in a command.
 		workdir := "/$$ $(GORACE) " + rand.Text()
 		return drivertest.Site{
+			Traits:  spec.Traits{Ephemeral: true},
 			Connect: connector(tb, n.entry(string(drivertest.SiteName), "", "", "cpus = 4", fmt.Sprintf("workdir = %q", workdir))),
 			Crash: func(model.WorkerID) error {
 				return killRunner(func(spool string) bool { return strings.HasPrefix(spool, workdir) })

@@ -11,6 +11,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 const machineCPUs = 2
@@ -81,8 +82,8 @@ type fakeLink struct {
 	*rig
 }
 
-func (fakeLink) SetDriver(model.SiteName, driver.Driver) {}
-func (fakeLink) Hindrance(model.SiteName) string         { return "" }
+func (fakeLink) SetDriver(model.SiteName, driver.Driver, spec.Traits) {}
+func (fakeLink) WaitReason(model.SiteName) string                     { return "" }
 
 func (fakeLink) SetHeartbeat(model.SiteName, model.Duration) {}
 func (fakeLink) Close()                                      {}

@@ -37,13 +37,14 @@ func (d *Dispatcher) order(a *model.Attempt, site model.SiteName) spool.Order {
 	if at.Traits.PassesEnvironment && at.Host == "" {
 		order.Inherited = job.env.Variables.All() // This is what sbatch would pass on.
 	}
+	// The job's folder does not exist at such a site. A spool.Staging or the site itself names another.
 	if order.CopiesInputs || !at.Shared && (at.Host != "" || at.Traits.Ephemeral) {
 		order.Dir = ""
 	}
 	order.Transient = at.Traits.Ephemeral && !at.Shared && !order.CopiesInputs
 	if a.Job.Checkpoints {
-		patience := max(d.deps.Sites.Settings().SaveWithin, a.Job.CheckpointCost.Times(saveTimeFactor))
-		order.Saving = spool.Saving{Trigger: a.Job.SaveCue, Timeout: patience}
+		timeout := max(d.deps.Sites.Settings().SaveWithin, a.Job.CheckpointCost.Times(saveTimeFactor))
+		order.Saving = spool.Saving{Trigger: a.Job.SaveCue, Timeout: timeout}
 	}
 	return order
 }

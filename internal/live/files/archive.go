@@ -16,12 +16,12 @@ type Archive struct {
 }
 
 // OpenArchive lists what an attempt has left. The error is ErrLost if the site no longer has it.
-func (c *Transfer) OpenArchive(ctx context.Context, t *AttemptFiles) (*Archive, error) {
-	listed, err := t.ask(ctx, Request{Op: ListKept})
+func (t *Transfer) OpenArchive(ctx context.Context, a *AttemptFiles) (*Archive, error) {
+	listed, err := a.ask(ctx, Request{Op: ListKept})
 	if err != nil {
 		return nil, err
 	}
-	return &Archive{transfer: c, attempt: t, listed: listed}, nil
+	return &Archive{transfer: t, attempt: a, listed: listed}, nil
 }
 
 // WriteTar copies the files from the site into a tar archive. Links stay links.

@@ -51,28 +51,28 @@ func (v CheckpointStore) newest() string {
 }
 
 // checkpointFiles returns a view of the attempt whose requests concern its SavedCheckpoints.
-func (t *AttemptFiles) checkpointFiles(plan Plan) *AttemptFiles {
-	return &AttemptFiles{Plan: plan, Worker: t.Worker, Attempt: t.Attempt, Call: t.Call, forCheckpoints: true}
+func (a *AttemptFiles) checkpointFiles(plan Plan) *AttemptFiles {
+	return &AttemptFiles{Plan: plan, Worker: a.Worker, Attempt: a.Attempt, Call: a.Call, forCheckpoints: true}
 }
 
 // SendCheckpoint makes the attempt's SavedCheckpoints at the site, with its task's newest checkpoint in it. Its
 // error is worded for the user.
-func (c *Transfer) SendCheckpoint(ctx context.Context, t *AttemptFiles) (SavedCheckpoints, error) {
+func (t *Transfer) SendCheckpoint(ctx context.Context, a *AttemptFiles) (SavedCheckpoints, error) {
 	for {
-		kept, err := t.Checkpoints.names()
+		kept, err := a.Checkpoints.names()
 		if err != nil {
 			return "", err
 		}
 		var plan Plan
 		if len(kept) > 0 {
-			plan = Plan{Dir: t.Checkpoints.file(kept[len(kept)-1]), In: []string{resumeName}}
-			if t.Copied && exists(filepath.Join(plan.Dir, partialName)) {
+			plan = Plan{Dir: a.Checkpoints.file(kept[len(kept)-1]), In: []string{resumeName}}
+			if a.Copied && exists(filepath.Join(plan.Dir, partialName)) {
 				plan.In = append(plan.In, partialName)
 			}
 		}
-		dir, err := c.SendInputs(ctx, t.checkpointFiles(plan))
+		dir, err := t.SendInputs(ctx, a.checkpointFiles(plan))
 		// The saves of a backup attempt may have removed that checkpoint meanwhile.
-		now, _ := t.Checkpoints.names()
+		now, _ := a.Checkpoints.names()
 		if err == nil || slices.Equal(now, kept) {
 			return SavedCheckpoints(dir), err
 		}
@@ -81,53 +81,53 @@ func (c *Transfer) SendCheckpoint(ctx context.Context, t *AttemptFiles) (SavedCh
 
 // FetchCheckpoint copies the attempt's newest save into the store, unless it is there, and returns its number and
 // size. Its error is worded for the user.
-func (c *Transfer) FetchCheckpoint(ctx context.Context, of *AttemptFiles) (count int, size model.Bytes, err error) {
-	t, v := of.checkpointFiles(Plan{}), of.Checkpoints
-	picked, err := t.ask(ctx, Request{Op: PickSave})
+func (t *Transfer) FetchCheckpoint(ctx context.Context, a *AttemptFiles) (count int, size model.Bytes, err error) {
+	saves, store := a.checkpointFiles(Plan{}), a.Checkpoints
+	picked, err := saves.ask(ctx, Request{Op: PickSave})
 	if err != nil {
 		return 0, 0, err
 	}
-	p := &output{path: ".", draft: v.file(fmt.Sprint(draftPrefix, t.Attempt))}
-	if err := sortInto([]*output{p}, picked.Entries); err != nil {
+	o := &output{path: ".", draft: store.file(fmt.Sprint(draftPrefix, saves.Attempt))}
+	if err := sortInto([]*output{o}, picked.Entries); err != nil {
 		return 0, 0, err
 	}
-	kept, err := v.names()
+	kept, err := store.names()
 	if err != nil {
 		return 0, 0, err
 	}
-	mark := fmt.Sprintf("-%d-%d", t.Attempt, picked.Count)
+	mark := fmt.Sprintf("-%d-%d", saves.Attempt, picked.Count)
 	if !slices.ContainsFunc(kept, func(name string) bool { return strings.HasSuffix(name, mark) }) {
-		err := c.downloadCheckpoint(ctx, of, p, picked.Count)
+		err := t.downloadCheckpoint(ctx, a, o, picked.Count)
 		if err == nil {
-			err = v.add(p.draft, mark)
+			err = store.add(o.draft, mark)
 		}
 		if err != nil {
-			return 0, 0, errors.Join(err, removeTree(p.draft))
+			return 0, 0, errors.Join(err, removeTree(o.draft))
 		}
 	}
-	_, _ = t.ask(ctx, Request{Op: ConfirmSave, Count: picked.Count}) // This only lets an evicted runner leave sooner.
-	return picked.Count, Staged{outputs: []*output{p}}.Size(), nil
+	_, _ = saves.ask(ctx, Request{Op: ConfirmSave, Count: picked.Count}) // This only lets an evicted runner leave sooner.
+	return picked.Count, Staged{outputs: []*output{o}}.Size(), nil
 }
 
 // downloadCheckpoint fills a draft with a save, in the form that a checkpoint has in the store.
-func (c *Transfer) downloadCheckpoint(ctx context.Context, t *AttemptFiles, p *output, count int) error {
-	if err := removeTree(p.draft); err != nil { // An earlier daemon may have left one.
+func (t *Transfer) downloadCheckpoint(ctx context.Context, a *AttemptFiles, o *output, count int) error {
+	if err := removeTree(o.draft); err != nil { // An earlier daemon may have left one.
 		return err
 	}
-	if err := c.fetch(ctx, t.checkpointFiles(Plan{}), p); err != nil {
+	if err := t.fetch(ctx, a.checkpointFiles(Plan{}), o); err != nil {
 		return err
 	}
-	save := filepath.Join(p.draft, content, strconv.Itoa(count))
-	if err := os.Rename(save+partialSuffix, filepath.Join(p.draft, partialName)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	save := filepath.Join(o.draft, content, strconv.Itoa(count))
+	if err := os.Rename(save+partialSuffix, filepath.Join(o.draft, partialName)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if err := os.Rename(save+pickedSuffix, filepath.Join(p.draft, resumeName)); err != nil {
+	if err := os.Rename(save+pickedSuffix, filepath.Join(o.draft, resumeName)); err != nil {
 		return err
 	}
 	if err := os.Remove(filepath.Dir(save)); err != nil {
 		return err
 	}
-	return durable.Replace(filepath.Join(p.draft, orderedName), strconv.AppendInt(nil, int64(t.Guard.Ordered), 10))
+	return durable.Replace(filepath.Join(o.draft, orderedName), strconv.AppendInt(nil, int64(a.Guard.Ordered), 10))
 }
 
 // add makes a draft the newest checkpoint, and once that is durable removes the oldest. Its name ends with mark.

@@ -28,12 +28,12 @@ type Staged struct {
 }
 
 // Empty reports whether there is nothing to publish.
-func (d Staged) Empty() bool { return len(d.outputs) == 0 }
+func (s Staged) Empty() bool { return len(s.outputs) == 0 }
 
 // Size returns how much was copied.
-func (d Staged) Size() (size model.Bytes) {
-	for _, p := range d.outputs {
-		for _, entry := range p.entries {
+func (s Staged) Size() (size model.Bytes) {
+	for _, o := range s.outputs {
+		for _, entry := range o.entries {
 			size += model.Bytes(entry.Size)
 		}
 	}
@@ -54,11 +54,11 @@ type output struct {
 }
 
 // wrap adds to an error which output it is about.
-func (p *output) wrap(err error) error {
-	if p.undeclared {
+func (o *output) wrap(err error) error {
+	if o.undeclared {
 		return err
 	}
-	return fmt.Errorf("--out %q: %w", p.path, err)
+	return fmt.Errorf("--out %q: %w", o.path, err)
 }
 
 // content is the name that an output has within its draft.
@@ -66,34 +66,34 @@ const content = "content"
 
 // outputs returns the attempt's outputs, without those that lie within another. If none is declared, they are the
 // job's folder and each linked folder that holds an input.
-func (t *AttemptFiles) outputs() (all []*output) {
-	if len(t.Out) == 0 {
-		for i, path := range append([]string{"."}, t.linkedFolders()...) {
-			p := t.output(i, path)
-			p.undeclared = true
-			all = append(all, p)
+func (a *AttemptFiles) outputs() (all []*output) {
+	if len(a.Out) == 0 {
+		for i, path := range append([]string{"."}, a.linkedFolders()...) {
+			o := a.output(i, path)
+			o.undeclared = true
+			all = append(all, o)
 		}
 		return all
 	}
-	for i, out := range t.Out {
+	for i, out := range a.Out {
 		path := filepath.Clean(out)
-		if slices.ContainsFunc(all, func(p *output) bool { return within(p.path, path) }) {
+		if slices.ContainsFunc(all, func(o *output) bool { return within(o.path, path) }) {
 			continue
 		}
-		all = append(slices.DeleteFunc(all, func(p *output) bool { return within(path, p.path) }), t.output(i, path))
+		all = append(slices.DeleteFunc(all, func(o *output) bool { return within(path, o.path) }), a.output(i, path))
 	}
 	return all
 }
 
-func (t *AttemptFiles) output(number int, path string) *output {
-	p := &output{path: path, place: filepath.Join(t.Dir, path)}
+func (a *AttemptFiles) output(number int, path string) *output {
+	o := &output{path: path, place: filepath.Join(a.Dir, path)}
 	// A folder may be a file system of its own, and a rename does not cross those.
-	beside := filepath.Dir(p.place)
-	if info, err := os.Stat(p.place); err == nil && info.IsDir() {
-		beside = p.place
+	beside := filepath.Dir(o.place)
+	if info, err := os.Stat(o.place); err == nil && info.IsDir() {
+		beside = o.place
 	}
-	p.draft = filepath.Join(beside, fmt.Sprintf("%s%d-%d", draftPrefix, t.Attempt, number))
-	return p
+	o.draft = filepath.Join(beside, fmt.Sprintf("%s%d-%d", draftPrefix, a.Attempt, number))
+	return o
 }
 
 // linkedFolders returns the links to folders on the way to the inputs, each after those above it.
@@ -117,20 +117,20 @@ func within(folder, path string) bool {
 }
 
 // inDraft returns the name that one of the output's paths has in its draft.
-func (p *output) inDraft(path string) string {
-	below, _ := filepath.Rel(p.path, path) // It lies within.
+func (o *output) inDraft(path string) string {
+	below, _ := filepath.Rel(o.path, path) // It lies within.
 	return filepath.Join(content, below)
 }
 
 // RemoveDrafts removes the attempt's drafts, also those of an earlier daemon.
-func (t *AttemptFiles) RemoveDrafts() (err error) {
-	if t.Check() != nil {
+func (a *AttemptFiles) RemoveDrafts() (err error) {
+	if a.Check() != nil {
 		return nil // Nothing was fetched.
 	}
-	for _, p := range t.outputs() {
-		err = errors.Join(err, removeTree(p.draft))
-		if p.path != "." { // The folder may have appeared since.
-			err = errors.Join(err, removeTree(filepath.Join(filepath.Dir(p.place), filepath.Base(p.draft))))
+	for _, o := range a.outputs() {
+		err = errors.Join(err, removeTree(o.draft))
+		if o.path != "." { // The folder may have appeared since.
+			err = errors.Join(err, removeTree(filepath.Join(filepath.Dir(o.place), filepath.Base(o.draft))))
 		}
 	}
 	return err
@@ -138,35 +138,35 @@ func (t *AttemptFiles) RemoveDrafts() (err error) {
 
 // FetchOutputs downloads an attempt's outputs into drafts, which the caller removes in the end. Its error is
 // worded for the user.
-func (c *Transfer) FetchOutputs(ctx context.Context, t *AttemptFiles) (Staged, error) {
-	if err := t.Check(); err != nil {
+func (t *Transfer) FetchOutputs(ctx context.Context, a *AttemptFiles) (Staged, error) {
+	if err := a.Check(); err != nil {
 		return Staged{}, err
 	}
-	if err := t.RemoveDrafts(); err != nil {
+	if err := a.RemoveDrafts(); err != nil {
 		return Staged{}, err
 	}
-	listed, err := t.ask(ctx, Request{Op: List, Paths: t.Out})
+	listed, err := a.ask(ctx, Request{Op: List, Paths: a.Out})
 	if err != nil {
 		return Staged{}, err
 	}
-	all := t.outputs()
+	all := a.outputs()
 	if err := sortInto(all, withoutRefreshedGitIndexes(listed.Entries)); err != nil {
 		return Staged{}, err
 	}
-	all = slices.DeleteFunc(all, func(p *output) bool { return len(p.entries) == 0 })
-	for _, p := range all {
-		if err := c.fetch(ctx, t, p); err != nil {
-			return Staged{}, p.wrap(err)
+	all = slices.DeleteFunc(all, func(o *output) bool { return len(o.entries) == 0 })
+	for _, o := range all {
+		if err := t.fetch(ctx, a, o); err != nil {
+			return Staged{}, o.wrap(err)
 		}
 		// The folders above the draft may be new too.
-		for path := p.draft; path != t.Dir && within(t.Dir, path); path = filepath.Dir(path) {
+		for path := o.draft; path != a.Dir && within(a.Dir, path); path = filepath.Dir(path) {
 			syncFolder(filepath.Dir(path))
 		}
 	}
-	staged := Staged{Guard: t.Guard, Removed: listed.Removed, Skipped: listed.Skipped, outputs: all}
-	for _, p := range all {
-		for _, entry := range p.entries {
-			if _, err := os.Readlink(filepath.Join(t.Dir, entry.Path)); err == nil && entry.Given != "" {
+	staged := Staged{Guard: a.Guard, Removed: listed.Removed, Skipped: listed.Skipped, outputs: all}
+	for _, o := range all {
+		for _, entry := range o.entries {
+			if _, err := os.Readlink(filepath.Join(a.Dir, entry.Path)); err == nil && entry.Given != "" {
 				staged.Links = append(staged.Links, entry.Path)
 			}
 		}
@@ -193,9 +193,9 @@ func withoutRefreshedGitIndexes(changes []Entry) []Entry {
 func sortInto(outputs []*output, entries []Entry) error {
 	for _, entry := range entries {
 		var holder *output
-		for _, p := range outputs {
-			if within(p.path, entry.Path) {
-				holder = p
+		for _, o := range outputs {
+			if within(o.path, entry.Path) {
+				holder = o
 			}
 		}
 		if holder == nil || !filepath.IsLocal(entry.Path) || filepath.Clean(entry.Path) != entry.Path || entry.Size < 0 {
@@ -211,36 +211,36 @@ func sortInto(outputs []*output, entries []Entry) error {
 }
 
 // hasFolder reports whether one of the output's paths is a folder at home.
-func (p *output) hasFolder(path string) bool {
-	below, _ := filepath.Rel(p.path, path) // It lies within.
-	info, err := os.Stat(filepath.Join(p.place, below))
+func (o *output) hasFolder(path string) bool {
+	below, _ := filepath.Rel(o.path, path) // It lies within.
+	info, err := os.Stat(filepath.Join(o.place, below))
 	return err == nil && info.IsDir()
 }
 
 // fetch downloads one output into its draft, and makes that durable.
-func (c *Transfer) fetch(ctx context.Context, t *AttemptFiles, p *output) error {
+func (t *Transfer) fetch(ctx context.Context, a *AttemptFiles, o *output) error {
 	before := time.Now()
-	if err := makeFolders(filepath.Dir(p.draft), t.Umask); err != nil {
+	if err := makeFolders(filepath.Dir(o.draft), a.Umask); err != nil {
 		return err
 	}
-	if err := os.Mkdir(p.draft, 0o700); err != nil {
+	if err := os.Mkdir(o.draft, 0o700); err != nil {
 		return err
 	}
-	made, err := statFile(p.draft)
+	made, err := statFile(o.draft)
 	if err != nil {
 		return err
 	}
-	p.clockAhead = clockLead(made.changed, before, time.Now())
-	if err := c.fillDraft(ctx, t, p); err != nil {
+	o.clockAhead = clockLead(made.changed, before, time.Now())
+	if err := t.fillDraft(ctx, a, o); err != nil {
 		return err
 	}
-	p.given = map[string]changedInput{}
-	for _, entry := range p.entries {
+	o.given = map[string]changedInput{}
+	for _, entry := range o.entries {
 		if entry.Given != "" {
-			p.given[entry.Path] = changedInput{Path: []byte(entry.Path), Version: entry.Given, Appended: entry.Appended}
+			o.given[entry.Path] = changedInput{Path: []byte(entry.Path), Version: entry.Given, Appended: entry.Appended}
 		}
 	}
-	return filepath.WalkDir(p.draft, func(path string, entry fs.DirEntry, err error) error {
+	return filepath.WalkDir(o.draft, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
@@ -249,25 +249,25 @@ func (c *Transfer) fetch(ctx context.Context, t *AttemptFiles, p *output) error 
 			return nil
 		}
 		state, err := statFile(path)
-		p.ids = append(p.ids, state.id)
+		o.ids = append(o.ids, state.id)
 		return err
 	})
 }
 
-func (c *Transfer) fillDraft(ctx context.Context, t *AttemptFiles, p *output) error {
-	draft, err := os.OpenRoot(p.draft)
+func (t *Transfer) fillDraft(ctx context.Context, a *AttemptFiles, o *output) error {
+	draft, err := os.OpenRoot(o.draft)
 	if err != nil {
 		return err
 	}
 	defer draft.Close()
 	var left []Piece
 	var folders []Entry
-	for _, entry := range p.entries {
+	for _, entry := range o.entries {
 		if !entry.Mode.IsDir() {
 			left = append(left, Piece{Entry: entry})
 			continue
 		}
-		entry.Path = p.inDraft(entry.Path)
+		entry.Path = o.inDraft(entry.Path)
 		if err := draft.MkdirAll(entry.Path, 0o777); err != nil {
 			return err
 		}
@@ -276,16 +276,16 @@ func (c *Transfer) fillDraft(ctx context.Context, t *AttemptFiles, p *output) er
 	if err := setFolderModes(draft, folders); err != nil {
 		return err
 	}
-	return c.inBatches(ctx, left, func(batch []Piece) error {
-		got, err := t.download(ctx, Get, batch)
+	return t.inBatches(ctx, left, func(batch []Piece) error {
+		got, err := a.download(ctx, Get, batch)
 		if err != nil {
 			return err
 		}
 		for i, piece := range batch {
-			piece.Path = p.inDraft(piece.Path)
+			piece.Path = o.inDraft(piece.Path)
 			piece.Data = got[i].Data
 			if err := piece.write(draft); err != nil {
-				return fmt.Errorf("cannot write in %s: %w", filepath.Dir(p.draft), cause(err))
+				return fmt.Errorf("cannot write in %s: %w", filepath.Dir(o.draft), cause(err))
 			}
 		}
 		return nil

@@ -71,7 +71,7 @@ func inCache(path string) bool {
 
 // decide returns what to do with a file of the output whose place is taken. Path begins at the job's folder, and
 // draft and place are absolute.
-func (p *output) decide(g Guard, path, draft, place string) (action, error) {
+func (o *output) decide(g Guard, path, draft, place string) (action, error) {
 	if g.Task == "" || inCache(path) {
 		return replaceIt, nil
 	}
@@ -81,27 +81,27 @@ func (p *output) decide(g Guard, path, draft, place string) (action, error) {
 	} else if err != nil {
 		return 0, err
 	}
-	changed := model.Time(present.changed.Add(-p.clockAhead).UnixMilli())
+	changed := model.Time(present.changed.Add(-o.clockAhead).UnixMilli())
 	// No two tasks declare the same file, but they may share a folder.
-	shared := g.SweepBegan != 0 && path != p.path
+	shared := g.SweepBegan != 0 && path != o.path
 	since := g.Ordered
 	if shared {
 		since = g.SweepBegan
 	}
 	old := changed <= since
-	given, wasGiven := p.given[path]
+	given, wasGiven := o.given[path]
 	asGiven := wasGiven && given.Version == present.version
 	appendsToShared := shared && given.Appended > 0
 	// An output keeps the time of modification that it had at its site, which lies within its job's run.
 	fromEarlierJob := during(g.EarlierJobs, changed) || during(g.EarlierJobs, model.Time(present.modified.UnixMilli()))
-	oldResult := old && !wasGiven && (!p.undeclared || fromEarlierJob)
+	oldResult := old && !wasGiven && (!o.undeclared || fromEarlierJob)
 	_, own := slices.BinarySearch(g.Own, present.id)
 
 	// These cases need no look at the files' bytes.
 	switch {
 	case asGiven && appendsToShared:
 		return appendToIt, nil // A task that runs in place may have the file open.
-	case own, asGiven && (old || !shared), oldResult && (!g.Incremental || path == p.path):
+	case own, asGiven && (old || !shared), oldResult && (!g.Incremental || path == o.path):
 		return replaceIt, nil
 	}
 	same, extends, err := compareFiles(place, draft, asGiven)

@@ -159,8 +159,8 @@ const SetAsideSuffix = ".from-checkpoint"
 
 // SetAsideOutdated renames the partial files of the task's newest checkpoint that would override a
 // change which was made at home since. It returns the former paths of all that are so renamed.
-func (t *AttemptFiles) SetAsideOutdated() (paths []string, err error) {
-	checkpoint := t.Checkpoints.newest()
+func (a *AttemptFiles) SetAsideOutdated() (paths []string, err error) {
+	checkpoint := a.Checkpoints.newest()
 	partial := filepath.Join(checkpoint, partialName)
 	if checkpoint == "" || !exists(partial) {
 		return nil, nil
@@ -176,11 +176,11 @@ func (t *AttemptFiles) SetAsideOutdated() (paths []string, err error) {
 			paths = append(paths, former)
 			return nil
 		}
-		saved, home := filepath.Join(partial, path), filepath.Join(t.Dir, path)
+		saved, home := filepath.Join(partial, path), filepath.Join(a.Dir, path)
 		state, _ := statFile(home) // A missing file is not regular.
 		changed := model.Time(state.changed.UnixMilli())
-		seen := !t.Copied || declares(t.In, path)
-		if !seen || !state.regular || changed <= model.Time(ordered) || during(t.Guard.InPlace, changed) {
+		seen := !a.Copied || declares(a.In, path)
+		if !seen || !state.regular || changed <= model.Time(ordered) || during(a.Guard.InPlace, changed) {
 			return nil
 		}
 		if same, _, err := compareFiles(home, saved, false); same || err != nil {
@@ -194,14 +194,14 @@ func (t *AttemptFiles) SetAsideOutdated() (paths []string, err error) {
 
 // Restore puts the partial files of a task's newest checkpoint in the job's folder, once,
 // for an attempt that is to run there. Its error is worded for the user.
-func (t *AttemptFiles) Restore(ctx context.Context) error {
-	checkpoint := t.Checkpoints.newest()
+func (a *AttemptFiles) Restore(ctx context.Context) error {
+	checkpoint := a.Checkpoints.newest()
 	if checkpoint == "" || !exists(filepath.Join(checkpoint, partialName)) || exists(filepath.Join(checkpoint, restoredName)) {
 		return nil
 	}
 	// They are published as the outputs of a task that declares none, under the same guard.
-	plan := Plan{Dir: t.Dir, In: slices.Concat(t.In, t.Out), Guard: t.Guard, Umask: t.Umask}
-	local := &AttemptFiles{Plan: plan, Attempt: t.Attempt, Call: plan.folderCaller(filepath.Join(checkpoint, partialName))}
+	plan := Plan{Dir: a.Dir, In: slices.Concat(a.In, a.Out), Guard: a.Guard, Umask: a.Umask}
+	local := &AttemptFiles{Plan: plan, Attempt: a.Attempt, Call: plan.folderCaller(filepath.Join(checkpoint, partialName))}
 	defer func() { _ = local.RemoveDrafts() }() // What is left is hidden, and harms nothing.
 	staged, err := NewTransfer(func(float64) {}).FetchOutputs(ctx, local)
 	if err != nil {

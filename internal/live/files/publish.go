@@ -29,14 +29,14 @@ type Conflict struct {
 // rename. A folder that exists keeps what else it holds, as it would if the
 // task had written there itself. Nothing moves if anything is in the way.
 // The caller is to Resolve the conflicts before it discards the drafts.
-func (d Staged) Publish() (conflicts []Conflict, err error) {
-	slices.Sort(d.Guard.Own)
+func (s Staged) Publish() (conflicts []Conflict, err error) {
+	slices.Sort(s.Guard.Own)
 	// The first pass only looks for obstacles, and the second moves the files.
 	for _, moving := range []bool{false, true} {
-		for _, p := range d.outputs {
-			found, err := p.publish(d.Guard, moving)
+		for _, o := range s.outputs {
+			found, err := o.publish(s.Guard, moving)
 			if err != nil {
-				return nil, p.wrap(err)
+				return nil, o.wrap(err)
 			}
 			conflicts = append(conflicts, found...)
 		}
@@ -77,9 +77,9 @@ func withSuffix(path, suffix string) string {
 	return folder + name + suffix
 }
 
-// nameLocks keep two deliveries from both finding one place free. Links give
+// nameLocks keep two attempts that publish from both finding one place free. Links give
 // a place many paths, so a lock is chosen by the file's name alone.
-var nameLocks [256]sync.Mutex //nolint:gochecknoglobals // the deliveries of all sites share the file system
+var nameLocks [256]sync.Mutex //nolint:gochecknoglobals // the attempts of all sites share the file system
 
 func lockName(path string) (unlock func()) {
 	lock := &nameLocks[uint8(crc32.ChecksumIEEE([]byte(filepath.Base(path))))]
@@ -89,18 +89,18 @@ func lockName(path string) (unlock func()) {
 
 // publish merges the output's draft into its place, or only checks that it could. It works within the declared
 // folder if that exists, so that no link in it leads a file elsewhere.
-func (p *output) publish(guard Guard, moving bool) ([]Conflict, error) {
-	root, err := os.OpenRoot(filepath.Dir(p.draft))
+func (o *output) publish(guard Guard, moving bool) ([]Conflict, error) {
+	root, err := os.OpenRoot(filepath.Dir(o.draft))
 	if err != nil {
 		return nil, err
 	}
 	defer root.Close()
-	name := filepath.Base(p.place)
-	if root.Name() == p.place {
+	name := filepath.Base(o.place)
+	if root.Name() == o.place {
 		name = "."
 	}
-	m := merger{Root: root, moving: moving, output: p, guard: guard}
-	err = m.merge(filepath.Join(filepath.Base(p.draft), content), name, p.path)
+	m := merger{Root: root, moving: moving, output: o, guard: guard}
+	err = m.merge(filepath.Join(filepath.Base(o.draft), content), name, o.path)
 	m.sync(".")
 	return m.conflicts, err
 }

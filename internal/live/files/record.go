@@ -39,15 +39,15 @@ type changedInput struct {
 }
 
 // Record returns the form in which the staged outputs are stored.
-func (d Staged) Record() StagedRecord {
-	r := StagedRecord{Synced: true, Guard: d.Guard}
+func (s Staged) Record() StagedRecord {
+	r := StagedRecord{Synced: true, Guard: s.Guard}
 	_, r.Boot = thisBoot()
-	r.Files = append(r.Files, d.Guard.Own...)
-	for _, p := range d.outputs {
-		stored := OutputRecord{Path: []byte(p.path), Place: []byte(p.place), Draft: []byte(p.draft), ClockAhead: p.clockAhead, Undeclared: p.undeclared}
-		stored.Given = slices.Collect(maps.Values(p.given))
+	r.Files = append(r.Files, s.Guard.Own...)
+	for _, o := range s.outputs {
+		stored := OutputRecord{Path: []byte(o.path), Place: []byte(o.place), Draft: []byte(o.draft), ClockAhead: o.clockAhead, Undeclared: o.undeclared}
+		stored.Given = slices.Collect(maps.Values(o.given))
 		r.Outputs = append(r.Outputs, stored)
-		r.Files = append(r.Files, p.ids...)
+		r.Files = append(r.Files, o.ids...)
 	}
 	return r
 }
@@ -57,13 +57,13 @@ func (d Staged) Record() StagedRecord {
 func (r StagedRecord) Unpublished() (rest Staged, ok bool) {
 	rest.Guard = r.Guard
 	for _, stored := range r.Outputs {
-		p := &output{path: string(stored.Path), place: string(stored.Place), draft: string(stored.Draft), clockAhead: stored.ClockAhead, undeclared: stored.Undeclared, given: map[string]changedInput{}}
+		o := &output{path: string(stored.Path), place: string(stored.Place), draft: string(stored.Draft), clockAhead: stored.ClockAhead, undeclared: stored.Undeclared, given: map[string]changedInput{}}
 		for _, input := range stored.Given {
-			p.given[string(input.Path)] = input
+			o.given[string(input.Path)] = input
 		}
-		if _, err := os.Lstat(filepath.Join(p.draft, content)); !errors.Is(err, fs.ErrNotExist) {
-			rest.outputs = append(rest.outputs, p)
-		} else if _, err := os.Stat(filepath.Dir(p.place)); err != nil {
+		if _, err := os.Lstat(filepath.Join(o.draft, content)); !errors.Is(err, fs.ErrNotExist) {
+			rest.outputs = append(rest.outputs, o)
+		} else if _, err := os.Stat(filepath.Dir(o.place)); err != nil {
 			return Staged{}, false
 		}
 	}

@@ -36,18 +36,18 @@ func (e InputError) Unwrap() error { return e.Err }
 
 // SendInputs makes the attempt's folder at the site, with the inputs as they are now, and returns its path there.
 // Its error is worded for the user.
-func (c *Transfer) SendInputs(ctx context.Context, t *AttemptFiles) (dir string, err error) {
-	if err := t.Check(); err != nil {
+func (t *Transfer) SendInputs(ctx context.Context, a *AttemptFiles) (dir string, err error) {
+	if err := a.Check(); err != nil {
 		return "", err
 	}
 	for try := range maxTries {
-		dir, err = c.send(ctx, t, try >= exactTries)
+		dir, err = t.send(ctx, a, try >= exactTries)
 		if !errors.Is(err, errChanged) {
 			break
 		}
 	}
-	if err == nil && t.Checkpoints != "" {
-		_, err = t.ask(ctx, Request{Op: Resume})
+	if err == nil && a.Checkpoints != "" {
+		_, err = a.ask(ctx, Request{Op: Resume})
 	}
 	return dir, err
 }
@@ -55,14 +55,14 @@ func (c *Transfer) SendInputs(ctx context.Context, t *AttemptFiles) (dir string,
 // markBusy finds the files within input folders that are still being written, such as
 // the outputs of a task that runs in place. They are to be sent as a reader at home would
 // find them. Each gets a version of its own, so that no other attempt is given that copy.
-func (t *AttemptFiles) markBusy(entries []Entry) map[Version]bool {
+func (a *AttemptFiles) markBusy(entries []Entry) map[Version]bool {
 	busy := map[Version]bool{}
 	for i, entry := range entries {
-		state, err := statFile(filepath.Join(t.Dir, entry.Path))
+		state, err := statFile(filepath.Join(a.Dir, entry.Path))
 		if err != nil || !state.regular || time.Since(state.changed) > busyFor {
 			continue
 		}
-		if !slices.ContainsFunc(t.In, func(in string) bool { return filepath.Clean(in) == entry.Path }) {
+		if !slices.ContainsFunc(a.In, func(in string) bool { return filepath.Clean(in) == entry.Path }) {
 			entries[i].Version = Version(hex.EncodeToString([]byte(rand.Text())))
 			busy[entries[i].Version] = true
 		}
@@ -71,28 +71,28 @@ func (t *AttemptFiles) markBusy(entries []Entry) map[Version]bool {
 }
 
 // send is one try of SendInputs. It fails with errChanged if an input changes while it is read.
-func (c *Transfer) send(ctx context.Context, t *AttemptFiles, takesBusyFiles bool) (string, error) {
-	entries, err := scanInputs(Plan{Dir: t.Dir, In: slices.Concat(t.In, t.partialAtHome())})
+func (t *Transfer) send(ctx context.Context, a *AttemptFiles, takesBusyFiles bool) (string, error) {
+	entries, err := scanInputs(Plan{Dir: a.Dir, In: slices.Concat(a.In, a.partialAtHome())})
 	if err != nil {
 		return "", err
 	}
 	var busy map[Version]bool
 	if takesBusyFiles {
-		busy = t.markBusy(entries)
+		busy = a.markBusy(entries)
 	}
 	// The task finds the folders that it would find at home.
-	for _, out := range t.Out {
-		if info, err := plainTree(t.Dir).Stat(out); err == nil && info.IsDir() {
+	for _, out := range a.Out {
+		if info, err := plainTree(a.Dir).Stat(out); err == nil && info.IsDir() {
 			entries = append(entries, Entry{Path: filepath.Clean(out), Mode: fs.ModeDir | info.Mode().Perm()})
 		}
 	}
 	for {
-		answer, err := t.ask(ctx, Request{Op: Prepare, Entries: entries})
+		answer, err := a.ask(ctx, Request{Op: Prepare, Entries: entries})
 		if err != nil || answer.Dir != "" {
 			return answer.Dir, err
 		}
-		own, others := c.claim(entries)
-		if err := c.upload(ctx, t, own, busy); err != nil {
+		own, others := t.claim(entries)
+		if err := t.upload(ctx, a, own, busy); err != nil {
 			return "", err
 		}
 		for _, arrived := range others {
@@ -106,14 +106,14 @@ func (c *Transfer) send(ctx context.Context, t *AttemptFiles, takesBusyFiles boo
 }
 
 // claim divides files into those that the caller is to send, and those that others are sending.
-func (c *Transfer) claim(entries []Entry) (own []Entry, others []<-chan struct{}) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+func (t *Transfer) claim(entries []Entry) (own []Entry, others []<-chan struct{}) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	for _, entry := range entries {
-		if arrived, taken := c.sending[entry.Version]; taken {
+		if arrived, taken := t.sending[entry.Version]; taken {
 			others = append(others, arrived)
 		} else if !entry.Mode.IsDir() {
-			c.sending[entry.Version] = make(chan struct{})
+			t.sending[entry.Version] = make(chan struct{})
 			own = append(own, entry)
 		}
 	}
@@ -121,20 +121,20 @@ func (c *Transfer) claim(entries []Entry) (own []Entry, others []<-chan struct{}
 }
 
 // release ends a claim, and wakes those who wait for that file.
-func (c *Transfer) release(version Version) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	close(c.sending[version])
-	delete(c.sending, version)
+func (t *Transfer) release(version Version) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	close(t.sending[version])
+	delete(t.sending, version)
 }
 
 // upload sends what the SiteDir lacks of the claimed files. Small ones go first,
 // and each is released on arrival, since another task may need only that.
-func (c *Transfer) upload(ctx context.Context, t *AttemptFiles, own []Entry, busy map[Version]bool) error {
+func (t *Transfer) upload(ctx context.Context, attempt *AttemptFiles, own []Entry, busy map[Version]bool) error {
 	if len(own) == 0 {
 		return nil
 	}
-	answer, err := t.ask(ctx, Request{Op: ListMissing, Entries: own})
+	answer, err := attempt.ask(ctx, Request{Op: ListMissing, Entries: own})
 	lacking := map[Version]int64{}
 	for _, piece := range answer.Pieces {
 		lacking[piece.Version] = piece.Offset
@@ -146,26 +146,26 @@ func (c *Transfer) upload(ctx context.Context, t *AttemptFiles, own []Entry, bus
 			left = append(left, Piece{Entry: entry, Offset: min(max(offset, 0), entry.Size)})
 			held[entry.Version] = true
 		} else {
-			c.release(entry.Version)
+			t.release(entry.Version)
 		}
 	}
 	defer func() {
 		for version := range held {
-			c.release(version)
+			t.release(version)
 		}
 	}()
 	if err != nil {
 		return err
 	}
 	slices.SortStableFunc(left, func(a, b Piece) int { return cmp.Compare(a.Size, b.Size) })
-	return c.inBatches(ctx, left, func(batch []Piece) error {
-		if err := t.put(ctx, batch, busy); err != nil {
+	return t.inBatches(ctx, left, func(batch []Piece) error {
+		if err := attempt.put(ctx, batch, busy); err != nil {
 			return err
 		}
 		for _, piece := range batch {
 			if piece.last() {
 				delete(held, piece.Version)
-				c.release(piece.Version)
+				t.release(piece.Version)
 			}
 		}
 		return nil
@@ -173,10 +173,10 @@ func (c *Transfer) upload(ctx context.Context, t *AttemptFiles, own []Entry, bus
 }
 
 // put reads a batch from the inputs at home, and stores it at the site.
-func (t *AttemptFiles) put(ctx context.Context, batch []Piece, busy map[Version]bool) error {
+func (a *AttemptFiles) put(ctx context.Context, batch []Piece, busy map[Version]bool) error {
 	for i := range batch {
 		piece := &batch[i]
-		version, err := piece.read(plainTree(t.Dir))
+		version, err := piece.read(plainTree(a.Dir))
 		changed := version != "" && version != piece.Version && !busy[piece.Version]
 		if changed || errors.Is(err, io.EOF) || errors.Is(err, fs.ErrNotExist) {
 			err = errChanged
@@ -185,6 +185,6 @@ func (t *AttemptFiles) put(ctx context.Context, batch []Piece, busy map[Version]
 			return InputError{piece.Path, cause(err)}
 		}
 	}
-	_, err := t.ask(ctx, Request{Op: Put, Pieces: batch})
+	_, err := a.ask(ctx, Request{Op: Put, Pieces: batch})
 	return err
 }

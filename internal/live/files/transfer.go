@@ -52,9 +52,9 @@ type AttemptFiles struct {
 }
 
 // ask sends a request about the attempt, and turns a refusal into an error.
-func (t *AttemptFiles) ask(ctx context.Context, r Request) (Answer, error) {
-	r.Worker, r.Attempt, r.Checkpoints = t.Worker, t.Attempt, t.forCheckpoints
-	switch answer, err := t.Call(ctx, r); {
+func (a *AttemptFiles) ask(ctx context.Context, r Request) (Answer, error) {
+	r.Worker, r.Attempt, r.Checkpoints = a.Worker, a.Attempt, a.forCheckpoints
+	switch answer, err := a.Call(ctx, r); {
 	case err != nil:
 		return Answer{}, err
 	case answer.Error != "":
@@ -67,8 +67,8 @@ func (t *AttemptFiles) ask(ctx context.Context, r Request) (Answer, error) {
 }
 
 // download returns the data of some pieces, in their order. Op is Get or GetKept.
-func (t *AttemptFiles) download(ctx context.Context, op Op, batch []Piece) ([]Piece, error) {
-	got, err := t.ask(ctx, Request{Op: op, Pieces: batch})
+func (a *AttemptFiles) download(ctx context.Context, op Op, batch []Piece) ([]Piece, error) {
+	got, err := a.ask(ctx, Request{Op: op, Pieces: batch})
 	if err != nil {
 		return nil, err
 	}
@@ -80,28 +80,28 @@ func (t *AttemptFiles) download(ctx context.Context, op Op, batch []Piece) ([]Pi
 
 // inBatches calls copyBatch for what is left of some files, one batch at a time. Copies take turns by the batch,
 // so a large one holds up no small one.
-func (c *Transfer) inBatches(ctx context.Context, left []Piece, copyBatch func(batch []Piece) error) error {
+func (t *Transfer) inBatches(ctx context.Context, left []Piece, copyBatch func(batch []Piece) error) error {
 	began, moved := time.Now(), int64(0)
 	for len(left) > 0 {
 		select {
-		case c.slots <- struct{}{}:
+		case t.slots <- struct{}{}:
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 		var batch []Piece
-		batch, left = nextBatch(left, c.nextBatchSize())
+		batch, left = nextBatch(left, t.nextBatchSize())
 		size := totalLength(batch)
 		batchBegan := time.Now()
 		err := errors.Join(copyBatch(batch), ctx.Err())
-		<-c.slots
+		<-t.slots
 		if err != nil {
 			return err
 		}
-		c.adapt(size, time.Since(batchBegan))
+		t.adapt(size, time.Since(batchBegan))
 		moved += size
 	}
 	if moved >= minMeasured {
-		c.measured(float64(moved) / time.Since(began).Seconds())
+		t.measured(float64(moved) / time.Since(began).Seconds())
 	}
 	return nil
 }
@@ -113,20 +113,20 @@ func totalLength(batch []Piece) (size int64) {
 	return size
 }
 
-func (c *Transfer) nextBatchSize() int64 {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.batchSize
+func (t *Transfer) nextBatchSize() int64 {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.batchSize
 }
 
 // adapt halves or doubles the size of batches, so that each takes about batchTime.
-func (c *Transfer) adapt(size int64, took time.Duration) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+func (t *Transfer) adapt(size int64, took time.Duration) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	switch {
 	case took > 2*batchTime:
-		c.batchSize = max(c.batchSize/2, minBatchBytes)
-	case took < batchTime && size >= c.batchSize:
-		c.batchSize = min(c.batchSize*2, maxBatchBytes)
+		t.batchSize = max(t.batchSize/2, minBatchBytes)
+	case took < batchTime && size >= t.batchSize:
+		t.batchSize = min(t.batchSize*2, maxBatchBytes)
 	}
 }

@@ -40,10 +40,10 @@ func (l *Link) BlockedCopies() []BlockedCopy {
 	return slices.SortedFunc(maps.Values(l.blocked), func(a, b BlockedCopy) int { return cmp.Compare(a.Attempt, b.Attempt) })
 }
 
-// retryCopy calls bringHome until that no longer fails for a cause at home.
+// retryCopy calls copyOutputs until that no longer fails for a cause at home.
 // The attempt's end waits in its spool meanwhile, so the next daemon tries again too.
-func (w *worker) retryCopy(ctx context.Context, e *tracked, copyOutputs func() error) error {
-	defer w.noteBlocked(e, nil)
+func (w *worker) retryCopy(ctx context.Context, t *tracked, copyOutputs func() error) error {
+	defer w.noteBlocked(t, nil)
 	giveUp := time.Now().Add(copyTimeout)
 	pause := backoff.Backoff{First: firstCopyPause, Max: lastCopyPause}
 	for {
@@ -54,7 +54,7 @@ func (w *worker) retryCopy(ctx context.Context, e *tracked, copyOutputs func() e
 		if w.holdsUpOrders() {
 			return fmt.Errorf("%w; its runner is gone and other tasks wait for a new one, so the copy is not tried again", err)
 		}
-		w.noteBlocked(e, err)
+		w.noteBlocked(t, err)
 		if !pause.Wait(ctx) {
 			return ctx.Err()
 		}
@@ -66,21 +66,21 @@ func (w *worker) retryCopy(ctx context.Context, e *tracked, copyOutputs func() e
 func (w *worker) holdsUpOrders() bool {
 	w.link.mu.Lock()
 	defer w.link.mu.Unlock()
-	return w.alive.Err() != nil && len(w.ordered) > 0
+	return w.untilGone.Err() != nil && len(w.ordered) > 0
 }
 
 // noteBlocked records what a copy waits for, which is nil once it waits no more.
 // It also tells the runner to stay, since the core may give that further tasks.
-func (w *worker) noteBlocked(e *tracked, cause error) {
-	l, id := w.link, e.files.Attempt
+func (w *worker) noteBlocked(t *tracked, cause error) {
+	l, id := w.link, t.files.Attempt
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if cause == nil {
 		delete(l.blocked, id)
 		return
 	}
-	l.blocked[id] = BlockedCopy{Attempt: id, Job: e.task.job, Task: e.task.number, Site: w.site.name, Cause: cause.Error()}
-	if w.alive.Err() == nil {
+	l.blocked[id] = BlockedCopy{Attempt: id, Job: t.task.job, Task: t.task.number, Site: w.site.name, Cause: cause.Error()}
+	if w.untilGone.Err() == nil {
 		w.outbox.Staging = append(w.outbox.Staging, spool.Staging{Attempt: id})
 		w.posted.raise()
 	}

@@ -137,8 +137,6 @@ type evictedPod struct {
 	evicted atomic.Bool
 }
 
-func (*evictedPod) FilesEndWithWorker() {}
-
 func (p *evictedPod) Files(ctx context.Context, r files.Request) (files.Answer, error) {
 	if r.Op == files.Get {
 		p.evicted.Store(true)
@@ -158,7 +156,7 @@ func (p *evictedPod) Observe(ctx context.Context, ids []model.WorkerID) (map[mod
 
 func TestEvictionDuringTheCopyIsACrash(t *testing.T) {
 	t.Parallel()
-	r := rigFor(t, &evictedPod{Driver: local.New(drivertest.SiteName, t.TempDir(), drivertest.RunnerCommand(t))})
+	r := ephemeralRig(t, &evictedPod{Driver: local.New(drivertest.SiteName, t.TempDir(), drivertest.RunnerCommand(t))})
 	if ended := r.Ended(r.Start(r.Carry(1, "echo x >out", nil, []string{"out"})), model.Lost); ended.Crash != model.Overran {
 		t.Errorf("it ended as %+v", ended)
 	}

@@ -101,7 +101,7 @@ func (l *Link) countHeartbeat(p *siteHeartbeats) model.Duration {
 // expected reports whether some worker ought to be heard: one that waits in a queue, or is gone, need not.
 func (p *siteHeartbeats) expected() bool {
 	for w := range p.workers {
-		if (w.wasUp || w.inherited) && w.alive.Err() == nil {
+		if (w.wasUp || w.inherited) && w.untilGone.Err() == nil {
 			return true
 		}
 	}

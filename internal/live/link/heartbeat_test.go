@@ -17,6 +17,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // puppet is a site of one worker, which says only what a test has it say.
@@ -64,7 +65,7 @@ func TestThreeMissesMakeASiteSilent(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		site, l := &puppet{says: make(chan []spool.Report)}, link.New(t.TempDir(), slog.New(slog.DiscardHandler))
 		defer l.Close()
-		l.SetDriver("lab", site)
+		l.SetDriver("lab", site, spec.Traits{})
 		l.SetHeartbeat("lab", 5*model.Second)
 		after := func(wait time.Duration, want ...core.Input) {
 			t.Helper()

@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/files"
 	"github.com/duly-scheduler/duly/internal/live/kept"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -35,24 +34,24 @@ func unknownLeftover(id model.AttemptID) *leftover {
 	return &leftover{attempt: id, inspected: func() {}}
 }
 
-// noteLeftover records that an attempt which ran among copies has left a folder. It comes before the attempt's end
+// noteLeftover records that an attempt which ran on copied inputs has left a folder. It comes before the attempt's end
 // is delivered. The caller holds Link.mu.
-func (w *worker) noteLeftover(e *tracked, delivered bool) {
-	id := e.files.Attempt
+func (w *worker) noteLeftover(t *tracked, delivered bool) {
+	id := t.files.Attempt
 	if w.leftovers[id] != nil {
 		return
 	}
-	r := &leftover{attempt: id, job: e.task.job, inspected: sync.OnceFunc(w.link.kept.Expect(e.task.job, id))}
+	r := &leftover{attempt: id, job: t.task.job, inspected: sync.OnceFunc(w.link.kept.Expect(t.task.job, id))}
 	switch {
-	case delivered && len(e.files.Out) == 0:
+	case delivered && len(t.files.Out) == 0:
 		r.delivered = []string{"."} // With no outputs declared, all that it wrote came home.
 	case delivered:
-		r.delivered = e.files.Out
+		r.delivered = t.files.Out
 	}
 	w.leftovers[id] = r
 }
 
-// keepEnded deals with the folders of ended attempts while their worker is still there.
+// keepEnded keeps or removes the folders of ended attempts while their worker is still there.
 // It holds up the worker's release, so it stops at the first request that goes unanswered.
 func (w *worker) keepEnded() {
 	w.link.mu.Lock()
@@ -73,9 +72,9 @@ func (w *worker) callSiteBriefly(ctx context.Context, r files.Request) (files.An
 	return w.callSite(ctx, r)
 }
 
-// keepInherited deals with the folders of attempts whose end an earlier daemon stored just before it died.
+// keepInherited keeps or removes the folders of attempts whose end an earlier daemon stored just before it died.
 func (w *worker) keepInherited() {
-	answer, _ := w.callSite(w.alive, files.Request{Op: files.ListAttempts, Worker: w.id}) // Otherwise keepRest finds them.
+	answer, _ := w.callSite(w.untilGone, files.Request{Op: files.ListAttempts, Worker: w.id}) // Otherwise keepRest finds them.
 	w.link.mu.Lock()
 	over := slices.DeleteFunc(slices.Compact(answer.Attempts), func(id model.AttemptID) bool {
 		_, begun := w.leftovers[id]
@@ -89,10 +88,10 @@ func (w *worker) keepInherited() {
 	}
 }
 
-// keepRest deals with the folders that a released worker still has, such as those
+// keepRest keeps or removes the folders that a released worker still has, such as those
 // of attempts that were given up. It reports whether it could before the link was closed.
 func (w *worker) keepRest() bool {
-	if w.site.ephemeral() {
+	if w.site.ephemeral {
 		return true
 	}
 	answer, err := w.callSite(w.link.ctx, files.Request{Op: files.ListAttempts, Worker: w.id})
@@ -139,7 +138,7 @@ func (w *worker) keep(r *leftover, ask files.Caller) bool {
 // which dies in between leaves it where the next one looks.
 func (w *worker) keepFolder(folder kept.Folder, ask files.Caller) bool {
 	l, op := w.link, files.Keep
-	if w.site.ephemeral() {
+	if w.site.ephemeral {
 		op, folder.Archived = files.Remove, true
 		if err := w.archive(folder, ask); err != nil {
 			folder.Trouble = fmt.Sprintf("site %s cannot keep files, and they could not be copied from it: %v", w.site.name, err)
@@ -193,10 +192,4 @@ func (w *worker) removeExcess(ask files.Caller) bool {
 		w.log.Warn("cannot remove kept files", "error", err)
 	}
 	return true
-}
-
-// ephemeral reports whether the site's files go with their workers.
-func (s *site) ephemeral() bool {
-	_, is := s.driver.(driver.Ephemeral)
-	return is
 }

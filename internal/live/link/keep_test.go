@@ -15,6 +15,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/kept"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 func release(r *drivertest.Rig) {
@@ -67,7 +68,9 @@ func TestOldestFilesGoWhenASiteKeepsTooMuch(t *testing.T) {
 // pod is a site whose files go with its worker.
 type pod struct{ driver.Driver }
 
-func (pod) FilesEndWithWorker() {}
+func ephemeralRig(t *testing.T, d driver.Driver) *drivertest.Rig {
+	return drivertest.NewRig(t, drivertest.Site{Connect: func() driver.Driver { return d }, Traits: spec.Traits{Ephemeral: true}})
+}
 
 func (p pod) Release(ctx context.Context, id model.WorkerID) error {
 	_, err := p.Files(ctx, files.Request{Op: files.Remove, Worker: id})
@@ -76,7 +79,7 @@ func (p pod) Release(ctx context.Context, id model.WorkerID) error {
 
 func TestFilesOfAPodAreArchivedBeforeItsRelease(t *testing.T) {
 	t.Parallel()
-	r := rigFor(t, pod{local.New(drivertest.SiteName, t.TempDir(), drivertest.RunnerCommand(t))})
+	r := ephemeralRig(t, pod{local.New(drivertest.SiteName, t.TempDir(), drivertest.RunnerCommand(t))})
 	huge := r.Start(r.Carry(1, "dd if=/dev/null of=big bs=1048576 seek=20000; false", nil, []string{"out"}))
 	r.Ended(huge, model.Failed)
 	small := r.Start(r.Carry(2, "echo half >out; false", nil, []string{"out"}))

@@ -22,10 +22,12 @@ import (
 	"sync"
 
 	"github.com/duly-scheduler/duly/internal/live/driver"
+	"github.com/duly-scheduler/duly/internal/live/files"
 	"github.com/duly-scheduler/duly/internal/live/kept"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/core"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // Link is the daemon's connection to all its workers. It is safe for concurrent use,
@@ -47,7 +49,7 @@ type Link struct {
 	heartbeats map[model.SiteName]*siteHeartbeats
 	workers    map[model.WorkerID]*worker
 	tracked    map[model.AttemptID]*tracked
-	publishing map[task]*tracked          // whose turn it is to publish its outputs
+	publishing map[task]*tracked          // the attempt of each task whose turn it is to publish outputs
 	notes      map[model.AttemptID]string // the paths of the notes of published outputs, until their attempts' ends are durable
 	blocked    map[model.AttemptID]BlockedCopy
 	inputs     []core.Input
@@ -84,14 +86,15 @@ func (l *Link) Close() {
 // SetDriver says how a site's new workers are reached. It comes before the
 // site's first effect, also for a removed site that still has workers: a worker
 // without a driver is reported gone.
-func (l *Link) SetDriver(name model.SiteName, d driver.Driver) {
+func (l *Link) SetDriver(name model.SiteName, d driver.Driver, traits spec.Traits) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.sites[name] = newSite(name, d, func(bandwidth float64) {
+	transfer := files.NewTransfer(func(bandwidth float64) {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		l.deliver(core.Measured{Site: name, Bandwidth: &bandwidth})
 	})
+	l.sites[name] = &site{name: name, driver: d, ephemeral: traits.Ephemeral, transfer: transfer, joined: newSignal(), watched: map[model.WorkerID]*worker{}}
 }
 
 // GetWorker starts a worker, unless it is known to have been up, and follows
@@ -115,8 +118,8 @@ func (l *Link) Start(w *model.Worker, order spool.Order) {
 		if order.CopiesInputs || order.Saves() {
 			to.beginSend(order.Attempt, order.CopiesInputs)
 		}
-		if e := l.tracked[order.Attempt]; e != nil && !order.CopiesInputs && e.files.Guard.SafeToWrite().After(to.postAfter) {
-			to.postAfter = e.files.Guard.SafeToWrite()
+		if t := l.tracked[order.Attempt]; t != nil && !order.CopiesInputs && t.files.Guard.SafeToWrite().After(to.postAfter) {
+			to.postAfter = t.files.Guard.SafeToWrite()
 		}
 	})
 }

@@ -53,8 +53,8 @@ func (l *Link) localLog(job model.JobID, attempt model.AttemptID, stream spool.S
 // It retries, since the spool's copy is about to be removed.
 func (w *worker) fetchLogs(s spool.Spool, report *spool.Report) bool {
 	for _, stream := range report.Logs {
-		if !w.retry(w.held, "bring a log home", func() error {
-			_, err := w.fetchLog(w.held, s, report, stream, 0, math.MaxInt64)
+		if !w.retry(w.untilReleased, "bring a log home", func() error {
+			_, err := w.fetchLog(w.untilReleased, s, report, stream, 0, math.MaxInt64)
 			return err
 		}) {
 			return false

@@ -22,7 +22,7 @@ type mirrored struct {
 // rarely as an attempt ages. What fails is left for the next look.
 func (w *worker) mirrorLogs(s spool.Spool) {
 	all := map[model.AttemptID]*mirrored{}
-	for w.heartbeat.wait(w.alive) {
+	for w.heartbeat.wait(w.untilGone) {
 		w.link.mu.Lock()
 		running := maps.Clone(w.running)
 		w.link.mu.Unlock()
@@ -36,7 +36,7 @@ func (w *worker) mirrorLogs(s spool.Spool) {
 				continue
 			}
 			for _, stream := range spool.Streams() {
-				m.offsets[stream], _ = w.fetchLog(w.alive, s, &began, stream, m.offsets[stream], spool.LogPart)
+				m.offsets[stream], _ = w.fetchLog(w.untilGone, s, &began, stream, m.offsets[stream], spool.LogPart)
 			}
 			m.due = time.Now().Add(min(time.Since(m.since)/4, maxMirrorInterval))
 		}

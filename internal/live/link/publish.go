@@ -26,34 +26,34 @@ type publishNote struct {
 	ConflictsReported bool `json:"judged"`
 }
 
-func (l *Link) notePath(e *tracked) string {
-	return filepath.Join(l.logDir, fmt.Sprint(e.task.job), fmt.Sprint(e.files.Attempt, ".landing"))
+func (l *Link) notePath(t *tracked) string {
+	return filepath.Join(l.logDir, fmt.Sprint(t.task.job), fmt.Sprint(t.files.Attempt, ".landing"))
 }
 
 // ownFilesPath returns where a task lists the files that it published before it failed. Its next attempt may
 // replace them.
-func (l *Link) ownFilesPath(e *tracked) string {
-	return filepath.Join(l.logDir, fmt.Sprint(e.task.job), fmt.Sprint("task-", e.task.number, ".outputs"))
+func (l *Link) ownFilesPath(t *tracked) string {
+	return filepath.Join(l.logDir, fmt.Sprint(t.task.job), fmt.Sprint("task-", t.task.number, ".outputs"))
 }
 
-// publish puts a success's outputs in their places, and adds to its end what did not go as the task left it.
-func (l *Link) publish(e *tracked, ended *core.Ended, outputs files.Staged) error {
+// publish puts a success's outputs in their places, and notes in the attempt's end each file that was left out or renamed.
+func (l *Link) publish(t *tracked, ended *core.Ended, outputs files.Staged) error {
 	remarkOnOmissions(ended, outputs)
 	if outputs.Empty() {
 		return nil
 	}
-	_ = readJSON(l.ownFilesPath(e), &outputs.Guard.Own) // Most tasks have no list, and without one nothing is lost.
-	path := l.notePath(e)
+	_ = readJSON(l.ownFilesPath(t), &outputs.Guard.Own) // Most tasks have no list, and without one nothing is lost.
+	path := l.notePath(t)
 	l.mu.Lock()
 	l.notes[ended.Attempt] = path
 	l.mu.Unlock()
 	note := publishNote{Ended: *ended, Outputs: outputs.Record()}
 	err := writeDurably(path, note)
 	if err == nil {
-		err = l.publishNoted(e, &note, outputs)
+		err = l.publishNoted(t, &note, outputs)
 	}
 	if err != nil {
-		l.abortPublish(e, note)
+		l.abortPublish(t, note)
 		return err
 	}
 	*ended = note.Ended
@@ -62,15 +62,15 @@ func (l *Link) publish(e *tracked, ended *core.Ended, outputs files.Staged) erro
 
 // publishNoted publishes what a note on disk describes. Conflicts are noted before they are resolved, since
 // resolving removes their traces.
-func (l *Link) publishNoted(e *tracked, note *publishNote, outputs files.Staged) error {
+func (l *Link) publishNoted(t *tracked, note *publishNote, outputs files.Staged) error {
 	conflicts, err := outputs.Publish()
 	if err != nil || len(conflicts) == 0 {
 		return err
 	}
 	if !note.ConflictsReported {
-		remarkOnConflicts(&note.Ended, conflicts, e.files.Plan)
+		remarkOnConflicts(&note.Ended, conflicts, t.files.Plan)
 		note.ConflictsReported = true
-		if err := errors.Join(writeDurably(l.ownFilesPath(e), note.Outputs.Files), writeDurably(l.notePath(e), note)); err != nil {
+		if err := errors.Join(writeDurably(l.ownFilesPath(t), note.Outputs.Files), writeDurably(l.notePath(t), note)); err != nil {
 			return err
 		}
 	}
@@ -84,11 +84,11 @@ func (l *Link) publishNoted(e *tracked, note *publishNote, outputs files.Staged)
 
 // abortPublish removes a note, and lists the files that the task's next attempt may replace. It must come before
 // the drafts are removed, or they would seem to have been published.
-func (l *Link) abortPublish(e *tracked, note publishNote) {
-	path := l.notePath(e)
+func (l *Link) abortPublish(t *tracked, note publishNote) {
+	path := l.notePath(t)
 	l.removeNote(path)
 	_ = durable.SyncFolder(filepath.Dir(path)) // The write below reports a folder that cannot be synced.
-	if err := writeDurably(l.ownFilesPath(e), note.Outputs.Files); err != nil {
+	if err := writeDurably(l.ownFilesPath(t), note.Outputs.Files); err != nil {
 		l.log.Warn("cannot list the outputs that were published", "error", err)
 	}
 }
@@ -115,22 +115,22 @@ func writeDurably(path string, value any) error {
 
 // resumePublish finishes publishing the outputs that an earlier daemon began to publish, if one did, and delivers
 // the attempt's end. The caller holds Link.mu.
-func (l *Link) resumePublish(e *tracked) {
-	path := l.notePath(e)
+func (l *Link) resumePublish(t *tracked) {
+	path := l.notePath(t)
 	var note publishNote
 	if readJSON(path, &note) != nil {
 		return // Nothing moves before its note is whole.
 	}
 	rest, ok := note.Outputs.Unpublished()
-	if !ok || l.publishNoted(e, &note, rest) != nil {
-		l.abortPublish(e, note) // They are fetched anew, and that reports any obstacle.
+	if !ok || l.publishNoted(t, &note, rest) != nil {
+		l.abortPublish(t, note) // They are fetched anew, and that reports any obstacle.
 		return
 	}
-	if err := e.files.RemoveDrafts(); err != nil {
+	if err := t.files.RemoveDrafts(); err != nil {
 		l.log.Warn("cannot remove the drafts of outputs", "error", err)
 	}
-	e.published = &note.Ended
-	l.publishing[e.task] = e
+	t.published = &note.Ended
+	l.publishing[t.task] = t
 	l.notes[note.Ended.Attempt] = path
 	l.deliver(note.Ended)
 }
@@ -140,9 +140,9 @@ func (l *Link) forgetPublish(id model.AttemptID) {
 	if path, ok := l.notes[id]; ok {
 		delete(l.notes, id)
 		var note publishNote
-		// An attempt that was written off while it published is rerun, and the rerun may replace its files.
-		if e := l.tracked[id]; e != nil && e.stopping && readJSON(path, &note) == nil {
-			l.abortPublish(e, note)
+		// An attempt that the core gave up while it published is rerun, and the rerun may replace its files.
+		if t := l.tracked[id]; t != nil && t.stopping && readJSON(path, &note) == nil {
+			l.abortPublish(t, note)
 		}
 		l.removeNote(path)
 	}
@@ -156,18 +156,18 @@ func (l *Link) removeNote(note string) {
 
 // awaitTurn lets one attempt of a task publish at a time. Its turn lasts until its end is durable, and by then the
 // task's other attempts have been told to stop.
-func (l *Link) awaitTurn(ctx context.Context, e *tracked) error {
+func (l *Link) awaitTurn(ctx context.Context, t *tracked) error {
 	for {
 		l.mu.Lock()
-		first, unwanted := l.publishing[e.task], e.stopping || ctx.Err() != nil
+		first, unwanted := l.publishing[t.task], t.stopping || ctx.Err() != nil
 		if first == nil && !unwanted {
-			l.publishing[e.task] = e
+			l.publishing[t.task] = t
 		}
 		l.mu.Unlock()
 		switch {
 		case unwanted:
 			return context.Canceled
-		case first == nil, first == e:
+		case first == nil, first == t:
 			return nil
 		}
 		select {

@@ -49,28 +49,28 @@ func (h *saveCopies) abandon() {
 // handleSave takes in the report of a save, and starts to copy it unless a copy is under way. The caller holds
 // Link.mu.
 func (w *worker) handleSave(report spool.Report) {
-	e := w.link.tracked[report.Attempt]
-	if e == nil || e.stopping || w.held.Err() != nil {
+	t := w.link.tracked[report.Attempt]
+	if t == nil || t.stopping || w.untilReleased.Err() != nil {
 		return
 	}
-	h := &e.saves
+	h := &t.saves
 	h.reports = append(h.reports, report)
 	if h.stop != nil {
 		return
 	}
-	ctx, cancel := context.WithCancel(w.held)
+	ctx, cancel := context.WithCancel(w.untilReleased)
 	h.stop = cancel
 	w.copies.Go(func() {
 		defer cancel()
 		w.link.mu.Lock()
 		defer w.link.mu.Unlock()
 		for w.reportSaves(h) && ctx.Err() == nil {
-			w.fetchSave(ctx, e)
+			w.fetchSave(ctx, t)
 		}
 		ended := h.ended
 		h.stop = nil
 		h.ended = nil
-		if ended != nil && w.held.Err() == nil {
+		if ended != nil && w.untilReleased.Err() == nil {
 			w.handleEnd(*ended)
 		}
 	})
@@ -91,15 +91,15 @@ func (w *worker) reportSaves(h *saveCopies) bool {
 }
 
 // fetchSave copies the newest save. The caller holds Link.mu, which is let go meanwhile.
-func (w *worker) fetchSave(ctx context.Context, e *tracked) {
-	h, began := &e.saves, time.Now()
+func (w *worker) fetchSave(ctx context.Context, t *tracked) {
+	h, began := &t.saves, time.Now()
 	wanted := h.reports[len(h.reports)-1]
 	w.link.mu.Unlock()
 	var count int
 	var size model.Bytes
 	err := w.link.checkHome()
 	if err == nil {
-		count, size, err = w.site.transfer.FetchCheckpoint(ctx, w.filesOf(e))
+		count, size, err = w.site.transfer.FetchCheckpoint(ctx, w.filesOf(t))
 	}
 	if err == nil && count < wanted.Count {
 		err = files.ErrLost
@@ -119,8 +119,8 @@ func (w *worker) fetchSave(ctx context.Context, e *tracked) {
 // waitsForSave reports whether an attempt's end must wait for a copy. If not, it
 // sees to it that the attempt counts as moved only if its last save is home.
 // Otherwise it could start from the same one for ever.
-func (e *tracked) waitsForSave(ended *core.Ended) bool {
-	switch h := &e.saves; {
+func (t *tracked) waitsForSave(ended *core.Ended) bool {
+	switch h := &t.saves; {
 	case h.stop != nil:
 		h.ended = new(*ended)
 		if ended.Outcome == model.Done {
@@ -128,7 +128,7 @@ func (e *tracked) waitsForSave(ended *core.Ended) bool {
 		}
 		return true
 	case ended.Outcome != model.Moved:
-	case e.stopping:
+	case t.stopping:
 		ended.Outcome, ended.Exit = model.Stopped, model.Exit{}
 	case errors.Is(h.failure, files.ErrLost):
 		ended.Outcome, ended.Exit = model.Lost, model.Exit{Message: h.failure.Error()}

@@ -18,13 +18,13 @@ const keepAliveEvery = 10 * time.Second
 // beginSend starts to copy an order's checkpoint to the site, and its inputs if it is held. It then tells the
 // runner that the order may start. The caller holds Link.mu.
 func (w *worker) beginSend(id model.AttemptID, held bool) {
-	l, e := w.link, w.link.tracked[id]
-	if e == nil || e.sending || e.fetching || e.published != nil || w.alive.Err() != nil {
+	l, t := w.link, w.link.tracked[id]
+	if t == nil || t.sending || t.fetching || t.published != nil || w.untilGone.Err() != nil {
 		return
 	}
-	ctx, cancel := context.WithCancel(w.alive)
-	e.sending = true
-	e.cancelCopy = cancel
+	ctx, cancel := context.WithCancel(w.untilGone)
+	t.sending = true
+	t.cancelCopy = cancel
 	w.site.holdsNoFiles = false
 	tell := func(news spool.Staging) {
 		l.mu.Lock()
@@ -41,13 +41,13 @@ func (w *worker) beginSend(id model.AttemptID, held bool) {
 	})
 	w.copies.Go(func() {
 		defer cancel()
-		tell(w.prepareFiles(ctx, e, held))
+		tell(w.prepareFiles(ctx, t, held))
 	})
 }
 
 // prepareFiles copies what an attempt needs before it starts, and returns what to tell its runner.
-func (w *worker) prepareFiles(ctx context.Context, e *tracked, held bool) spool.Staging {
-	attempt := w.filesOf(e)
+func (w *worker) prepareFiles(ctx context.Context, t *tracked, held bool) spool.Staging {
+	attempt := w.filesOf(t)
 	attempt.Copied = held
 	news := spool.Staging{Attempt: attempt.Attempt}
 	setAside, err := attempt.SetAsideOutdated()
@@ -66,7 +66,7 @@ func (w *worker) prepareFiles(ctx context.Context, e *tracked, held bool) spool.
 	}
 	w.link.mu.Lock()
 	defer w.link.mu.Unlock()
-	e.badInput, e.setAside = atHome, setAside
+	t.badInput, t.setAside = atHome, setAside
 	return news
 }
 

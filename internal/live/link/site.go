@@ -21,19 +21,16 @@ const (
 
 // site asks its driver about all its workers at once, for as long as it has any.
 type site struct {
-	name     model.SiteName
-	driver   driver.Driver
-	transfer *files.Transfer
-	joined   signal
-	trouble  string // with the last observation, so that it is logged once
+	name      model.SiteName
+	driver    driver.Driver
+	ephemeral bool // Its files end with their workers, so what is to be kept must be copied home first.
+	transfer  *files.Transfer
+	joined    signal
+	trouble   string // with the last observation, so that it is logged once
 
 	watched      map[model.WorkerID]*worker // under Link.mu, as is the rest
 	watching     bool
 	holdsNoFiles bool // its SiteDir is known to hold no inputs and no kept files
-}
-
-func newSite(name model.SiteName, d driver.Driver, measured func(bandwidth float64)) *site {
-	return &site{name: name, driver: d, transfer: files.NewTransfer(measured), joined: newSignal(), watched: map[model.WorkerID]*worker{}}
 }
 
 // watch has w observed from now on, beginning at once.

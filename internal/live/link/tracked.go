@@ -32,7 +32,7 @@ type task struct {
 
 // TrackFiles names an attempt's files. It comes before the attempt's Start, and
 // after a restart before GetWorker, for each attempt that has not ended. Inputs
-// and outputs are copied only if the order is held.
+// and outputs are copied only if its order has CopiesInputs set.
 func (l *Link) TrackFiles(a *model.Attempt, plan files.Plan) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -46,8 +46,8 @@ func (l *Link) TrackFiles(a *model.Attempt, plan files.Plan) {
 }
 
 // filesOf returns an attempt's files with a caller that retries until the site answers.
-func (w *worker) filesOf(e *tracked) *files.AttemptFiles {
-	attempt := e.files
+func (w *worker) filesOf(t *tracked) *files.AttemptFiles {
+	attempt := t.files
 	attempt.Call = w.callSite
 	return &attempt
 }
@@ -65,42 +65,42 @@ func (w *worker) callSite(ctx context.Context, r files.Request) (answer files.An
 
 // cancelCopies ends the copies of an attempt that is told to stop. The caller holds Link.mu.
 func (l *Link) cancelCopies(id model.AttemptID) {
-	if e := l.tracked[id]; e != nil {
-		e.stopping = true
-		e.saves.abandon()
-		e.cancelCopy()
+	if t := l.tracked[id]; t != nil {
+		t.stopping = true
+		t.saves.abandon()
+		t.cancelCopy()
 	}
 }
 
 // untrack stops tracking an attempt, and returns its state if it had any. The caller holds Link.mu.
 func (l *Link) untrack(id model.AttemptID) *tracked {
-	e := l.tracked[id]
-	if e != nil {
-		e.cancelCopy()
-		e.saves.abandon()
-		close(e.untracked)
+	t := l.tracked[id]
+	if t != nil {
+		t.cancelCopy()
+		t.saves.abandon()
+		close(t.untracked)
 		delete(l.tracked, id)
-		if l.publishing[e.task] == e {
-			delete(l.publishing, e.task)
+		if l.publishing[t.task] == t {
+			delete(l.publishing, t.task)
 		}
 	}
-	return e
+	return t
 }
 
 // cleanUpAttempt keeps or removes the folder of an attempt whose end is durable.
 // Once the worker is released, its last steps do that. The caller holds Link.mu.
 func (w *worker) cleanUpAttempt(id model.AttemptID) {
-	e, left := w.link.untrack(id), w.leftovers[id]
-	if e == nil || w.held.Err() != nil {
+	t, left := w.link.untrack(id), w.leftovers[id]
+	if t == nil || w.untilReleased.Err() != nil {
 		return
 	}
-	if left != nil || e.sending || w.inherited {
+	if left != nil || t.sending || w.inherited {
 		w.copies.Go(func() {
-			w.removeDrafts(&e.files)
+			w.removeDrafts(&t.files)
 			if left != nil {
 				w.keep(left, w.callSiteBriefly)
 			} else {
-				w.removeFolder(w.held, id)
+				w.removeFolder(w.untilReleased, id)
 			}
 		})
 	}
@@ -126,15 +126,15 @@ func (w *worker) stopCopies() {
 	l.mu.Lock()
 	open := w.untrackAll()
 	l.mu.Unlock()
-	for _, e := range open {
-		w.removeDrafts(&e.files)
+	for _, t := range open {
+		w.removeDrafts(&t.files)
 	}
 }
 
 // untrackAll stops tracking the worker's attempts, and returns their states. The caller holds Link.mu.
 func (w *worker) untrackAll() (open []*tracked) {
-	for id, e := range w.link.tracked {
-		if e.files.Worker == w.id {
+	for id, t := range w.link.tracked {
+		if t.files.Worker == w.id {
 			open = append(open, w.link.untrack(id))
 		}
 	}

@@ -40,14 +40,14 @@ type worker struct {
 
 	inherited bool // it was up before this link began to follow it
 
-	held      context.Context // ends when the worker is released
-	release   context.CancelFunc
-	alive     context.Context // ends also when it is gone
-	markGone  context.CancelFunc
-	up        signal
-	posted    signal // the outbox has changed
-	heartbeat signal // a heartbeat has come
-	copies    sync.WaitGroup
+	untilReleased context.Context // ends when the worker is released
+	release       context.CancelFunc
+	untilGone     context.Context // ends also when it is gone
+	markGone      context.CancelFunc
+	up            signal
+	posted        signal // the outbox has changed
+	heartbeat     signal // a heartbeat has come
+	copies        sync.WaitGroup
 
 	// The rest is under Link.mu.
 	wasUp   bool
@@ -56,11 +56,11 @@ type worker struct {
 	outbox  spool.Batch
 	ordered map[model.AttemptID]bool         // not yet reported as started or ended
 	running map[model.AttemptID]spool.Report // how each began
-	ended   map[model.AttemptID]bool         // handleStatus, and not yet durable
+	ended   map[model.AttemptID]bool         // reported as ended, and that end is not yet durable
 
-	// Why its tasks wait, as its driver and its runner last said.
-	observedHindrance, reportedHindrance string
-	leftovers                            map[model.AttemptID]*leftover // the folders of ended attempts, until they are kept or removed
+	// These say why its tasks wait, as its driver and its runner last reported.
+	observedWaitReason, reportedWaitReason string
+	leftovers                              map[model.AttemptID]*leftover // the folders of ended attempts, until they are kept or removed
 
 	postAfter time.Time // no order for a task that writes in place is posted sooner
 }
@@ -73,14 +73,14 @@ func newWorker(l *Link, at *site, of *model.Worker) *worker {
 		running: map[model.AttemptID]spool.Report{}, ended: map[model.AttemptID]bool{},
 		ordered: map[model.AttemptID]bool{}, leftovers: map[model.AttemptID]*leftover{},
 	}
-	w.held, w.release = context.WithCancel(l.ctx)
-	w.alive, w.markGone = context.WithCancel(w.held)
+	w.untilReleased, w.release = context.WithCancel(l.ctx)
+	w.untilGone, w.markGone = context.WithCancel(w.untilReleased)
 	return w
 }
 
 // handleStatus takes in an observation. The caller holds Link.mu.
 func (w *worker) handleStatus(status driver.Status) {
-	w.observedHindrance = status.WaitReason
+	w.observedWaitReason = status.WaitReason
 	switch {
 	case status.State == driver.Gone:
 		delete(w.site.watched, w.id)
@@ -104,11 +104,11 @@ func (w *worker) run(start bool) {
 		if err := w.starter().Start(l.ctx, w.id, w.size, w.limit, w.exclude); err != nil && l.ctx.Err() == nil {
 			w.log.Error("cannot start the worker", "error", err)
 			startFailure = err.Error()
-			backoff.Sleep(w.held, failedStartPause)
+			backoff.Sleep(w.untilReleased, failedStartPause)
 		}
 	}
 	l.watch(w)
-	w.up.wait(w.alive)
+	w.up.wait(w.untilGone)
 	if s := w.openSpool(); s != nil {
 		var talk sync.WaitGroup
 		talk.Go(func() { w.post(s) })
@@ -147,8 +147,8 @@ func (w *worker) starter() driver.Driver {
 
 // openSpool returns the worker's spool, or nil if it has none or is released.
 func (w *worker) openSpool() (s spool.Spool) {
-	w.retry(w.held, "reach the spool", func() (err error) {
-		s, err = w.site.driver.Spool(w.held, w.id)
+	w.retry(w.untilReleased, "reach the spool", func() (err error) {
+		s, err = w.site.driver.Spool(w.untilReleased, w.id)
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil
 		}
@@ -171,23 +171,23 @@ func (w *worker) closeSpool(s spool.Spool) {
 
 // post sends what gathers in the outbox while the worker is alive.
 func (w *worker) post(s spool.Spool) {
-	for w.posted.wait(w.alive) {
+	for w.posted.wait(w.untilGone) {
 		w.link.mu.Lock()
 		batch, early := w.outbox, time.Until(w.postAfter)
 		w.outbox = spool.Batch{}
 		w.link.mu.Unlock()
 		if early > 0 {
-			backoff.Sleep(w.alive, min(early, files.ClockTick)) // The clock may have been set back.
+			backoff.Sleep(w.untilGone, min(early, files.ClockTick)) // The clock may have been set back.
 		}
 		if !batch.Empty() {
-			w.retry(w.alive, "post orders", func() error { return s.Post(w.alive, batch) })
+			w.retry(w.untilGone, "post orders", func() error { return s.Post(w.untilGone, batch) })
 		}
 	}
 }
 
 // listen passes reports on while the worker is alive.
 func (w *worker) listen(s spool.Spool) {
-	for w.readReports(w.alive, s, true) && backoff.Sleep(w.alive, minReadInterval) {
+	for w.readReports(w.untilGone, s, true) && backoff.Sleep(w.untilGone, minReadInterval) {
 	}
 }
 
@@ -203,7 +203,7 @@ func (w *worker) readReports(ctx context.Context, s spool.Spool, wait bool) bool
 // drainGone takes the last results from a worker that is gone, reports what it
 // still ran as lost, and waits until all that is durable.
 func (w *worker) drainGone(s spool.Spool) {
-	if w.held.Err() != nil || !w.readReports(w.held, s, false) {
+	if w.untilReleased.Err() != nil || !w.readReports(w.untilReleased, s, false) {
 		return
 	}
 	var lost []spool.Report
@@ -217,7 +217,7 @@ func (w *worker) drainGone(s spool.Spool) {
 	}
 	w.link.mu.Unlock()
 	if w.handleReports(s, lost) {
-		for !w.allEndsDurable() && w.posted.wait(w.held) {
+		for !w.allEndsDurable() && w.posted.wait(w.untilReleased) {
 		}
 	}
 }
@@ -266,7 +266,7 @@ func (w *worker) handleReports(s spool.Spool, reports []spool.Report) bool {
 			l.deliver(core.RoundTrip{Worker: w.id, Takes: r.Takes})
 		case spool.Heartbeat:
 			free = cmp.Or(r.FreeCPU, free)
-			w.reportedHindrance = r.Trouble
+			w.reportedWaitReason = r.Trouble
 			w.heartbeat.raise()
 		}
 	}

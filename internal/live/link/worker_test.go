@@ -10,6 +10,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/files"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // deserted is a site whose workers are all gone.
@@ -40,7 +41,7 @@ func TestErrandGivenDuringAReleaseGoesWithTheWorker(t *testing.T) {
 	w := &model.Worker{ID: 1, Site: &model.Site{SiteSpec: model.SiteSpec{Name: "lab"}}}
 	l.SetDriver("lab", deserted{releasing: func() {
 		l.TrackFiles(&model.Attempt{ID: 1, Job: &model.Job{}, Task: &model.Task{}, Worker: w}, files.Plan{})
-	}})
+	}}, spec.Traits{})
 	l.GetWorker(w)
 	<-l.Ready()
 	l.Close()

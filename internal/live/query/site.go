@@ -33,10 +33,10 @@ const (
 	SiteDrained  model.SiteState = "drained"
 )
 
-// ViewSite describes one of a core's sites. The hindrance says what keeps the
+// ViewSite describes one of a core's sites. The waitReason says what keeps the
 // daemon from reaching or using it, if anything does.
-func ViewSite(c *core.Core, s *model.Site, entry spec.Site, hindrance string) Site {
-	troubles := []string{cmp.Or(hindrance, s.StartError), explainBenched(s), explainOnceTasks(s)}
+func ViewSite(c *core.Core, s *model.Site, entry spec.Site, waitReason string) Site {
+	troubles := []string{cmp.Or(waitReason, s.StartError), explainBenched(s), explainOnceTasks(s)}
 	troubles = slices.DeleteFunc(troubles, func(text string) bool { return text == "" })
 	view := Site{
 		SiteSpec: s.SiteSpec, Kind: entry.Kind, State: shownState(s), Since: s.Since,

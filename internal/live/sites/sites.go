@@ -35,9 +35,9 @@ type Deps struct {
 
 // Link is the part of link.Link that deals with whole sites.
 type Link interface {
-	SetDriver(model.SiteName, driver.Driver)
+	SetDriver(model.SiteName, driver.Driver, spec.Traits)
 	SetHeartbeat(model.SiteName, model.Duration)
-	Hindrance(model.SiteName) string
+	WaitReason(model.SiteName) string
 }
 
 // Notifier is the part of notice.Outbox that follows duly.toml and the sites.
@@ -140,7 +140,7 @@ func (m *Manager) use(site Opened) {
 	name := site.Entry.Name
 	m.opened[name].contact.stopWatching()
 	m.opened[name] = site
-	m.deps.Link.SetDriver(name, site.Driver)
+	m.deps.Link.SetDriver(name, site.Driver, site.Entry.Traits)
 	m.deps.Link.SetHeartbeat(name, site.Entry.Heartbeat)
 }
 

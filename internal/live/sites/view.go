@@ -51,11 +51,11 @@ func (m *Manager) Find(name model.SiteName) (*model.Site, error) {
 
 func (m *Manager) view(s *model.Site) query.Site {
 	site := m.opened[s.Name]
-	return query.ViewSite(m.deps.Loop.Core(), s, site.Entry, m.hindrance(site))
+	return query.ViewSite(m.deps.Loop.Core(), s, site.Entry, m.waitReason(site))
 }
 
-// hindrance returns the most basic reason why a site's workers cannot start or be reached, or "".
-func (m *Manager) hindrance(site Opened) string {
+// waitReason returns the most basic reason why a site's workers cannot start or be reached, or "".
+func (m *Manager) waitReason(site Opened) string {
 	if trouble := site.contact.trouble(); trouble != nil {
 		return trouble.Error()
 	}
@@ -63,7 +63,7 @@ func (m *Manager) hindrance(site Opened) string {
 	if explainer, ok := site.Driver.(driver.WaitExplainer); ok {
 		queued = explainer.WaitReason()
 	}
-	return cmp.Or(queued, m.deps.Link.Hindrance(site.Entry.Name))
+	return cmp.Or(queued, m.deps.Link.WaitReason(site.Entry.Name))
 }
 
 // ReachableDriver returns a site's driver, or a refusal that says why files cannot be fetched from it.

@@ -99,8 +99,8 @@ func (t *mailFolder) put(line []byte) error {
 	return durable.ReplaceUnsynced(filepath.Join(t.folder, name), append(line, '\n'))
 }
 
-// empty stops at the first trouble and reports none, since a file server's
-// troubles pass. What it has not removed is there for the next look.
+// takeAll stops at the first error and reports none, since a file server's
+// errors pass. What it has not removed is there for the next call.
 func (t *mailFolder) takeAll() (lines []byte, _ error) {
 	entries, _ := os.ReadDir(t.folder)
 	for _, entry := range entries {

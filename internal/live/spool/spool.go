@@ -36,7 +36,7 @@ type Order struct {
 	Once    bool            `cbor:"once"`    // its start and its end must outlast a power cut
 
 	Argv []string `cbor:"argv"` // as the program gets it; Argv[0] is looked up on the task's own PATH
-	Dir  string   `cbor:"dir"`  // absolute; left empty, a far end puts in the site's own folder
+	Dir  string   `cbor:"dir"`  // absolute; if it is empty, a Staging or the site supplies one
 
 	// Env is the job's environment, as NAME=VALUE. It is secret, and is sent
 	// once for all the orders of a batch that share it.
@@ -58,8 +58,8 @@ type Order struct {
 
 	// Out are the paths, from Dir, that the task must write.
 	Out []string `cbor:"out"`
-	// CopiesInputs says that its inputs are being copied. The order has no Dir, and lets later
-	// orders pass, until a Staging gives it one.
+	// CopiesInputs says that the site does not see the job's folder, so the task's inputs are copied there
+	// and its outputs are copied home. The order has no Dir, and lets later orders pass, until a Staging gives it one.
 	CopiesInputs bool `cbor:"copies_inputs"`
 	// Transient says that Dir is deleted with the worker, and that nothing in it comes home.
 	Transient bool `cbor:"transient"`

@@ -11,6 +11,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/runner"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // SiteName is what the site under test must be called.
@@ -24,6 +25,8 @@ type Site struct {
 	Crash func(model.WorkerID) error
 	// Exclusive says that a worker has its CPUs to itself.
 	Exclusive bool
+	// Traits are those of the site's kind.
+	Traits spec.Traits
 }
 
 // Run runs the suite.

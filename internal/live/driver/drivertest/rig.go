@@ -51,7 +51,7 @@ func NewRig(tb testing.TB, site Site) *Rig {
 
 func (r *Rig) connect() {
 	r.Link, r.Seen = link.New(r.LogDir, slog.New(slog.NewTextHandler(r.Output(), nil))), nil
-	r.Link.SetDriver(SiteName, r.Site.Connect())
+	r.Link.SetDriver(SiteName, r.Site.Connect(), r.Site.Traits)
 }
 
 // Reopen has a new daemon take over, which has yet to follow the worker.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"io/fs"
 
-	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/driver/remote"
 	"github.com/duly-scheduler/duly/internal/live/files"
 	"github.com/duly-scheduler/duly/internal/live/spool"
@@ -77,11 +76,6 @@ func (d *Driver) Files(ctx context.Context, request files.Request) (files.Answer
 	}
 	return inPod(ctx, w, lost, func(ctx context.Context) (files.Answer, error) { return far.Files(ctx, request) })
 }
-
-var _ driver.Ephemeral = (*Driver)(nil)
-
-// FilesEndWithWorker implements [driver.Ephemeral].
-func (*Driver) FilesEndWithWorker() {}
 
 // podSpool is empty once its pod has ended.
 type podSpool struct {
