@@ -22,6 +22,7 @@ func NewVariables(env, export []string) (Variables, error) {
 	}
 	var kept Variables
 	seen := map[string]bool{}
+	threadDefaults := threadDefaultsIn(env)
 	for i, variable := range slices.Backward(env) {
 		name, _, hasValue := strings.Cut(variable, "=")
 		if !hasValue || holdsZero(variable) {
@@ -33,6 +34,8 @@ func NewVariables(env, export []string) (Variables, error) {
 		seen[name] = true
 		if slices.Contains(export, name) {
 			variable = exportMark + variable
+		} else if slices.Contains(threadDefaults, variable) {
+			continue
 		}
 		kept = append(kept, variable)
 	}
@@ -43,7 +46,7 @@ func NewVariables(env, export []string) (Variables, error) {
 func describesTask(name string) bool {
 	switch name {
 	case "DULY_JOB", "DULY_TASK", "DULY_ATTEMPT", "DULY_SITE", "DULY_CPUS", "DULY_DEADLINE",
-		"DULY_PROGRESS", "DULY_MARK", "DULY_PID_FILE", "DULY_SAVE_DIR", "DULY_RESUME_DIR":
+		"DULY_PROGRESS", "DULY_MARK", "DULY_PID_FILE", "DULY_SAVE_DIR", "DULY_RESUME_DIR", threadDefaultsVar:
 		return true
 	}
 	return strings.HasPrefix(name, paramPrefix)

@@ -8,12 +8,36 @@ import (
 	"testing"
 )
 
+// nvidiaSMI stands in for nvidia-smi, with the options of its manual. It prints the files that lie beside it.
+const nvidiaSMI = `#!/bin/sh
+cd "${0%/*}" || exit
+case "$*" in
+-L) cat list ;;
+"--query-compute-apps=gpu_uuid,pid,process_name --format=csv,noheader") cat apps ;;
+"-q -x") cat report ;;
+*) exit 2 ;;
+esac`
+
+const fourGPUs = `GPU 0: NVIDIA L4 (UUID: GPU-00-abc)
+GPU 1: NVIDIA L4 (UUID: GPU-11-abc)
+GPU 2: NVIDIA L4 (UUID: GPU-22-abc)
+GPU 3: NVIDIA L4 (UUID: GPU-33-abc)
+`
+
+const firstThree = "GPU-00-abc,GPU-11-abc,GPU-22-abc"
+
+// nvidiaSays sets one of the stand-in's answers.
+func (u *user) nvidiaSays(file, text string) {
+	u.check(os.WriteFile(filepath.Join(u.dir, "nvidia", file), []byte(text), 0o700))
+}
+
 // userWithGPUs returns a user on whose machine a stand-in for nvidia-smi lists four GPUs.
 func userWithGPUs(t *testing.T, sites string) *user {
-	u, bin := newUser(t, sites), t.TempDir()
-	const listing = `#!/bin/sh
-for i in 0 1 2 3; do case "$1" in *uuid*) echo "$i, GPU-$i$i-abc" ;; *) echo $i ;; esac; done`
-	u.check(os.WriteFile(filepath.Join(bin, "nvidia-smi"), []byte(listing), 0o700))
+	u := newUser(t, sites)
+	bin := filepath.Join(u.dir, "nvidia")
+	u.check(os.Mkdir(bin, 0o700))
+	u.nvidiaSays("nvidia-smi", nvidiaSMI)
+	u.nvidiaSays("list", fourGPUs)
 	u.env = slices.DeleteFunc(u.env, func(entry string) bool { return strings.HasPrefix(entry, "CUDA_VISIBLE_DEVICES=") })
 	u.env = append(u.env, "PATH="+bin+":"+binDir+":"+os.Getenv("PATH"))
 	return u
@@ -34,14 +58,14 @@ func TestTwoSitesHandOutEachGPUOnce(t *testing.T) {
 	t.Parallel()
 	u := userWithGPUs(t, "[sites.a]\ncpus = 2\n[sites.b]\ncpus = 3\n")
 	u.submit("--site", "a", "--gpus", "3", "--", "sh", "-c", noteGPUs+gate)
-	u.wantGPUs("0,1,2")
+	u.wantGPUs(firstThree)
 	u.submit("--site", "b", "--gpus", "1", "--", "sh", "-c", noteGPUs+gate)
-	u.wantGPUs("0,1,2", "3")
+	u.wantGPUs(firstThree, "GPU-33-abc")
 
 	u.submit("--site", "b", "--gpus", "1", "--", "sh", "-c", noteGPUs)
 	u.until("duly says why the third task waits", func() bool { return strings.Contains(u.duly("why", "3"), "GPUs that they may use are taken") })
 	u.duly("run", "--site", "b", "--wait", "--", "true") // It needs no GPU, so it passes.
-	u.wantGPUs("0,1,2", "3")
+	u.wantGPUs(firstThree, "GPU-33-abc")
 	u.touch("go")
 	u.duly("wait", "1", "2", "3")
 }
@@ -78,5 +102,47 @@ func TestGPUsFollowTheSubmitterAndNotTheDaemon(t *testing.T) {
 	}
 	u.env = plain
 	u.duly("run", "--gpus", "4", "--wait", "--", "sh", "-c", noteGPUs)
-	u.wantGPUs("3", "0,1,2,3")
+	u.wantGPUs("3", firstThree+",GPU-33-abc")
+}
+
+func TestGPUsOnWhichOthersComputeArePassedOver(t *testing.T) {
+	t.Parallel()
+	u := userWithGPUs(t, cpus(2))
+	const harmless = "GPU-11-abc, 901, /usr/bin/nvidia-cuda-mps-server\nGPU-22-abc, 902, /usr/lib/xorg/Xorg\n"
+	u.nvidiaSays("apps", harmless+"GPU-00-abc, 900, /opt/a, b/python\n")
+	u.nvidiaSays("report", `<?xml version="1.0" ?><!DOCTYPE nvidia_smi_log SYSTEM "nvsmi_device_v12.dtd"><nvidia_smi_log>
+<gpu><uuid>GPU-00-abc</uuid><processes><process_info><pid>900</pid><type>M+C</type></process_info></processes></gpu>
+<gpu><uuid>GPU-22-abc</uuid><processes><process_info><pid>902</pid><type>C+G</type></process_info></processes></gpu>
+</nvidia_smi_log>`)
+	u.duly("run", "--gpus", "3", "--wait", "--", "sh", "-c", noteGPUs)
+	const others = "GPU-11-abc,GPU-22-abc,GPU-33-abc"
+	u.wantGPUs(others)
+
+	u.env = append(u.env, "CUDA_VISIBLE_DEVICES=0")
+	u.submit("--gpus", "1", "--", "sh", "-c", noteGPUs)
+	u.until("duly says why the task waits", func() bool { return strings.Contains(u.duly("why", "2"), `"python" (pid 900) on GPU 0`) })
+	u.wantGPUs(others)
+	u.nvidiaSays("apps", harmless)
+	u.duly("wait", "2")
+	u.wantGPUs(others, "0")
+}
+
+func TestMIGSlicesCountAsGPUs(t *testing.T) {
+	t.Parallel()
+	u := userWithGPUs(t, cpus(1))
+	u.nvidiaSays("list", `GPU 0: NVIDIA A100-SXM4-40GB (UUID: GPU-00-abc)
+  MIG 3g.20gb     Device  0: (UUID: MIG-a)
+  MIG 1g.5gb      Device  1: (UUID: MIG-b)
+  MIG 1g.5gb      Device  2: (UUID: MIG-c)
+GPU 1: NVIDIA L4 (UUID: GPU-11-abc)
+`)
+	u.nvidiaSays("apps", "GPU-00-abc, 900, python\n")
+	const instances = "<gpu_instance_id>9</gpu_instance_id><compute_instance_id>0</compute_instance_id>"
+	u.nvidiaSays("report", `<nvidia_smi_log><gpu><uuid>GPU-00-abc</uuid><mig_devices>
+<mig_device><index>1</index>`+instances+`</mig_device>
+<mig_device><index>2</index><gpu_instance_id>10</gpu_instance_id><compute_instance_id>0</compute_instance_id></mig_device>
+</mig_devices><processes><process_info>`+instances+`<pid>900</pid><type>C</type></process_info></processes></gpu></nvidia_smi_log>`)
+	u.duly("run", "--gpus", "3", "--wait", "--", "sh", "-c", noteGPUs)
+	u.wantGPUs("MIG-a,MIG-c,GPU-11-abc")
+	u.start("run", "--gpus", "5", "--", "true").exits(2)
 }

@@ -25,7 +25,7 @@ type GPUPool struct {
 	// Scope is the same for the runners of a machine that must not hand out one
 	// device twice. It is empty where an engine keeps them apart.
 	Scope string `json:"gpu_scope,omitempty"`
-	// Indexes gives each device's index by its UUID, since either can name it.
+	// Indexes gives each device's index by its UUID, since either can name it. A MIG slice's index is like "2:0".
 	Indexes map[string]string `json:"gpu_indexes,omitempty"`
 }
 
@@ -39,14 +39,30 @@ func UpdateGPUs(dir spool.Dir, site model.SiteName, pool GPUPool) error {
 	return c.write(dir)
 }
 
-// lockName returns the name under which a device is reserved, whichever of its names is given.
-func (p GPUPool) lockName(token, device string) string {
+// Has reports whether a device is among the pool's, under any of its names.
+func (p GPUPool) Has(device string) bool {
+	return slices.ContainsFunc(p.Devices, func(own string) bool { return p.index(own) == p.index(device) })
+}
+
+// index returns the one name that stands for a device, whichever of its names is given.
+func (p GPUPool) index(device string) string {
 	for uuid, index := range p.Indexes {
-		if strings.HasPrefix(device, "GPU-") && strings.HasPrefix(uuid, device) { // CUDA takes a UUID's beginning too.
+		if strings.HasPrefix(uuid, device) { // CUDA takes a UUID's beginning too.
 			device = index
+			break
 		}
 	}
-	return fmt.Sprintf("duly-gpu-%x", sha256.Sum256([]byte(cmp.Or(p.Scope, token)+" "+device)))
+	for _, index := range p.Indexes {
+		if index == device+":0" { // CUDA takes a sliced GPU's name for its first slice.
+			return index
+		}
+	}
+	return device
+}
+
+// lockName returns the name under which a device is reserved.
+func (p GPUPool) lockName(token, device string) string {
+	return fmt.Sprintf("duly-gpu-%x", sha256.Sum256([]byte(cmp.Or(p.Scope, token)+" "+p.index(device))))
 }
 
 // A gpu is a device that an attempt holds. Its processes inherit the lock, so
@@ -57,7 +73,7 @@ type gpu struct {
 }
 
 var (
-	errGPUsBusy   = errors.New("the GPUs that they may use are taken, by tasks of this site or of another on its machine")
+	errGPUsBusy   = errors.New("the GPUs that they may use are taken")
 	errTooFewGPUs = errors.New("it needs more GPUs than it may use")
 )
 
@@ -76,6 +92,7 @@ func (r *runner) takeGPUs(order *spool.Order) (taken []gpu, err error) {
 	if len(devices) < order.Needs.GPUs {
 		return nil, fmt.Errorf("%w: %s only %q", errTooFewGPUs, source, strings.Join(devices, ","))
 	}
+	takers := "tasks of this site or of another on its machine"
 	for _, device := range devices {
 		if r.handedOut(device) {
 			continue
@@ -88,13 +105,18 @@ func (r *runner) takeGPUs(order *spool.Order) (taken []gpu, err error) {
 			releaseGPUs(taken)
 			return nil, fmt.Errorf("cannot reserve a GPU: %w", err)
 		}
+		if other, found := r.outsiderOn(device); found {
+			releaseGPUs([]gpu{{device, lock}})
+			takers = fmt.Sprintf("programs outside duly, such as %q (pid %d) on GPU %s", other.Name, other.PID, r.index(device))
+			continue
+		}
 		taken = append(taken, gpu{device, lock})
 		if len(taken) == order.Needs.GPUs {
 			return taken, nil
 		}
 	}
 	releaseGPUs(taken)
-	return nil, errGPUsBusy
+	return nil, fmt.Errorf("%w, by %s", errGPUsBusy, takers)
 }
 
 func (r *runner) handedOut(device string) bool {

@@ -52,6 +52,7 @@ type runner struct {
 	memoryKills    memoryKillCounter
 	lastBusy       time.Time
 	starters       starterCache
+	outsiders      gpuOutsiders
 
 	unwritable bool // the last flush failed
 

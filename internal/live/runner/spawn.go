@@ -14,6 +14,7 @@ import (
 
 	"github.com/duly-scheduler/duly/internal/live/runner/proc"
 	"github.com/duly-scheduler/duly/internal/live/spool"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // spawn starts an attempt's first process. Its error is worded for the user.
@@ -68,6 +69,7 @@ func (r *runner) spawn(a *attempt, order *spool.Order) error {
 }
 
 // environment lays the task's variables over the job's, and the runner's over both.
+// The numbers of threads are added only where none of those sets them.
 func (r *runner) environment(a *attempt, order *spool.Order) []string {
 	own := []string{
 		"PWD=" + order.Dir,
@@ -80,6 +82,7 @@ func (r *runner) environment(a *attempt, order *spool.Order) []string {
 		own = append(own, "CUDA_VISIBLE_DEVICES="+strings.Join(deviceNames(a.gpus), ","))
 	}
 	env := slices.Concat(r.siteVariables(order), order.Env, order.Vars, own, a.saver.variables())
+	env = append(env, spec.ThreadDefaults(env, a.needs.CPUs)...)
 	return skipBashrc(lastOfEachName(env))
 }
 

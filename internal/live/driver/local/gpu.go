@@ -5,15 +5,14 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/duly-scheduler/duly/internal/input/value"
 	"github.com/duly-scheduler/duly/internal/live/runner"
+	"github.com/duly-scheduler/duly/internal/live/runner/nvidia"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 )
 
@@ -35,16 +34,11 @@ const nvidiaWait = 10 * time.Second
 func (c GPUChoice) find(ctx context.Context) runner.GPUPool {
 	ctx, cancel := context.WithTimeout(ctx, nvidiaWait)
 	defer cancel()
-	listing, err := exec.CommandContext(ctx, "nvidia-smi", "--query-gpu=index,uuid", "--format=csv,noheader").Output()
-	if err != nil {
-		listing = nil
-	}
 	pool := runner.GPUPool{Scope: c.Scope, SubmitterChooses: c.SubmitterChooses && !c.Limited, Indexes: map[string]string{}}
-	for line := range strings.Lines(string(listing)) {
-		names := value.VisibleGPUs(line)
-		if len(names) > 0 {
-			pool.Devices = append(pool.Devices, names[0])
-			pool.Indexes[names[len(names)-1]] = names[0]
+	for _, device := range nvidia.Devices(ctx) {
+		pool.Indexes[device.UUID] = device.Index
+		if !device.Sliced {
+			pool.Devices = append(pool.Devices, device.UUID)
 		}
 	}
 	if c.Limited {
@@ -71,7 +65,7 @@ func (c GPUChoice) pool(ctx context.Context, n int) (runner.GPUPool, error) {
 	}
 	pool := c.find(ctx)
 	for i := 0; len(pool.Devices) < n; i++ {
-		if name := strconv.Itoa(i); !slices.Contains(pool.Devices, name) {
+		if name := strconv.Itoa(i); !pool.Has(name) {
 			pool.Devices = append(pool.Devices, name)
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/runner"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
 )
 
 // The driver's own files in a spool.
@@ -101,10 +102,11 @@ func (d *Driver) passedEnv() []string {
 
 // script returns the batch script. sbatch reads directives only up to the first
 // command, so no text of the user's can become one. The script opens its own
-// log, since Slurm would expand a % in the path.
+// log, since Slurm would expand a % in the path. A number of threads that the
+// cluster has set is meant for the whole allocation, so the script keeps it from the tasks.
 func (d *Driver) script(dir spool.Dir) string {
 	command := append(runner.AfterSetup(d.Site.Setup, runner.InAllocation(d.Runner)), string(dir))
-	return fmt.Sprintf("#!/bin/sh\numask=$(umask); umask 077\nexec >>%s 2>&1\necho \"$SLURMD_NODENAME\" >%s\numask \"$umask\"\nexec %s\n",
-		shellescape.Quote(runner.LogFile(dir)), shellescape.Quote(dir.File(nodeFile)),
+	return fmt.Sprintf("#!/bin/sh\numask=$(umask); umask 077\nexec >>%s 2>&1\necho \"$SLURMD_NODENAME\" >%s\numask \"$umask\"\nunset %s\nexec %s\n",
+		shellescape.Quote(runner.LogFile(dir)), shellescape.Quote(dir.File(nodeFile)), strings.Join(spec.ThreadVariables, " "),
 		strings.ReplaceAll(shellescape.QuoteCommand(command), "\r\n", "\n"))
 }
