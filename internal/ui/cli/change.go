@@ -58,9 +58,7 @@ func (a *app) cancel(ctx context.Context, args []string) error {
 		default:
 			a.err.printf("%s\n", ending(a.err, job))
 		}
-		if a.json {
-			printJSON(a.out, job)
-		}
+		a.reportJSON(job)
 	}
 	return nil
 }
@@ -156,8 +154,6 @@ func (a *app) change(ctx context.Context, args []string, wait bool, apply func(a
 	if wait {
 		return a.wait(ctx, []api.Job{job})
 	}
-	if a.json {
-		printJSON(a.out, job)
-	}
+	a.reportJSON(job)
 	return nil
 }

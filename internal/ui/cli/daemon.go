@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"syscall"
 	"time"
 
@@ -125,15 +126,33 @@ func (a *app) printStatus(status api.Status) {
 	}
 	a.out.printf("The daemon is %s.\n", a.out.paint(good, "running"))
 	a.out.fields(
-		field{"Process", fmt.Sprint(status.PID)},
-		field{"Since", text.Moment(status.Since, time.Now())},
-		field{"Version", version},
-		field{"Policy", status.Policy},
-		field{"Jobs", fmt.Sprintf("%d running, %d waiting", status.RunningJobs, status.WaitingJobs)},
-		field{"Tasks", fmt.Sprintf("%d running on %s", status.RunningTasks, text.Count(status.Sites, "site"))},
-		field{"API", text.Printable(orZero(status.URL))},
-		field{"Config", text.Printable(config)},
-		field{"Log", text.Printable(log)},
-		field{"Problem", text.Printable(orZero(status.Problem))},
+		field("Process", fmt.Sprint(status.PID)),
+		field("Since", text.Moment(status.Since, time.Now())),
+		field("Version", version),
+		field("Policy", status.Policy),
+		field("Jobs", fmt.Sprintf("%d running, %d waiting", status.RunningJobs, status.WaitingJobs)),
+		field("Tasks", fmt.Sprintf("%d running on %s", status.RunningTasks, text.Count(status.Sites, "site"))),
+		field("API", text.Printable(orZero(status.URL))),
+		field("Config", text.Printable(config)),
+		field("Log", text.Printable(log)),
+		field("Problem", text.Printable(orZero(status.Problem))),
 	)
+}
+
+func (a *app) versionCommand() *cobra.Command {
+	return a.reporting(&cobra.Command{
+		Use:               "version",
+		Short:             "Print duly's version",
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: action(func(context.Context, []string) error {
+			platform := runtime.GOOS + "/" + runtime.GOARCH
+			if a.json {
+				printJSON(a.out, map[string]string{"version": a.Version, "go": runtime.Version(), "platform": platform})
+			} else {
+				a.out.printf("duly %s (%s, %s)\n", a.Version, runtime.Version(), platform)
+			}
+			return nil
+		}),
+	})
 }

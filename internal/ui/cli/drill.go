@@ -60,15 +60,15 @@ func printDrill(o *output, drill api.Drill) {
 		if p := save.Signalled; p != nil {
 			signalled, took = processText(*p), " in "+text.Seconds(orZero(save.Took))
 		}
-		o.fields(field{"Signalled", signalled}, field{"Saved", fmt.Sprintf("%s%s at site %s, and copied off it in %s",
-			text.Size(&save.Size), took, text.Printable(string(drill.From)), text.Seconds(save.Copied))})
+		o.fields(field("Signalled", signalled), field("Saved", fmt.Sprintf("%s%s at site %s, and copied off it in %s",
+			text.Size(&save.Size), took, text.Printable(string(drill.From)), text.Seconds(save.Copied))))
 	}
 	if drill.To != nil {
 		where := "at site " + text.Printable(string(*drill.To))
 		if *drill.To == drill.From {
 			where = "in place"
 		}
-		o.fields(field{"Started", fmt.Sprintf("again %s, %s after the save", where, text.Seconds(orZero(drill.Away)))})
+		o.fields(field("Started", fmt.Sprintf("again %s, %s after the save", where, text.Seconds(orZero(drill.Away)))))
 	}
 	if !drill.Passed {
 		o.printf("See its output with `duly logs %s --all`.\n", task)

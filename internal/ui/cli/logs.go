@@ -159,7 +159,7 @@ func (r *logReader) introduce(attempt api.Attempt) {
 		if attempt.Try > 1 {
 			try = fmt.Sprint("attempt ", attempt.Try)
 		}
-		r.err.printf("%s\n", r.err.paint(faint, joined(" ", "==>", text.TaskLabel(attempt), text.Params(attempt), try, "<==")))
+		r.err.printf("%s\n", r.err.paint(faint, text.Joined(" ", "==>", text.TaskLabel(attempt), text.Params(attempt), try, "<==")))
 	}
 	r.printed = attempt.ID
 }

@@ -81,7 +81,7 @@ func (a *app) printJobs(jobs []api.Job, now time.Time) {
 			fmt.Sprint(*job.ID),
 			shorten(text.Printable(orZero(job.Name)), nameWidth),
 			stateText(a.out, job),
-			joined(", ", fmt.Sprintf("%d/%d", job.Tasks.Done, job.Tasks.Total), some(job.Tasks.Failed, "failed")),
+			text.Joined(", ", fmt.Sprintf("%d/%d", job.Tasks.Done, job.Tasks.Total), text.Some(job.Tasks.Failed, "failed")),
 			deadline,
 			deadlineStatus(a.out, job, now),
 			shorten(text.Command(job.Command), commandWidth),

@@ -42,7 +42,7 @@ func (m *meter) show(job api.Job, now time.Time) {
 		m.alarm = alarm
 		m.clear()
 		if !job.Late { // a forecast's reason does not explain what has already happened
-			alarm = joined(": ", alarm, text.Printable(orZero(job.Outlook.Reason)))
+			alarm = text.Joined(": ", alarm, text.Printable(orZero(job.Outlook.Reason)))
 		}
 		m.out.printf("%s\n", m.out.paint(bad, fmt.Sprintf("Job %d %s.", *job.ID, alarm)))
 	}
@@ -51,7 +51,7 @@ func (m *meter) show(job api.Job, now time.Time) {
 		m.clear()
 		m.out.printf("%s\n", m.out.paint(bad, fmt.Sprintf("Job %d: %s.", *job.ID, trouble)))
 	}
-	line := joined("; ", text.Tally(job.Tasks), deadlineStatus(m.out, job, now), expectation(job, now))
+	line := text.Joined("; ", text.Tally(job.Tasks), deadlineStatus(m.out, job, now), expectation(job, now))
 	switch {
 	case m.out.terminal:
 		m.out.printf("%s%s", clearLine, m.out.fit(m.bar(job.Tasks)+" "+line))

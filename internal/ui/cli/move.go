@@ -43,9 +43,7 @@ func (a *app) move(ctx context.Context, arg string, to model.SiteName) error {
 	if err != nil {
 		return err
 	}
-	if a.json {
-		printJSON(a.out, moved)
-	}
+	a.reportJSON(moved)
 	job, site := moved.Job, text.Printable(string(to))
 	staying := slices.DeleteFunc(slices.Clone(moved.Move.Stayed), func(attempt api.Attempt) bool { return attempt.Outcome.Ended() })
 	why := "no --checkpoint, so running to the end at the old site"
@@ -58,10 +56,10 @@ func (a *app) move(ctx context.Context, arg string, to model.SiteName) error {
 	}
 	a.err.printf("%s %s is to run at site %s.\n", what, ref, site)
 	a.err.fields(
-		field{"Moved", tasksText(len(moved.Move.Left), "saved and stopped, to resume at "+site)},
-		field{"Waiting", tasksText(moved.Move.Waiting, "to start at "+site)},
-		field{"Staying", tasksText(len(staying), why)},
-		field{"Ended", tasksText(len(moved.Move.Stayed)-len(staying), fmt.Sprintf("before a save; see `duly show %s`", ref))},
+		field("Moved", tasksText(len(moved.Move.Left), "saved and stopped, to resume at "+site)),
+		field("Waiting", tasksText(moved.Move.Waiting, "to start at "+site)),
+		field("Staying", tasksText(len(staying), why)),
+		field("Ended", tasksText(len(moved.Move.Stayed)-len(staying), fmt.Sprintf("before a save; see `duly show %s`", ref))),
 	)
 	printUnsaved(a.err, staying)
 	if !job.Deadline.IsZero() {

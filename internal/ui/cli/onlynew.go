@@ -21,9 +21,9 @@ func skippedText(receipt api.Receipt) string {
 		for i, id := range skipped.LeftTo {
 			jobs[i] = fmt.Sprint("job ", id)
 		}
-		parts = append(parts, text.Count(skipped.Pending, "task")+" left to "+joined(" and ", jobs...))
+		parts = append(parts, text.Count(skipped.Pending, "task")+" left to "+text.Joined(" and ", jobs...))
 	}
-	return joined(", ", parts...)
+	return text.Joined(", ", parts...)
 }
 
 // waitForAll waits for every job that has some of a submission's tasks, so that success means that all are done.

@@ -72,6 +72,13 @@ func (o *output) phrase(p text.Phrase) string {
 	return p.String()
 }
 
+// reportJSON prints a command's result if --json was given.
+func (a *app) reportJSON(result any) {
+	if a.json {
+		printJSON(a.out, result)
+	}
+}
+
 func printJSON[T any](o *output, value T) {
 	encoder := json.NewEncoder(o)
 	encoder.SetEscapeHTML(false)
@@ -111,22 +118,14 @@ func (o *output) fit(line string) string {
 
 func shorten(s string, width int) string { return pretty.Snip(s, width, "…") }
 
-// field is one labelled line under a heading.
-type field struct{ label, value string }
-
-func fieldsOf(facts []text.Fact) []field {
-	fields := make([]field, len(facts))
-	for i, fact := range facts {
-		fields[i] = field{fact.Label, fact.Text}
-	}
-	return fields
-}
+// field makes one labelled line under a heading.
+func field(label, value string) text.Fact { return text.Fact{Label: label, Text: value} }
 
 // fields prints those that have a value, which must be safe for a terminal.
-func (o *output) fields(fields ...field) {
+func (o *output) fields(fields ...text.Fact) {
 	for _, f := range fields {
-		if f.value != "" {
-			o.printf("  %s %s\n", o.paint(faint, fmt.Sprintf("%-9s", f.label)), f.value)
+		if f.Text != "" {
+			o.printf("  %s %s\n", o.paint(faint, fmt.Sprintf("%-9s", f.Label)), f.Text)
 		}
 	}
 }
@@ -162,5 +161,3 @@ func orZero[T any](p *T) T {
 	}
 	return *p
 }
-
-var joined, some = text.Joined, text.Some

@@ -113,15 +113,15 @@ func printPlan(o *output, plan api.Plan, limit int) (shown, total int) {
 		o.printf("%s: %s, %d of %s in use\n",
 			o.paint(strong, text.Printable(string(site.Name))), site.State, site.Used.CPUs, text.Count(site.CPUs, "CPU"))
 		for _, lane := range sites[site.Name] {
-			note := joined(", ", some(lane.running, "running"), some(lane.booked, "booked"))
-			o.printf("%s\n", o.fit(laneLabel(lane.job)+axis.track(lane)+"  "+joined("; ", note, deadlineStatus(o, lane.job, now))))
+			note := text.Joined(", ", text.Some(lane.running, "running"), text.Some(lane.booked, "booked"))
+			o.printf("%s\n", o.fit(laneLabel(lane.job)+axis.track(lane)+"  "+text.Joined("; ", note, deadlineStatus(o, lane.job, now))))
 		}
 	}
 	if len(unbooked) > 0 {
 		o.printf("%s: these take what room is left\n", o.paint(strong, "Not booked"))
 	}
 	for _, job := range unbooked[:keep(len(unbooked))] {
-		note := joined("; ", some(job.Tasks.Waiting, "waiting"), deadlineStatus(o, job, now), text.Printable(orZero(job.Outlook.Reason)))
+		note := text.Joined("; ", text.Some(job.Tasks.Waiting, "waiting"), deadlineStatus(o, job, now), text.Printable(orZero(job.Outlook.Reason)))
 		o.printf("%s\n", o.fit(laneLabel(job)+note))
 	}
 	o.printf("%s\n", o.paint(faint, fmt.Sprintf("%*s%c running  %c booked  %c deadline", labelWidth, "", markRunning, markBooked, markDeadline)))

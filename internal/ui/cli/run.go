@@ -122,14 +122,12 @@ func (a *app) submit(ctx context.Context, draft option.Draft) error {
 		a.err.printf("Nothing is new, so nothing was queued: %s.\n", skippedText(receipt))
 	default:
 		a.printVerdict(job, time.Now())
-		a.err.fields(append(leftOut(receipt.LeftOut), field{"Skipped", skippedText(receipt)})...)
+		a.err.fields(append(leftOut(receipt.LeftOut), field("Skipped", skippedText(receipt)))...)
 	}
 	if draft.Wait && !draft.DryRun && job.State != model.JobRejected && (job.ID != nil || receipt.Skipped.Pending > 0) {
 		return a.waitForAll(ctx, receipt)
 	}
-	if a.json {
-		printJSON(a.out, receipt)
-	}
+	a.reportJSON(receipt)
 	if job.State == model.JobRejected {
 		return exitRejected
 	}

@@ -43,7 +43,7 @@ func (a *app) score(ctx context.Context, _ []string) error {
 func printScore(o *output, score api.Score) {
 	section := func(title, met string, fates api.Fates) {
 		o.printf("%s: %s\n", o.paint(strong, title), text.Count(fates.Jobs, "job"))
-		o.fields(field{met, text.Share(fates)}, field{"Left out", text.LeftOut(fates)})
+		o.fields(field(met, text.Share(fates)), field("Left out", text.LeftOut(fates)))
 	}
 	section("Promised", "Kept", score.Promised)
 	section("Not promised", "On time", score.Unpromised)
@@ -52,7 +52,7 @@ func printScore(o *output, score api.Score) {
 	}
 	section("Told a safe deadline", "Held", score.SafeBy)
 	if score.Padding != nil {
-		o.fields(field{"Padding", fmt.Sprintf("it allowed %.2f times the time that a job took, in the median", *score.Padding)})
+		o.fields(field("Padding", fmt.Sprintf("it allowed %.2f times the time that a job took, in the median", *score.Padding)))
 	}
 	if score.Moved > 0 {
 		o.printf("\nThe deadline of %s was moved. The score goes by the first.\n", text.Count(score.Moved, "job"))

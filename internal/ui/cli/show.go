@@ -65,29 +65,29 @@ func (a *app) show(ctx context.Context, arg string, all bool) error {
 }
 
 func printTitle(o *output, job api.Job, now time.Time) {
-	title := o.paint(strong, joined(" ", fmt.Sprint(text.Noun(job), " ", *job.ID), text.Printable(orZero(job.Name))))
-	o.printf("%s: %s\n", title, joined(", ", stateText(o, job), deadlineStatus(o, job, now)))
+	title := o.paint(strong, text.Joined(" ", fmt.Sprint(text.Noun(job), " ", *job.ID), text.Printable(orZero(job.Name))))
+	o.printf("%s: %s\n", title, text.Joined(", ", stateText(o, job), deadlineStatus(o, job, now)))
 }
 
 func (a *app) printJob(job api.Job, now time.Time) {
 	o := a.out
 	printTitle(o, job, now)
 	o.fields(
-		field{"Command", text.Command(job.Command)},
-		field{"Folder", text.Printable(job.Dir)},
-		field{"Inputs", text.Printable(strings.Join(job.In, ", "))},
-		field{"Outputs", text.Printable(strings.Join(job.Out, ", "))},
-		field{"Tasks", joined(", ", text.Tally(job.Tasks), some(job.Tasks.Waiting, "waiting"))},
-		field{"Copy", text.CopyTrouble(job)},
-		field{"Each", text.EachTask(job)},
-		field{"Rules", text.Rules(job)},
-		field{"Submitted", text.Moment(job.Submitted, now)},
-		field{"Token", text.Printable(orZero(job.Token))},
-		field{"Start", text.NotBefore(job, now)},
-		field{"Started", text.Moment(job.Started, now)},
-		field{"Ended", text.Moment(job.Finished, now)},
-		field{"Deadline", text.Spelled(job.Deadline, now)},
-		field{"Verdict", text.Verdict(job)},
+		field("Command", text.Command(job.Command)),
+		field("Folder", text.Printable(job.Dir)),
+		field("Inputs", text.Printable(strings.Join(job.In, ", "))),
+		field("Outputs", text.Printable(strings.Join(job.Out, ", "))),
+		field("Tasks", text.Joined(", ", text.Tally(job.Tasks), text.Some(job.Tasks.Waiting, "waiting"))),
+		field("Copy", text.CopyTrouble(job)),
+		field("Each", text.EachTask(job)),
+		field("Rules", text.Rules(job)),
+		field("Submitted", text.Moment(job.Submitted, now)),
+		field("Token", text.Printable(orZero(job.Token))),
+		field("Start", text.NotBefore(job, now)),
+		field("Started", text.Moment(job.Started, now)),
+		field("Ended", text.Moment(job.Finished, now)),
+		field("Deadline", text.Spelled(job.Deadline, now)),
+		field("Verdict", text.Verdict(job)),
 	)
 	if !job.State.Over() && !job.Stopping {
 		o.printf("\n%s\n", o.paint(strong, "Outlook"))
@@ -111,9 +111,70 @@ func (a *app) printAttempts(attempts []api.Attempt, now time.Time) {
 		}
 		rows[i] = []string{
 			text.TaskLabel(attempt), fmt.Sprint(attempt.Try), text.Printable(string(attempt.Site)),
-			started, text.Took(attempt, now), outcome, joined("; ", text.Params(attempt), detail),
+			started, text.Took(attempt, now), outcome, text.Joined("; ", text.Params(attempt), detail),
 		}
 	}
 	a.out.printf("\n")
 	a.out.table([]string{"TASK", "ATTEMPT", "SITE", "STARTED", "TOOK", "OUTCOME", "DETAILS"}, rows)
+}
+
+// stepsOf lists a pipeline's steps, and nothing for any other job.
+func (a *app) stepsOf(ctx context.Context, job api.Job, limit int) (api.JobList, error) {
+	if job.StepCount == nil {
+		return api.JobList{}, nil
+	}
+	return a.client.Steps(ctx, refTo(job), limit)
+}
+
+func (a *app) printSteps(steps []api.Job, now time.Time) {
+	if len(steps) == 0 {
+		return
+	}
+	rows := make([][]string, len(steps))
+	for i, step := range steps {
+		var due, end string
+		if step.Deadline.Known() {
+			due = text.Clock(step.Deadline.Time, now)
+		}
+		switch {
+		case step.Finished.Known():
+			end = text.Clock(step.Finished.Time, now)
+		case step.Outlook.Expect.Known():
+			end = "around " + text.Clock(step.Outlook.Expect.Time, now)
+		}
+		rows[i] = []string{
+			fmt.Sprint(*step.ID), text.Printable(orZero(step.Name)), stateText(a.out, step),
+			text.Joined(", ", fmt.Sprintf("%d/%d", step.Tasks.Done, step.Tasks.Total), text.Some(step.Tasks.Failed, "failed")),
+			shorten(text.IDs(step.After), nameWidth), due, end,
+		}
+	}
+	a.out.printf("\n")
+	a.out.table([]string{"ID", "STEP", "STATE", "DONE", "AFTER", "DUE", "END"}, rows)
+}
+
+func printNotices(o *output, notices []api.Delivery, now time.Time) {
+	if len(notices) == 0 {
+		return
+	}
+	o.printf("\n%s\n", o.paint(strong, "Notices"))
+	fields := make([]text.Fact, len(notices))
+	for i, n := range notices {
+		kind := strings.ReplaceAll(string(n.Kind), "_", " ")
+		fields[i] = field(strings.ToUpper(kind[:1])+kind[1:], text.Clock(n.At.Time, now)+", "+deliveryText(o, n, now))
+	}
+	o.fields(fields...)
+}
+
+func deliveryText(o *output, n api.Delivery, now time.Time) string {
+	if n.Delivered {
+		return "delivered"
+	}
+	if n.Trouble == nil {
+		return "on its way"
+	}
+	next := "duly has given up"
+	if n.NextTry.Known() {
+		next = "the next is at " + text.Clock(n.NextTry.Time, now)
+	}
+	return fmt.Sprintf("%s in %s (%s): %s", o.paint(bad, "not delivered"), text.Count(n.Tries, "attempt"), next, text.Printable(*n.Trouble))
 }

@@ -3,9 +3,11 @@ package cli
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/text"
 )
@@ -43,7 +45,7 @@ func (a *app) listSites(ctx context.Context, _ []string) error {
 		if heading != "" {
 			rows[i] = append(rows[i], opinion)
 		}
-		rows[i] = append(rows[i], text.Printable(joined(",", site.Labels...)))
+		rows[i] = append(rows[i], text.Printable(text.Joined(",", site.Labels...)))
 	}
 	if heading != "" {
 		header = append(header, heading)
@@ -60,7 +62,7 @@ func (a *app) listSites(ctx context.Context, _ []string) error {
 func siteRow(site api.Site) []string {
 	var memory, gpus, load string
 	if site.Memory != nil {
-		memory = joined("/", text.Size(site.Used.Memory), text.Size(site.Memory))
+		memory = text.Joined("/", text.Size(site.Used.Memory), text.Size(site.Memory))
 	}
 	if site.GPUs > 0 {
 		gpus = fmt.Sprintf("%d/%d", site.Used.GPUs, site.GPUs)
@@ -85,4 +87,69 @@ func opinionOf(site api.Site) (heading, cell string) {
 	default:
 		return "", ""
 	}
+}
+
+// oneSiteCommand returns a command that changes one site, and then says what that means for jobs.
+func (a *app) oneSiteCommand(verb, short, done string, change func(context.Context, model.SiteName) (api.Vacating, error)) *cobra.Command {
+	return a.reporting(&cobra.Command{
+		Use:   verb + " NAME",
+		Short: short,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) != 1 || strings.Trim(args[0], ".") == "" {
+				return fmt.Errorf("`%s` takes one site's name; `duly site ls` lists them", cmd.CommandPath())
+			}
+			return nil
+		},
+		ValidArgsFunction: a.completeSites(),
+		RunE: action(func(ctx context.Context, args []string) error {
+			site, err := change(ctx, model.SiteName(args[0]))
+			if err != nil {
+				return err
+			}
+			a.reportJSON(site)
+			a.err.printf("Site %s %s.\n", text.Printable(args[0]), done)
+			if site.Drained || site.State == model.SiteRemoved {
+				running := "tasks that have started there go on to their end"
+				if site.State != model.SiteRemoved {
+					running += ", unless they can save and resume at another site"
+				}
+				a.err.fields(field("Running", jobsText(site.RunningJobs, running)),
+					field("Waiting", jobsText(site.StrandedJobs, "no other site suits the tasks that are left")))
+			}
+			return nil
+		}),
+	})
+}
+
+func jobsText(ids []model.JobID, remark string) string {
+	if len(ids) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("job %s: %s", strings.ReplaceAll(text.IDs(ids), ",", ", "), remark)
+}
+
+func (a *app) siteDrainCommand() *cobra.Command {
+	return a.oneSiteCommand("drain", "Start no more tasks at a site, and move away those that can save", "gets no new tasks until `duly site resume`", a.client.DrainSite)
+}
+
+func (a *app) siteResumeCommand() *cobra.Command {
+	return a.oneSiteCommand("resume", "Use a drained site again", "is no longer drained", a.client.ResumeSite)
+}
+
+func (a *app) siteRemoveCommand() *cobra.Command {
+	var force bool
+	cmd := a.oneSiteCommand("rm", "Remove a site from sites.toml", "is removed", func(ctx context.Context, name model.SiteName) (api.Vacating, error) {
+		removed, err := a.client.RemoveSite(ctx, name, force)
+		if err != nil || removed.Busy {
+			return removed, err
+		}
+		others, err := a.client.Sites(ctx)
+		if err != nil {
+			return removed, err
+		}
+		return removed, a.logout(ctx, routeOf(removed.Site), others)
+	})
+	cmd.Aliases = []string{"remove"}
+	cmd.Flags().BoolVar(&force, "force", false, "remove it even if tasks run there, or jobs can run nowhere else")
+	return cmd
 }

@@ -80,9 +80,9 @@ func keyFlag(flags *pflag.FlagSet, key spec.SiteKey, keys map[string]string) {
 	declare(key.Name, key.Usage, func(typed string) (err error) {
 		switch earlier := keys[key.Name]; {
 		case key.Form == spec.FormWords:
-			typed = joined(",", earlier, typed)
+			typed = text.Joined(",", earlier, typed)
 		case key.Form == spec.FormArguments:
-			typed = joined(" ", earlier, typed)
+			typed = text.Joined(" ", earlier, typed)
 		case key.Form == spec.FormFile && typed != "" && typed != "none" && !strings.HasPrefix(typed, "~/"):
 			typed, err = filepath.Abs(typed) // in sites.toml it would begin beside that file
 		}

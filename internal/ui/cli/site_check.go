@@ -61,9 +61,7 @@ func (a *app) checkSites(ctx context.Context, names []string, patience time.Dura
 			a.printCheckup(checkups[i], verdict)
 		}
 	}
-	if a.json {
-		printJSON(a.out, checkups)
-	}
+	a.reportJSON(checkups)
 	return result
 }
 
@@ -103,7 +101,7 @@ func (a *app) printCheckup(c api.Checkup, verdict string) {
 		drained = "it gets no tasks until: duly site resume " + text.Printable(string(c.Name))
 	}
 	a.out.printf("Site %s %s.\n", a.out.paint(strong, text.Printable(string(c.Name))), verdict)
-	a.out.fields(field{"Has", has}, field{"duly uses", uses}, field{"Test", test}, field{"Trouble", text.Printable(orZero(c.Check.Trouble))}, field{"Drained", drained})
+	a.out.fields(field("Has", has), field("duly uses", uses), field("Test", test), field("Trouble", text.Printable(orZero(c.Check.Trouble))), field("Drained", drained))
 }
 
 func resourcesText(r api.Resources) string {
@@ -114,5 +112,5 @@ func resourcesText(r api.Resources) string {
 	if r.GPUs > 0 {
 		gpus = text.Count(r.GPUs, "GPU")
 	}
-	return joined(", ", text.Count(r.CPUs, "CPU"), memory, gpus)
+	return text.Joined(", ", text.Count(r.CPUs, "CPU"), memory, gpus)
 }

@@ -98,9 +98,7 @@ func (a *app) revokeToken(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	if a.json {
-		printJSON(a.out, token)
-	}
+	a.reportJSON(token)
 	a.err.printf("Token %s is revoked, and its streams and browser sessions have ended.\n", text.Printable(token.Name))
 	for _, series := range token.Paused {
 		a.printSeriesTrouble(series)

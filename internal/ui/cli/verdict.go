@@ -27,14 +27,14 @@ func (a *app) printOutlook(job api.Job, now time.Time) {
 
 func (a *app) printAnswer(job api.Job, promised bool, forecast api.Forecast, now time.Time) {
 	a.err.printf("%s\n", a.err.phrase(text.Headline(job, promised, now)))
-	a.err.fields(field{"Start", text.NotBefore(job, now)})
+	a.err.fields(field("Start", text.NotBefore(job, now)))
 	a.err.fields(forecastFields(job, promised, forecast, now)...)
 }
 
-func forecastFields(job api.Job, promised bool, forecast api.Forecast, now time.Time) []field {
-	fields := fieldsOf(text.Forecast(job, forecast, now))
+func forecastFields(job api.Job, promised bool, forecast api.Forecast, now time.Time) []text.Fact {
+	fields := text.Forecast(job, forecast, now)
 	if !promised && job.Deadline.Known() {
-		fields = append(fields, field{"Next", remedy(job, forecast, now)})
+		fields = append(fields, field("Next", remedy(job, forecast, now)))
 	}
 	return fields
 }
@@ -72,7 +72,7 @@ func deadlineStatus(o *output, job api.Job, now time.Time) string {
 func ending(o *output, job api.Job) string { return o.phrase(text.Ending(job)) }
 
 // leftOut gives a line to each reason for which sites cannot be used.
-func leftOut(sites []model.Exclusion) (fields []field) {
+func leftOut(sites []model.Exclusion) (fields []text.Fact) {
 	for len(sites) > 0 {
 		why, names := sites[0].Why, []string{}
 		sites = slices.DeleteFunc(slices.Clone(sites), func(s model.Exclusion) bool {
@@ -85,7 +85,7 @@ func leftOut(sites []model.Exclusion) (fields []field) {
 		if len(names) > 1 {
 			subject = ": each "
 		}
-		fields = append(fields, field{"Left out", strings.Join(names, ", ") + subject + why})
+		fields = append(fields, field("Left out", strings.Join(names, ", ")+subject+why))
 	}
 	return fields
 }

@@ -75,9 +75,7 @@ func (a *app) watch(ctx context.Context, job api.Job, seen func(api.Job)) (api.J
 
 // printResult says how a job ended and, if badly, why. It adds what duly has to say of tasks that succeeded.
 func (a *app) printResult(ctx context.Context, job api.Job) error {
-	if a.json {
-		printJSON(a.out, job)
-	}
+	a.reportJSON(job)
 	a.err.printf("%s\n", ending(a.err, job))
 	failures, err := a.client.Failures(ctx, refTo(job), failuresShown)
 	if err != nil {

@@ -44,19 +44,19 @@ func printStanding(o *output, why api.Explanation, now time.Time) {
 	job := why.Job
 	printTitle(o, job, now)
 	if job.Tasks.Total > 1 {
-		o.fields(field{"Tasks", joined(", ", text.Tally(job.Tasks), some(job.Tasks.Waiting, "waiting"))})
+		o.fields(field("Tasks", text.Joined(", ", text.Tally(job.Tasks), text.Some(job.Tasks.Waiting, "waiting"))))
 	}
-	o.fields(field{"Deadline", text.Spelled(job.Deadline, now)})
+	o.fields(field("Deadline", text.Spelled(job.Deadline, now)))
 	if job.State.Over() || job.Stopping {
-		o.fields(field{"Ended", text.Moment(job.Finished, now)}, field{"Verdict", text.Verdict(job)})
+		o.fields(field("Ended", text.Moment(job.Finished, now)), field("Verdict", text.Verdict(job)))
 		return
 	}
-	o.fields(fieldsOf(text.Obstacles(why, now))...)
+	o.fields(text.Obstacles(why, now)...)
 	for _, f := range forecastFields(job, job.Promised, job.Outlook.Forecast, now) {
-		if f.label == "Why" && job.Outlook.AtRisk {
-			f.label = "At risk"
+		if f.Label == "Why" && job.Outlook.AtRisk {
+			f.Label = "At risk"
 		}
-		if f.label != "Next" || len(why.Remedies) == 0 { // they say more
+		if f.Label != "Next" || len(why.Remedies) == 0 { // they say more
 			o.fields(f)
 		}
 	}
@@ -65,7 +65,7 @@ func printStanding(o *output, why api.Explanation, now time.Time) {
 func printSpent(o *output, spent api.Spent) {
 	facts, total := text.Spent(spent)
 	o.printf("\n%s\n", o.paint(strong, "Where its "+text.Seconds(total)+" went"))
-	o.fields(fieldsOf(facts)...)
+	o.fields(facts...)
 }
 
 // printRemedies gives each command a line of its own, to be pasted whole.
