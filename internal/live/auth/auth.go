@@ -27,9 +27,6 @@ const (
 	Admin Role = "admin"
 )
 
-// Allows reports whether r may do what needs another role.
-func (r Role) Allows(needed Role) bool { return r == Admin || r == needed }
-
 // Token is a named right to use the API over TCP.
 type Token struct {
 	Name    string
