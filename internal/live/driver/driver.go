@@ -59,10 +59,11 @@ const (
 
 // Status is how a worker stands. The times are those of one that is up.
 type Status struct {
-	State   State          `cbor:"state"`
-	Since   model.Time     `cbor:"since"`
-	Expires model.Time     `cbor:"expires"` // Never if it has no time limit
-	Node    model.NodeName `cbor:"node"`    // of an allocation
+	State    State          `cbor:"state"`
+	Since    model.Time     `cbor:"since"`
+	Expires  model.Time     `cbor:"expires"`   // Never if it has no time limit
+	Node     model.NodeName `cbor:"node"`      // the machine that it runs on
+	EngineID string         `cbor:"engine_id"` // its Slurm job or its pod
 
 	// Of one that is up:
 	WaitReason string `cbor:"hindrance"` // why its tasks wait, if its runner cannot say so itself; worded for the user

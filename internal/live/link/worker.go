@@ -88,7 +88,7 @@ func (w *worker) handleStatus(status driver.Status) {
 		w.markGone()
 	case status.State == driver.Up && !w.wasUp:
 		w.wasUp = true
-		w.link.deliver(core.WorkerUp{Worker: w.id, At: status.Since, Expires: status.Expires, Node: status.Node})
+		w.link.deliver(core.WorkerUp{Worker: w.id, At: status.Since, Expires: status.Expires, Node: status.Node, EngineID: status.EngineID})
 		w.up.raise()
 	}
 }
@@ -249,6 +249,10 @@ func (w *worker) handleReports(s spool.Spool, reports []spool.Report) bool {
 			l.deliver(core.Started{Attempt: r.Attempt, At: r.Start, InputsCopied: r.InputsCopied})
 		case spool.Progressed:
 			l.deliver(core.Progressed{Attempt: r.Attempt, Share: r.Share})
+		case spool.Sampled:
+			if r.Use != nil {
+				l.deliver(core.Sampled{Attempt: r.Attempt, Use: *r.Use})
+			}
 		case spool.Saved:
 			w.handleSave(r)
 		case spool.Missed:
@@ -257,7 +261,10 @@ func (w *worker) handleReports(s spool.Spool, reports []spool.Report) bool {
 			delete(w.ordered, r.Attempt)
 			delete(w.running, r.Attempt)
 			w.ended[r.Attempt] = true
-			ended := core.Ended{Attempt: r.Attempt, Start: r.Start, End: r.End, Outcome: r.Outcome, Exit: r.Exit, InputsCopied: r.InputsCopied}
+			ended := core.Ended{
+				Attempt: r.Attempt, Start: r.Start, End: r.End, Outcome: r.Outcome, Exit: r.Exit,
+				InputsCopied: r.InputsCopied, Use: r.Use, MemoryKill: r.MemoryKill,
+			}
 			if r.Outcome == model.Lost {
 				ended.Expired, ended.Crash = w.end.Expired, w.end.Crash
 			}

@@ -42,6 +42,7 @@ type attempt struct {
 	processes map[int]bool // other processes known to be its own
 	output    []*capture
 	progress  float64
+	use       useMeter
 
 	leftovers leftovers
 
@@ -81,7 +82,8 @@ func (a *attempt) awaitsLeftovers() bool { return a.status != nil && a.killAt.Is
 func (r *runner) reap() {
 	for {
 		var status syscall.WaitStatus
-		pid, err := syscall.Wait4(-1, &status, syscall.WNOHANG, nil)
+		var usage syscall.Rusage
+		pid, err := syscall.Wait4(-1, &status, syscall.WNOHANG, &usage)
 		if errors.Is(err, syscall.EINTR) {
 			continue
 		} else if pid <= 0 {
@@ -91,11 +93,13 @@ func (r *runner) reap() {
 		for _, a := range r.running {
 			if a.processes[pid] {
 				delete(a.processes, pid)
+				a.use.addReaped(&usage, &r.peaks)
 				if a.awaitsLeftovers() {
 					a.pollAt = time.Now().Add(max(r.endDelay(status), r.endDelay(*a.status)))
 				}
 			} else if a.pid == pid && a.exited.IsZero() {
 				a.exited = time.Now()
+				a.use.addReaped(&usage, &r.peaks)
 				a.pollAt = a.exited.Add(r.endDelay(status))
 				a.recordExit(status)
 			}
@@ -213,7 +217,11 @@ func (r *runner) finish(a *attempt) {
 			report.Exit.Message = fmt.Sprintf("its %s is incomplete: %v", c.stream, err)
 		}
 	}
-	r.nameShortage(a, &report.Exit)
+	if !a.exited.IsZero() {
+		report.Use = new(a.use.Use)
+	}
+	report.MemoryKill = r.killedForMemory(a)
+	r.nameShortage(a, &report)
 	_ = syscall.Unlink(r.dir.Progress(a.id)) // most tasks write none
 	r.journal.Add(report)
 	r.free = r.free.Plus(a.needs)

@@ -54,6 +54,9 @@ type runner struct {
 	starters       starterCache
 	outsiders      gpuOutsiders
 
+	peaks            proc.PeakReader
+	firstSampleAfter time.Time // No attempt gets its first sample sooner, which limits what samples cost.
+
 	unwritable bool // the last flush failed
 
 	written writtenOutputs
@@ -163,6 +166,7 @@ func (r *runner) step() time.Time {
 	}
 	r.memoryKills.refresh(time.Now())
 	r.pollAttempts()
+	r.sampleUse()
 	obstacle := r.startWhatFits()
 	r.heartbeat.setWaitReason(r.waitReason(obstacle))
 	r.reportHeartbeat()
@@ -178,6 +182,9 @@ func (r *runner) step() time.Time {
 	for _, a := range r.running {
 		if a.pollAt.Before(next) {
 			next = a.pollAt
+		}
+		if a.use.sampleAt.Before(next) {
+			next = a.use.sampleAt
 		}
 	}
 	return next

@@ -53,8 +53,13 @@ func shortageIn(text string) shortage {
 	return ""
 }
 
-// nameShortage says in a failed attempt's exit what it ran out of, if it did. Its output must be finished.
-func (r *runner) nameShortage(a *attempt, exit *model.Exit) {
+// killedForMemory reports whether an attempt failed because the kernel killed it for want of memory.
+func (r *runner) killedForMemory(a *attempt) bool {
+	return a.outcome == model.Failed && a.status != nil && r.memoryKills.explains(*a.status, a.began, time.Now())
+}
+
+// nameShortage says in a failed attempt's report what it ran out of, if it did. Its output must be finished.
+func (r *runner) nameShortage(a *attempt, report *spool.Report) {
 	if a.outcome != model.Failed || a.status == nil {
 		return
 	}
@@ -67,11 +72,11 @@ func (r *runner) nameShortage(a *attempt, exit *model.Exit) {
 			short = shortageIn(string(tail.Data))
 		}
 	}
-	if r.memoryKills.explains(*a.status, a.began, time.Now()) {
+	if report.MemoryKill {
 		short = ofMemory
 	}
 	if short != "" {
-		exit.Message = strings.TrimSuffix(string(short)+" on site "+string(r.Site)+": "+exit.Message, ": ")
+		report.Exit.Message = strings.TrimSuffix(string(short)+" on site "+string(r.Site)+": "+report.Exit.Message, ": ")
 	}
 }
 

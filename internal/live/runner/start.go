@@ -136,6 +136,7 @@ func (r *runner) startPending() error {
 		return nil
 	}
 	a.pollAt = a.nextPoll(a.began)
+	a.use.sampleAt = r.firstSampleAt()
 	r.running = append(r.running, a)
 	return nil
 }

@@ -66,7 +66,7 @@ func (j *Journal) Add(report Report) {
 		j.saves[report.Attempt] = append(others, report)
 	case RoundTrip:
 		j.roundTrip = report
-	case Progressed, Heartbeat:
+	case Progressed, Sampled, Heartbeat:
 	}
 	encode(&j.pending, report)
 	j.lines++

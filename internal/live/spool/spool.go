@@ -118,9 +118,10 @@ type ReportKind string
 const (
 	Started    ReportKind = "started"    // Attempt, Job, Start, InputsCopied
 	Progressed ReportKind = "progressed" // Attempt, Share
+	Sampled    ReportKind = "sampled"    // Attempt, Use
 	Saved      ReportKind = "saved"      // Attempt, Count, End; Signalled and Takes if it was asked for
 	Missed     ReportKind = "missed"     // Attempt, End, Takes, Trouble
-	Ended      ReportKind = "ended"      // Attempt, Job, Start, End, Outcome, Exit, Logs, InputsCopied
+	Ended      ReportKind = "ended"      // Attempt, Job, Start, End, Outcome, Exit, Logs, InputsCopied, Use, MemoryKill
 	RoundTrip  ReportKind = "round-trip" // Takes
 	Heartbeat  ReportKind = "heartbeat"  // FreeCPU, if it has just been measured; Trouble, if tasks wait at the runner
 )
@@ -140,6 +141,9 @@ type Report struct {
 	Share        float64         `json:"share,omitempty"`
 	Takes        model.Duration  `json:"takes,omitempty"`
 	FreeCPU      *float64        `json:"free_cpu,omitempty"` // the share of the worker's CPUs that other people's work leaves
+
+	Use        *model.Use `json:"use,omitempty"`
+	MemoryKill bool       `json:"memory_kill,omitempty"` // The kernel killed it for want of memory.
 
 	Count     int           `json:"count,omitempty"`
 	Signalled model.Process `json:"signalled,omitzero"`

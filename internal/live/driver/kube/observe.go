@@ -207,7 +207,7 @@ func (w *worker) recordAnswer(status driver.Status) {
 			return // The kubelet gives its reason only once the pod has ended.
 		}
 	}
-	status.Node = w.pod.Spec.NodeName
+	status.Node, status.EngineID = w.pod.Spec.NodeName, w.pod.Metadata.Name
 	w.status = status
 	w.size = nil
 	w.waitReason = ""

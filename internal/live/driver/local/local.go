@@ -80,7 +80,10 @@ func (d *Driver) Observe(ctx context.Context, ids []model.WorkerID) (map[model.W
 		case err != nil:
 			errs = append(errs, fmt.Errorf("worker %d: %w", id, err))
 		case alive:
-			statuses[id] = driver.Status{State: driver.Up, Since: since, Expires: model.Never, WaitReason: runner.DiskWaitReason(d.spool(id))}
+			host, _ := os.Hostname() // Without it, the attempts name no node.
+			statuses[id] = driver.Status{
+				State: driver.Up, Since: since, Expires: model.Never, Node: model.NodeName(host), WaitReason: runner.DiskWaitReason(d.spool(id)),
+			}
 		default:
 			statuses[id] = goneStatus(d.spool(id))
 		}

@@ -68,7 +68,7 @@ func (d *Driver) status(dir spool.Dir, j *job) (driver.Status, error) {
 		if j.node == "" {
 			j.node = nodeOf(dir)
 		}
-		status.Node = j.node
+		status.Node, status.EngineID = j.node, j.row.id
 		return status, nil
 	}
 	if !stuck && !j.row.state.ended() && !j.row.neverStarts() && j.missing < missesUntilGone && (j.missing == 0 || !accepted(dir)) {

@@ -22,6 +22,7 @@ type Process struct {
 	Started              time.Time
 	Busy                 bool          // it runs, could run, or waits for a disk; on Linux only
 	CPU                  time.Duration // spent by it and the children that it has reaped; on Linux only
+	Resident             int64         // its bytes in memory; on Linux only
 }
 
 // Activity is what a process was doing when it was inspected.

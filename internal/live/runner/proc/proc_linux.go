@@ -53,13 +53,14 @@ func (s *Subreaper) Orphans(int) (pids []int) {
 
 // The fields of /proc/PID/stat that follow the command's name, and their unit of time.
 const (
-	statState   = 0
-	statParent  = 1
-	statSession = 3
-	statCPU     = 11 // four of them: user and system time, its own and its children's
-	statThreads = 17
-	statStarted = 19
-	tick        = 10 * time.Millisecond
+	statState    = 0
+	statParent   = 1
+	statSession  = 3
+	statCPU      = 11 // four of them: user and system time, its own and its children's
+	statThreads  = 17
+	statStarted  = 19
+	statResident = 21 // in pages
+	tick         = 10 * time.Millisecond
 )
 
 // All lists the living processes.
@@ -78,13 +79,14 @@ func All() []Process {
 		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat") // empty if it has just ended
 		nameEnd := bytes.LastIndexByte(stat, ')')
 		fields := strings.Fields(string(stat[nameEnd+1:]))
-		if len(fields) <= statStarted || fields[statState] == "Z" && fields[statThreads] == "1" {
+		if len(fields) <= statResident || fields[statState] == "Z" && fields[statThreads] == "1" {
 			continue
 		}
 		all = append(all, Process{
 			PID: pid, Parent: number(fields[statParent]), Session: number(fields[statSession]),
 			Name: string(stat[bytes.IndexByte(stat, '(')+1 : nameEnd]), Busy: fields[statState] == "R" || fields[statState] == "D",
 			Started: boot.Add(time.Duration(number(fields[statStarted])) * tick), CPU: ticks(fields[statCPU : statCPU+4]),
+			Resident: int64(number(fields[statResident])) * int64(os.Getpagesize()),
 		})
 	}
 	return all
