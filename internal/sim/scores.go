@@ -25,7 +25,7 @@ type Scores struct {
 	P95Turnaround       float64 `json:"p95_turnaround"`
 	Unfinished          int     `json:"unfinished"`
 	Makespan            float64 `json:"makespan"`
-	Utilization         float64 `json:"utilization"`   // busy over up CPU time, within the makespan
+	Utilization         float64 `json:"utilization"`   // busy over up time of the scarce resource, within the makespan
 	Balance             float64 `json:"balance"`       // Jain's index over the sites' busy time
 	Fragmentation       float64 `json:"fragmentation"` // how finely idle time is cut up
 	Cost                float64 `json:"cost"`

@@ -5,8 +5,33 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/timeline"
 )
 
-// SiteUse is how much one site was used within the makespan, in CPU seconds.
+// SiteUse is how much one site was used within the makespan, in seconds of one unit of the scenario's scarce resource.
 type SiteUse struct{ Busy, Up float64 }
+
+// Scarce returns the resource of which the workload asks for the largest share of what the sites have.
+func (s *Scenario) Scarce() model.Resource {
+	var asked model.Load
+	for i := range s.Workload.Rows {
+		row := &s.Workload.Rows[i]
+		asked.Add(model.Resources{CPUs: row.CPUs, Memory: row.Extra().Memory, GPUs: row.Extra().GPUs}, row.Runtime.Seconds())
+	}
+	scarce, _ := asked.Scarcest(s.Capacity())
+	return scarce
+}
+
+// Capacity returns what all sites have together.
+func (s *Scenario) Capacity() (capacity model.Load) {
+	for i := range s.Sites {
+		capacity.Add(s.Sites[i].Capacity, 1)
+	}
+	return capacity
+}
+
+// Held returns what an attempt held while it ran.
+func (r *Result) Held(a *Attempt) model.Load {
+	more := r.Scenario.Workload.Rows[a.Row].Extra()
+	return model.Resources{CPUs: int(a.CPUs), Memory: more.Memory, GPUs: more.GPUs}.Load()
+}
 
 // SiteUses returns the use of each site.
 func (r *Result) SiteUses() []SiteUse {
@@ -18,17 +43,18 @@ func (r *Result) siteUses(span timeline.Span) []SiteUse {
 	within := func(start, end model.Time) float64 {
 		return max(0, min(end, span.End).Sub(max(start, span.Start))).Seconds()
 	}
+	scarce := r.Scenario.Scarce()
 	uses := make([]SiteUse, len(r.Scenario.Sites))
 	for i, site := range r.Scenario.Sites {
 		up := span.Length().Seconds()
 		for _, outage := range r.Scenario.OutagesAt(site.Name) {
 			up -= within(outage.Start, outage.End)
 		}
-		uses[i].Up = up * float64(site.Capacity.CPUs)
+		uses[i].Up = up * site.Capacity.Load()[scarce]
 	}
 	for i := range r.Attempts {
 		a := &r.Attempts[i]
-		uses[a.Site].Busy += within(a.Start, a.End) * float64(a.CPUs)
+		uses[a.Site].Busy += within(a.Start, a.End) * r.Held(a)[scarce]
 	}
 	return uses
 }

@@ -20,8 +20,8 @@ type PastRun struct {
 	Start, End model.Time       // the earliest and the latest
 	Task       model.TaskNumber // of one of them
 	Attempts   int
-	CPUs       int    // of them all
-	Name       string // of the job
+	Held       model.Resources // by them all
+	Name       string          // of the job
 	Command    []string
 }
 
@@ -31,10 +31,11 @@ type PastRun struct {
 func (s *Store) PastRuns(ctx context.Context, w Window, limit int) ([]PastRun, error) {
 	return all(ctx, s.db, func(row scanner) (run PastRun, err error) {
 		var command string
-		err = row.Scan(&run.Job, &run.Site, &run.Outcome, &run.Start, &run.End, &run.Task, &run.Attempts, &run.CPUs, &run.Name, &command)
+		err = row.Scan(&run.Job, &run.Site, &run.Outcome, &run.Start, &run.End, &run.Task, &run.Attempts, asJSON(&run.Held), &run.Name, &command)
+		run.Held = run.Held.Times(run.Attempts)
 		run.Command = unpackCommand(command)
 		return run, err
-	}, `SELECT job, site, outcome, first, last, task, n, n * (spec ->> '$.needs.cpus'), name, substr(command, 1, 200) FROM (
+	}, `SELECT job, site, outcome, first, last, task, n, spec -> '$.needs', name, substr(command, 1, 200) FROM (
 			SELECT job, site, outcome, min(a.started) AS first, max(ended) AS last, min(task) AS task, count(*) AS n
 			FROM jobs AS j CROSS JOIN attempts AS a ON job = j.id
 			WHERE j.started < ?2 AND (finished > ?1 OR state IN ('waiting', 'running'))

@@ -36,7 +36,7 @@ func TestPastRunsAreAsManyAsTheWindowHasPoints(t *testing.T) {
 	if err != nil || len(runs) != 10 {
 		t.Fatalf("got %d runs, want one for each of 10 points: %v", len(runs), err)
 	}
-	if got := runs[0]; got.Start != 1395 || got.End != 1405 || got.Attempts != 3 || got.CPUs != 6 || got.Name != "sweep" {
+	if got := runs[0]; got.Start != 1395 || got.End != 1405 || got.Attempts != 3 || got.Held.CPUs != 6 || got.Name != "sweep" {
 		t.Errorf("the latest is %+v", got)
 	}
 }

@@ -42,3 +42,12 @@ type JobChange struct {
 	ID    model.JobID    `json:"id"`
 	State model.JobState `json:"state" enum:"waiting,running,done,failed,cancelled,dropped"`
 }
+
+// Load returns the resources as a vector. Memory that is not given counts as none.
+func (r Resources) Load() model.Load {
+	resources := model.Resources{CPUs: r.CPUs, GPUs: r.GPUs}
+	if r.Memory != nil {
+		resources.Memory = *r.Memory
+	}
+	return resources.Load()
+}

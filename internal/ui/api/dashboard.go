@@ -42,7 +42,7 @@ type PastRun struct {
 	Start, End model.Time
 	Task       model.TaskNumber // is that of one of the attempts
 	Attempts   int
-	CPUs       int // counts those of all the attempts
+	Held       model.Resources // counts what all the attempts held
 	Name       string
 	Command    []string
 }

@@ -5,20 +5,20 @@ import (
 	"slices"
 )
 
-// Occupancy says which of a lane's CPUs are drawn as taken, from the lowest up.
-// duly only counts CPUs, so the places are for the eye alone.
+// Occupancy says which of a lane's units are drawn as taken, from the lowest up.
+// duly only counts resources, so the places are for the eye alone.
 type Occupancy []Part
 
-// Part is the CPUs from Low to below High, between two points in time.
+// Part is the units from Low to below High, between two points in time.
 type Part struct {
 	Low, High  int
 	Start, End int32
 }
 
-// Take finds room for some CPUs from start to end: in one piece if it can, else
+// Take finds room for some units from start to end: in one piece if it can, else
 // in the largest gaps, and else behind the parts that end first, since forecasts
 // may overlap. Calls must come in order of start.
-func (s *Occupancy) Take(cpus, size int, start, end int32) (taken []Part) {
+func (s *Occupancy) Take(units, size int, start, end int32) (taken []Part) {
 	*s = slices.DeleteFunc(*s, func(p Part) bool { return p.End <= start })
 	var gaps []Part
 	low := 0
@@ -28,31 +28,31 @@ func (s *Occupancy) Take(cpus, size int, start, end int32) (taken []Part) {
 		}
 		low = p.High
 	}
-	if i := slices.IndexFunc(gaps, func(gap Part) bool { return gap.High-gap.Low >= cpus }); i >= 0 {
+	if i := slices.IndexFunc(gaps, func(gap Part) bool { return gap.High-gap.Low >= units }); i >= 0 {
 		gaps = gaps[i : i+1]
 	}
 	slices.SortStableFunc(gaps, func(a, b Part) int { return (b.High - b.Low) - (a.High - a.Low) })
 	for _, gap := range gaps {
-		gap.High = min(gap.High, gap.Low+cpus)
-		if cpus > 0 {
-			taken, cpus = append(taken, gap), cpus-(gap.High-gap.Low)
+		gap.High = min(gap.High, gap.Low+units)
+		if units > 0 {
+			taken, units = append(taken, gap), units-(gap.High-gap.Low)
 		}
 	}
 	*s = append(*s, taken...)
-	if cpus > 0 {
-		taken = append(taken, s.follow(cpus, end)...)
+	if units > 0 {
+		taken = append(taken, s.follow(units, end)...)
 	}
 	slices.SortFunc(*s, func(a, b Part) int { return a.Low - b.Low })
 	return taken
 }
 
-// follow takes over some CPUs from the parts that end first.
-func (s *Occupancy) follow(cpus int, end int32) (taken []Part) {
+// follow takes over some units from the parts that end first.
+func (s *Occupancy) follow(units int, end int32) (taken []Part) {
 	slices.SortStableFunc(*s, func(a, b Part) int { return cmp.Compare(a.End, b.End) })
 	for i := range *s {
-		if p := &(*s)[i]; cpus > 0 && p.End < end {
-			next := Part{p.Low, min(p.High, p.Low+cpus), p.End, end}
-			taken, cpus, p.Low = append(taken, next), cpus-(next.High-next.Low), next.High
+		if p := &(*s)[i]; units > 0 && p.End < end {
+			next := Part{p.Low, min(p.High, p.Low+units), p.End, end}
+			taken, units, p.Low = append(taken, next), units-(next.High-next.Low), next.High
 		}
 	}
 	*s = append(slices.DeleteFunc(*s, func(p Part) bool { return p.Low == p.High }), taken...)

@@ -15,8 +15,9 @@ import (
 // A block is the attempts of one site and tone that start and end at the same points of a grid.
 type block struct {
 	place
-	first      *sim.Attempt
-	cpus, size int
+	first *sim.Attempt
+	held  model.Load
+	size  int
 }
 
 type place struct {
@@ -25,7 +26,7 @@ type place struct {
 }
 
 // blocksOf puts the attempts on a grid. Rounding keeps them in order, so the
-// blocks never need more CPUs than a site has; those that fall between two points are left out.
+// blocks never need more than a site has; those that fall between two points are left out.
 func blocksOf(r *sim.Result, from, to, points float64) (blocks []block) {
 	clock, toneOf, index := clockOf(r.Scenario), toneChooser(r), map[place]int{}
 	point := func(t model.Time) int32 {
@@ -41,7 +42,8 @@ func blocksOf(r *sim.Result, from, to, points float64) (blocks []block) {
 			index[at], blocks = len(blocks), append(blocks, block{place: at, first: a})
 		}
 		b := &blocks[index[at]]
-		b.cpus, b.size = b.cpus+int(a.CPUs), b.size+1
+		b.held = b.held.Plus(r.Held(a))
+		b.size++
 	}
 	return blocks
 }
@@ -64,12 +66,14 @@ func arrange(r *sim.Result, blocks []block, from, to, points float64) (lanes []c
 
 	lanes = emptyLanes(r.Scenario)
 	shelves := make([]chart.Occupancy, len(lanes))
+	scales := scalesOf(r.Scenario)
 	timeAt := func(point int32) float64 { return from + (to-from)*float64(point)/points }
 	for _, b := range blocks {
-		lane, tip := &lanes[b.site], b.tip(r)
-		for _, part := range shelves[b.site].Take(b.cpus, int(lane.Size), b.start, b.end) {
+		scale := scales[b.site]
+		lane, tip := &lanes[b.site], b.tip(r, scale.Resource)
+		for _, part := range shelves[b.site].Take(scale.Units(b.held), scale.Size(), b.start, b.end) {
 			lane.Boxes = append(lane.Boxes, chart.Box{
-				Start: timeAt(part.Start), End: timeAt(part.End), Low: float64(part.Low), High: float64(part.High), Tone: b.tone, Tip: tip,
+				Start: timeAt(part.Start), End: timeAt(part.End), Low: scale.Height(float64(part.Low)), High: scale.Height(float64(part.High)), Tone: b.tone, Tip: tip,
 			})
 			boxes++
 		}
@@ -91,7 +95,7 @@ func withOutages(lanes []chart.Lane, s *sim.Scenario, from, to float64) []chart.
 	return lanes
 }
 
-func (b block) tip(r *sim.Result) string {
+func (b block) tip(r *sim.Result, resource model.Resource) string {
 	what := count(b.size, "job")
 	if row := &r.Scenario.Workload.Rows[b.first.Row]; b.size == 1 {
 		what = fmt.Sprintf("Job %.60s", row.ID)
@@ -99,5 +103,5 @@ func (b block) tip(r *sim.Result) string {
 			what += fmt.Sprintf(" (%.60s)", row.Name)
 		}
 	}
-	return fmt.Sprintf("%s: %s for %s", what, count(b.cpus, "CPU"), text.Seconds(b.first.End.Sub(b.first.Start).Seconds()))
+	return fmt.Sprintf("%s: %s for %s", what, text.Amount(resource, b.held[resource]), text.Seconds(b.first.End.Sub(b.first.Start).Seconds()))
 }

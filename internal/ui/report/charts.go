@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/duly-scheduler/duly/internal/sched/forecast"
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -45,7 +46,7 @@ func (r *Report) gantts(time chart.Axis) (views []policyView) {
 	for _, d := range r.Digests {
 		view, title := policyView{Name: d.scores.Policy}, d.scores.Policy+": jobs by site"
 		if d.closeUp != nil {
-			title = view.Name + ": CPUs in use by site, over the whole log"
+			title = view.Name + ": " + r.Scenario.Scarce().String() + " in use by site, over the whole log"
 			span := chart.Axis{Unit: chart.Seconds, Label: "time since the first submission"}
 			span.Min, span.Max = closeUp(r.Scenario)
 			closeTitle := view.Name + ": jobs by site, in a close-up from halfway through the work"
@@ -62,7 +63,8 @@ func (r *Report) gantts(time chart.Axis) (views []policyView) {
 
 func (r *Report) overTime(time chart.Axis) []chart.SVG {
 	const height = 140
-	busy := chart.Lines{Title: "CPUs in use", Height: height, Indent: chart.GanttIndent, X: time, Y: chart.Axis{Unit: chart.Percent, Max: 1}}
+	title := r.Scenario.Scarce().String() + " in use"
+	busy := chart.Lines{Title: strings.ToUpper(title[:1]) + title[1:], Height: height, Indent: chart.GanttIndent, X: time, Y: chart.Axis{Unit: chart.Percent, Max: 1}}
 	time.Label = "time since the first submission"
 	queue := chart.Lines{Title: "Jobs waiting", Height: height, Indent: chart.GanttIndent, X: time, Y: chart.Axis{Unit: chart.Count}}
 	for i, d := range r.Digests {

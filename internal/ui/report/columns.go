@@ -89,7 +89,7 @@ func Compare(scenario *sim.Scenario, scores []sim.Scores) (columns []Column) {
 		{"Slowdown", "The mean of a job's time until done over its run time, taken as at least 10 seconds.", always, brief, chart.Number, lower, func(s of) float64 { return s.MeanBoundedSlowdown }},
 		{"Turnaround", "The mean time from submission until done, of the jobs that were.", always, !due, chart.Seconds, lower, func(s of) float64 { return s.MeanTurnaround }},
 		{"Makespan", "From the first submission until the last job is done.", always, !due, chart.Seconds, lower, func(s of) float64 { return s.Makespan }},
-		{"Utilization", "Busy CPU time over the CPU time that was up, within the makespan.", always, brief, percent, neither, func(s of) float64 { return s.Utilization }},
+		{"Utilization", "The busy share of the scarcest resource while its sites were up, within the makespan.", always, brief, percent, neither, func(s of) float64 { return s.Utilization }},
 		{"Wasted", "CPU hours of work that were done and not kept.", some(func(s of) bool { return s.WastedWork > 0 }), brief, cpuHours, lower, func(s of) float64 { return s.WastedWork }},
 		{"Cost", "CPU hours used, at each site's price.", some(func(s of) bool { return s.Cost > 0 }), brief, chart.Number, lower, func(s of) float64 { return s.Cost }},
 		{"Balance", "Jain's index of the sites' busy time; 1 is even.", len(scenario.Sites) > 1, full, fraction, neither, func(s of) float64 { return s.Balance }},

@@ -77,21 +77,16 @@ func (m means) points() []chart.Point {
 	return points
 }
 
-// utilization returns the share of all CPUs, up or not, that is busy.
+// utilization returns the share of the scarce resource at all sites, up or not, that is busy.
 func utilization(r *sim.Result, end float64) []chart.Point {
-	busy, clock, cpus := newMeans(end, lineSteps), clockOf(r.Scenario), float64(totalCPUs(r.Scenario))
+	busy, clock := newMeans(end, lineSteps), clockOf(r.Scenario)
+	scarce := r.Scenario.Scarce()
+	capacity := r.Scenario.Capacity()[scarce]
 	for i := range r.Attempts {
 		a := &r.Attempts[i]
-		busy.add(clock.at(a.Start), clock.at(a.End), float64(a.CPUs)/cpus)
+		busy.add(clock.at(a.Start), clock.at(a.End), r.Held(a)[scarce]/capacity)
 	}
 	return busy.points()
-}
-
-func totalCPUs(s *sim.Scenario) (cpus int) {
-	for _, site := range s.Sites {
-		cpus += site.Capacity.CPUs
-	}
-	return cpus
 }
 
 // queue returns how many jobs may start and have no attempt running.

@@ -6,6 +6,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/sim"
 	"github.com/duly-scheduler/duly/internal/ui/chart"
+	"github.com/duly-scheduler/duly/internal/ui/text"
 )
 
 // The limits of a Gantt chart.
@@ -35,11 +36,26 @@ func toneChooser(r *sim.Result) func(*sim.Attempt) chart.Tone {
 	}
 }
 
+// scalesOf says by which resource each site is drawn. That is the scenario's scarce one, or CPUs at a site that has no limited amount of it.
+func scalesOf(s *sim.Scenario) []chart.Scale {
+	scarce := s.Scarce()
+	scales := make([]chart.Scale, len(s.Sites))
+	for i := range scales {
+		capacity := s.Sites[i].Capacity
+		scales[i] = chart.Scale{Resource: scarce, Capacity: capacity.Load()}
+		if capacity.Load()[scarce] == 0 || scarce == model.RAM && capacity.Memory == model.AnyMemory {
+			scales[i].Resource = model.CPU
+		}
+	}
+	return scales
+}
+
 func emptyLanes(s *sim.Scenario) []chart.Lane {
+	scales := scalesOf(s)
 	lanes := make([]chart.Lane, min(len(s.Sites), mostLanes))
 	for i := range lanes {
-		site := &s.Sites[i]
-		lanes[i] = chart.Lane{Name: string(site.Name), Note: count(site.Capacity.CPUs, "CPU"), Size: float64(site.Capacity.CPUs)}
+		site, scale := &s.Sites[i], scales[i]
+		lanes[i] = chart.Lane{Name: string(site.Name), Note: text.Amount(scale.Resource, scale.Capacity[scale.Resource]), Size: float64(site.Capacity.CPUs)}
 	}
 	return lanes
 }
@@ -57,11 +73,13 @@ func layerLanes(r *sim.Result, end float64) []chart.Lane {
 		}
 		lanes[i].Layers = append(lanes[i].Layers, chart.Layer{Tone: chart.Muted, Step: down.step, Amounts: down.values})
 	}
-	toneOf := toneChooser(r)
+	toneOf, scales := toneChooser(r), scalesOf(r.Scenario)
 	for i := range r.Attempts {
 		if a := &r.Attempts[i]; int(a.Site) < len(lanes) {
 			layer := lanes[a.Site].Layers[slices.Index(tones, toneOf(a))]
-			means{layer.Step, layer.Amounts}.add(clock.at(a.Start), clock.at(a.End), float64(a.CPUs))
+			scale := scales[a.Site]
+			height := scale.Height(float64(scale.Units(r.Held(a))))
+			means{layer.Step, layer.Amounts}.add(clock.at(a.Start), clock.at(a.End), height)
 		}
 	}
 	return lanes

@@ -78,7 +78,8 @@ func Summary(s *sim.Scenario, jobs int) string {
 	if arrivals := clockOf(s).at(rows[len(rows)-1].Submit); arrivals > 0 {
 		summary += " over " + text.Seconds(arrivals)
 	}
-	summary += " on " + count(totalCPUs(s), "CPU")
+	scarce := s.Scarce()
+	summary += " on " + text.Amount(scarce, s.Capacity()[scarce])
 	if len(s.Sites) > 1 {
 		summary += " at " + count(len(s.Sites), "site")
 	}

@@ -83,8 +83,25 @@ func TestChartsAddUpToTheScores(t *testing.T) {
 	for _, a := range r.Attempts {
 		running += a.End.Sub(a.Start).Seconds()
 	}
-	near("the CPUs in use", area(d.busy)*float64(totalCPUs(r.Scenario)), busy, 1e-9)
+	near("the CPUs in use", area(d.busy)*r.Scenario.Capacity()[model.CPU], busy, 1e-9)
 	near("the waiting jobs", area(d.queue), scores.MeanTurnaround*float64(scores.Jobs)-running, 1e-9)
+}
+
+func TestUseGoesByTheScarceResource(t *testing.T) {
+	const gib = 1 << 30
+	for note, more := range map[string]workload.More{"2 GPUs": {GPUs: 2}, "8.0 GiB of memory": {Memory: 8 * gib}} {
+		s := example()
+		s.Outages = nil
+		s.Sites = []model.SiteSpec{{Name: "lab", Capacity: model.Resources{CPUs: 16, Memory: 8 * gib, GPUs: 2}, Speed: 1}}
+		s.Workload.Rows = []workload.Row{{ID: "1", CPUs: 1, Runtime: model.Hour, Deadline: model.Never, More: &more}}
+		r := replay(t, s, "fcfs")
+		scores := r.Scores()
+		d := Summarize(r, scores)
+		lane := d.lanes[0]
+		if scores.Utilization != 1 || d.busy[0].Y != 1 || lane.Note != note || lane.Boxes[0].High != lane.Size {
+			t.Errorf("with %s taken, utilization is %g, the line begins at %g, and the lane is %+v", note, scores.Utilization, d.busy[0].Y, lane)
+		}
+	}
 }
 
 func TestBoxesStayInTheirLaneAndApart(t *testing.T) {

@@ -49,13 +49,13 @@ func (d *drawing) atGrain(n int32) float64 {
 // thinGrains is the most grains that are too few to point at.
 const thinGrains = 3
 
-// block is some of a job's tasks that hold CPUs side by side.
+// block is some of a job's tasks that hold resources side by side.
 type block struct {
 	job        model.JobID
 	task       model.TaskNumber // 0 for several
 	name, what string
 	tone       chart.Tone
-	cpus       int
+	held       model.Load
 	start, end model.Time
 }
 
@@ -64,7 +64,7 @@ func (d *drawing) blocks(site model.SiteName) (blocks []block) {
 		if s.Site != site {
 			continue
 		}
-		b := block{s.Job, s.Task, label(s.Name, s.Command), string(s.Outcome), toneEnded, s.CPUs, s.Start, s.End}
+		b := block{s.Job, s.Task, label(s.Name, s.Command), string(s.Outcome), toneEnded, s.Held.Load(), s.Start, s.End}
 		if s.Attempts > 1 {
 			b.task, b.what = 0, count(s.Attempts, "attempt")+" "+b.what
 		}
@@ -75,12 +75,12 @@ func (d *drawing) blocks(site model.SiteName) (blocks []block) {
 	}
 	for _, r := range d.plan.Running {
 		if job := d.jobs[r.Job]; r.Site == site {
-			blocks = append(blocks, block{r.Job, r.Task, job.Label(), "running", job.tone(), r.Needs.CPUs, modelTime(r.Start), max(modelTime(r.Due), modelTime(d.plan.Now).Add(d.seen.Grain))})
+			blocks = append(blocks, block{r.Job, r.Task, job.Label(), "running", job.tone(), r.Needs.Load(), modelTime(r.Start), max(modelTime(r.Due), modelTime(d.plan.Now).Add(d.seen.Grain))})
 		}
 	}
 	for _, b := range d.plan.Bookings {
 		if job := d.jobs[b.Job]; b.Site == site {
-			blocks = append(blocks, block{b.Job, 0, job.Label(), count(b.Tasks, "task") + " booked", job.tone() + booked, b.Needs.CPUs, modelTime(b.Start), modelTime(b.End)})
+			blocks = append(blocks, block{b.Job, 0, job.Label(), count(b.Tasks, "task") + " booked", job.tone() + booked, b.Needs.Load(), modelTime(b.Start), modelTime(b.End)})
 		}
 	}
 	slices.SortStableFunc(blocks, func(a, b block) int {
@@ -89,21 +89,43 @@ func (d *drawing) blocks(site model.SiteName) (blocks []block) {
 	return blocks
 }
 
-func (d *drawing) lane(site api.Site) chart.Lane {
-	size := max(site.CPUs, 1)
-	lane := chart.Lane{Name: string(site.Name), Note: count(site.CPUs, "CPU"), Size: float64(size)}
+// lanes draws a site by the resource that its work takes the largest share of.
+// If some work takes none of that resource, a lane of the site's CPUs follows.
+func (d *drawing) lanes(site api.Site) []chart.Lane {
+	blocks := d.blocks(site.Name)
+	var taken model.Load
+	for _, b := range blocks {
+		taken = taken.Plus(b.held.Times(float64(max(d.grain(b.end)-d.grain(b.start), 0))))
+	}
+	capacity := site.Resources.Load()
+	scarce, _ := taken.Scarcest(capacity)
+	scale := chart.Scale{Resource: scarce, Capacity: capacity}
+	lanes := []chart.Lane{d.lane(site, blocks, scale)}
+	if scarce != model.CPU && slices.ContainsFunc(blocks, func(b block) bool { return scale.Units(b.held) == 0 }) {
+		lanes = append(lanes, d.lane(site, blocks, chart.Scale{Resource: model.CPU, Capacity: capacity}))
+	}
+	return lanes
+}
+
+func (d *drawing) lane(site api.Site, blocks []block, scale chart.Scale) chart.Lane {
+	lane := chart.Lane{Name: string(site.Name), Note: text.Amount(scale.Resource, scale.Capacity[scale.Resource]), Size: float64(max(site.CPUs, 1))}
 	if site.State != model.SiteUp {
 		lane.Note = string(site.State)
 	}
-	work := chart.Lane{Boxes: d.boxes(site.Name, size)}
+	work := chart.Lane{Boxes: d.boxes(blocks, scale)}
 	for _, hole := range work.Holes(d.atGrain(d.grain(modelTime(d.plan.Now)))) {
 		if hole.End-hole.Start <= thinGrains*d.seen.Grain.Seconds() {
 			continue
 		}
-		hole.Tone, hole.Tip = toneHole, fmt.Sprintf("A hole: %s free for %s", count(int(hole.High-hole.Low), "CPU"), text.Seconds(hole.End-hole.Start))
+		free := text.Amount(scale.Resource, scale.Amount(hole.High-hole.Low))
+		hole.Tone, hole.Tip = toneHole, fmt.Sprintf("A hole: %s free for %s", free, text.Seconds(hole.End-hole.Start))
 		lane.Boxes = append(lane.Boxes, hole)
 	}
 	lane.Boxes = append(lane.Boxes, work.Boxes...)
+	for i := range lane.Boxes {
+		box := &lane.Boxes[i]
+		box.Low, box.High = scale.Height(box.Low), scale.Height(box.High)
+	}
 	for _, outage := range d.past.Outages {
 		if end := min(outage.End, modelTime(d.plan.Now)); outage.Site == site.Name {
 			lane.Boxes = append(lane.Boxes, chart.Box{
@@ -114,8 +136,9 @@ func (d *drawing) lane(site api.Site) chart.Lane {
 	return lane
 }
 
-// boxes gives each block its place. Thin boxes of one job that follow each other on the same CPUs become one box.
-func (d *drawing) boxes(site model.SiteName, size int) (boxes []chart.Box) {
+// boxes gives each block its place, in the scale's units.
+// Thin boxes of one job that follow each other at the same height become one box.
+func (d *drawing) boxes(blocks []block, scale chart.Scale) (boxes []chart.Box) {
 	type tail struct {
 		job       model.JobID
 		tone      chart.Tone
@@ -124,18 +147,18 @@ func (d *drawing) boxes(site model.SiteName, size int) (boxes []chart.Box) {
 	}
 	var occupancy chart.Occupancy
 	thinBoxes := map[tail]int{}
-	for _, b := range d.blocks(site) {
+	for _, b := range blocks {
 		if d.grain(b.start) >= d.grain(b.end) {
 			continue
 		}
-		for _, part := range occupancy.Take(b.cpus, size, d.grain(b.start), d.grain(b.end)) {
+		for _, part := range occupancy.Take(scale.Units(b.held), scale.Size(), d.grain(b.start), d.grain(b.end)) {
 			thin := part.End-part.Start <= thinGrains
 			i, follows := thinBoxes[tail{b.job, b.tone, part.Low, part.High, part.Start}]
 			if thin && follows {
 				boxes[i].End, boxes[i].Link = d.atGrain(part.End), fmt.Sprint("jobs/", b.job)
 				boxes[i].Tip = fmt.Sprintf("Job %d %s: many short attempts", b.job, b.name)
 			} else {
-				i, boxes = len(boxes), append(boxes, d.box(b, part))
+				i, boxes = len(boxes), append(boxes, d.box(b, part, scale.Resource))
 			}
 			if thin {
 				thinBoxes[tail{b.job, b.tone, part.Low, part.High, part.End}] = i
@@ -145,12 +168,12 @@ func (d *drawing) boxes(site model.SiteName, size int) (boxes []chart.Box) {
 	return boxes
 }
 
-func (d *drawing) box(b block, part chart.Part) chart.Box {
+func (d *drawing) box(b block, part chart.Part, resource model.Resource) chart.Box {
 	ref := spec.Ref{ID: b.job, Task: b.task}
 	return chart.Box{
 		Start: d.atGrain(part.Start), End: d.atGrain(part.End), Low: float64(part.Low), High: float64(part.High), Tone: b.tone,
 		Label: b.name, Bare: part.End-part.Start <= thinGrains, Link: fmt.Sprint("jobs/", b.job),
-		Tip: fmt.Sprintf("%s %s: %s on %s, %s", ref, b.name, b.what, count(b.cpus, "CPU"), d.between(b.start, b.end)),
+		Tip: fmt.Sprintf("%s %s: %s on %s, %s", ref, b.name, b.what, text.Amount(resource, b.held[resource]), d.between(b.start, b.end)),
 	}
 }
 

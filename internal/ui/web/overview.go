@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/text"
 )
@@ -102,16 +103,18 @@ func answer(wanted []row) text.Phrase {
 }
 
 func activity(open []row, plan api.Plan) string {
-	var running, waiting, used, cpus int
+	var running, waiting int
+	var used, capacity model.Load
 	for _, r := range open {
 		running, waiting = running+r.Tasks.Running, waiting+r.Tasks.Waiting
 	}
 	for _, site := range plan.Sites {
-		used, cpus = used+site.Used.CPUs, cpus+site.CPUs
+		used = used.Plus(site.Used.Load())
+		capacity = capacity.Plus(site.Resources.Load())
 	}
 	if len(open) == 0 {
-		return fmt.Sprintf("%s at %s", count(cpus, "CPU"), count(len(plan.Sites), "site"))
+		return fmt.Sprintf("%s at %s", text.Amount(model.CPU, capacity[model.CPU]), count(len(plan.Sites), "site"))
 	}
-	return fmt.Sprintf("%s · %s running, %s waiting · %s of %s in use",
-		count(len(open), "unfinished job"), count(running, "task"), number(waiting), number(used), count(cpus, "CPU"))
+	return fmt.Sprintf("%s · %s running, %s waiting · %s",
+		count(len(open), "unfinished job"), count(running, "task"), number(waiting), text.InUse(used, capacity))
 }

@@ -98,10 +98,11 @@ func (s *dashboard) gantt(v *visit, plan api.Plan, height float64) (gantt, error
 	}
 	shown := map[chart.Tone]bool{}
 	for _, site := range plan.Sites {
-		lane := d.lane(site)
-		g.Lanes, g.Height = append(g.Lanes, lane), min(g.Height+perCPU*lane.Size, height)
-		for _, box := range lane.Boxes {
-			shown[box.Tone] = true
+		for _, lane := range d.lanes(site) {
+			g.Lanes, g.Height = append(g.Lanes, lane), min(g.Height+perCPU*lane.Size, height)
+			for _, box := range lane.Boxes {
+				shown[box.Tone] = true
+			}
 		}
 	}
 	g.Indent = chart.IndentFor(g.Lanes, width/4)

@@ -46,8 +46,13 @@ func (c siteCard) Severity() text.Severity {
 // Route is the site's place in the API.
 func (c siteCard) Route() string { return "v1/sites/" + url.PathEscape(string(c.Name)) }
 
-// Use shows the CPUs that duly's tasks hold.
-func (c siteCard) Use() meter { return meter{}.plus("running", float64(c.Used.CPUs), float64(c.CPUs)) }
+// Use shows what duly's tasks hold of the resource that is nearest to running out.
+func (c siteCard) Use() meter {
+	return meter{}.plus("running", c.Used.Load().ShareOf(c.Resources.Load()), 1)
+}
+
+// InUse says the same in words.
+func (c siteCard) InUse() string { return text.InUse(c.Used.Load(), c.Resources.Load()) }
 
 // Facts is what the site has, and how it has done.
 func (c siteCard) Facts() []text.Fact {

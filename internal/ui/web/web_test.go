@@ -71,13 +71,13 @@ func TestALaneShowsThePastThePlanHolesAndOutages(t *testing.T) {
 	}
 	past := api.Past{Outages: []api.Outage{{Site: "lab", Start: at(-60), End: at(-10)}}}
 	for second := -400; second < -100; second++ { // these become one box
-		past.Runs = append(past.Runs, api.PastRun{Job: 1, Site: "lab", Outcome: model.Done, Start: at(second), End: at(second + 1), CPUs: 2})
+		past.Runs = append(past.Runs, api.PastRun{Job: 1, Site: "lab", Outcome: model.Done, Start: at(second), End: at(second + 1), Held: model.Resources{CPUs: 2}})
 	}
-	past.Runs = append(past.Runs, api.PastRun{Job: 1, Site: "lab", Outcome: model.Lost, Start: at(-100), End: at(-60), CPUs: 1})
+	past.Runs = append(past.Runs, api.PastRun{Job: 1, Site: "lab", Outcome: model.Lost, Start: at(-100), End: at(-60), Held: model.Resources{CPUs: 1}})
 
 	d := newDrawing(plan, past, api.Window{From: at(-500), To: at(500), Grain: model.Second}, noon)
 	var got []string
-	for _, box := range d.lane(site).Boxes {
+	for _, box := range d.lanes(site)[0].Boxes {
 		got = append(got, fmt.Sprintf("%s %g..%g on %g..%g", box.Tone, box.Start-d.at(now), box.End-d.at(now), box.Low, box.High))
 	}
 	want := []string{
@@ -86,6 +86,30 @@ func TestALaneShowsThePastThePlanHolesAndOutages(t *testing.T) {
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("the boxes are\n%q, want\n%q", got, want)
+	}
+}
+
+func TestASiteWhoseGPUsAreAllTakenReadsAsFull(t *testing.T) {
+	now := model.Time(noon.UnixMilli())
+	site := api.Site{Name: "lab", State: model.SiteUp, Resources: api.Resources{CPUs: 16, GPUs: 2}, Used: api.Resources{CPUs: 3, GPUs: 2}}
+	ran := func(job model.JobID, held model.Resources) api.PastRun {
+		return api.PastRun{Job: job, Site: "lab", Outcome: model.Done, Start: now.Add(-model.Minute), End: now, Held: held}
+	}
+	past := api.Past{Runs: []api.PastRun{ran(1, model.Resources{CPUs: 2, GPUs: 2}), ran(2, model.Resources{CPUs: 1})}}
+	seen := api.Window{From: now.Add(-model.Hour), To: now.Add(model.Hour), Grain: model.Second}
+	var got []string
+	for _, lane := range newDrawing(api.Plan{Now: spec.Time{Time: noon}}, past, seen, noon).lanes(site) {
+		for _, box := range lane.Boxes {
+			got = append(got, fmt.Sprintf("%s: %s takes %g", lane.Note, box.Link, (box.High-box.Low)/lane.Size))
+		}
+	}
+	// The job without a GPU is seen on a second lane.
+	want := []string{"2 GPUs: jobs/1 takes 1", "16 CPUs: jobs/1 takes 0.125", "16 CPUs: jobs/2 takes 0.0625"}
+	if !slices.Equal(got, want) {
+		t.Errorf("the boxes are\n%q, want\n%q", got, want)
+	}
+	if got := (siteCard{Site: site}).InUse(); got != "2 of 2 GPUs in use" {
+		t.Errorf("its card says %q", got)
 	}
 }
 
