@@ -2,7 +2,6 @@ package sim
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/duly-scheduler/duly/internal/sched/core"
@@ -19,9 +18,9 @@ type run struct {
 	record int // its place in the result's attempts
 
 	start      model.Time
-	work       float64    // the work that was done by the time since
-	goal       float64    // the work at which it ends
-	lostAt     float64    // the share of its work after which it is lost; 0 if it is not
+	work       float64 // the work that was done by the time since
+	goal       float64 // the work at which it ends
+	ending     ending
 	since      model.Time // when it last got to work, or will after a pause
 	startLag   float64    // the world's lag when it started
 	saving     bool       // it stands still for a checkpoint, until since
@@ -31,26 +30,14 @@ type run struct {
 }
 
 func (w *world) order(a *model.Attempt, at *worker) {
-	r := &run{id: a.ID, row: rowOf(a.Job, a.Task.Number), cpus: a.Job.Needs.CPUs, worker: at}
-	r.lostAt = w.result.Scenario.drawLoss(r.row, a.Try, at.site.index)
+	r := &run{id: a.ID, row: w.scenario.rowOf(a.Job, a.Task.Number), cpus: a.Job.Needs.CPUs, worker: at}
+	r.ending = w.scenario.drawEnding(r.row, a.Try, at.site.index)
 	w.runs.put(r.id, r)
 	if at.up {
 		w.start(r)
 	} else {
 		at.orders = append(at.orders, r)
 	}
-}
-
-// drawLoss draws the share of its work after which an attempt is lost, or 0 if it is not.
-// A row's n-th attempt has the same luck under every policy.
-func (s *Scenario) drawLoss(row, try, site int) float64 {
-	if s.LossChances == nil {
-		return 0
-	}
-	if luck := rand.New(rand.NewPCG(s.Seed, uint64(row)<<32|uint64(try))).Float64(); luck < s.LossChances[site] {
-		return luck / s.LossChances[site]
-	}
-	return 0
 }
 
 func (w *world) start(r *run) {
@@ -60,8 +47,8 @@ func (w *world) start(r *run) {
 	r.since = w.now.Add(site.transfer(more.InputBytes))
 	r.startLag = w.lag
 	r.goal = float64(w.rows[r.row].Runtime)
-	if r.lostAt > 0 {
-		r.goal = r.work + r.lostAt*(r.goal-r.work)
+	if r.ending.outcome != model.Done {
+		r.goal = r.work + r.ending.share*(r.goal-r.work)
 	}
 	if r.work > 0 {
 		r.since = r.since.Add(more.CheckpointCost)
@@ -77,7 +64,8 @@ func (w *world) start(r *run) {
 	fate.Start = min(fate.Start, w.now)
 
 	w.scheduleRun(r)
-	w.reportStarted(core.Started{Attempt: r.id, At: w.now})
+	w.scheduleProgress(r)
+	w.from(site).reportStarted(core.Started{Attempt: r.id, At: w.now})
 }
 
 func (w *world) use(s *site, cpus int) {
@@ -137,17 +125,14 @@ func (w *world) save(r *run, suspend bool) {
 
 // endRunStep lets a run complete its checkpoint, or else its work.
 func (w *world) endRunStep(r *run) {
-	outcome := model.Done
-	if r.lostAt > 0 {
-		outcome = model.Lost
-	}
+	outcome := r.ending.outcome
 	if r.saving {
 		record := &w.result.Attempts[r.record]
 		r.saving = false
 		record.Checkpoints++
 		record.To = model.Duration(r.work)
 		w.saved[r.row] = max(w.saved[r.row], math.Floor(r.work))
-		w.report(core.Saved{Attempt: r.id, Count: int(record.Checkpoints), Took: w.rows[r.row].Extra().CheckpointCost})
+		w.from(r.worker.site).report(core.Saved{Attempt: r.id, Count: int(record.Checkpoints), Took: w.rows[r.row].Extra().CheckpointCost})
 		if !r.suspending {
 			w.scheduleRun(r)
 			return
@@ -155,7 +140,7 @@ func (w *world) endRunStep(r *run) {
 		outcome = model.Moved
 	}
 	w.end(r, outcome)
-	w.reportEnded(core.Ended{Attempt: r.id, Start: r.start, End: w.now, Outcome: outcome})
+	w.from(r.worker.site).reportEnded(core.Ended{Attempt: r.id, Start: r.start, End: w.now, Outcome: outcome})
 }
 
 // stop takes back an order that has not started. One that has is ended only by force.
@@ -178,9 +163,11 @@ func (w *world) end(r *run, outcome model.Outcome) {
 		outcome = model.Stopped // a copy got there in the same instant
 	}
 	record.End, record.Outcome, record.Reached = w.now, outcome, model.Duration(r.work)
-	if outcome == model.Done {
-		record.To, fate.Finish = record.Reached, w.now
-		delete(w.saved, r.row)
+	if outcome == model.Done && site.silent {
+		record.Outcome = model.Lost // until the core accepts its result
+		w.unheard[r.id] = r
+	} else if outcome == model.Done {
+		w.recordDone(r)
 	}
 
 	last := site.runs[len(site.runs)-1]
@@ -189,4 +176,11 @@ func (w *world) end(r *run, outcome model.Outcome) {
 	w.use(site, -r.cpus)
 	w.runs.put(r.id, nil)
 	r.next = nil
+}
+
+func (w *world) recordDone(r *run) {
+	record := &w.result.Attempts[r.record]
+	record.Outcome, record.To = model.Done, record.Reached
+	w.result.Fates[r.row].Finish = w.now
+	delete(w.saved, r.row)
 }

@@ -20,12 +20,16 @@ type eventKind uint8
 const (
 	runStepEnds eventKind = iota // it finishes, or completes a checkpoint
 	workerExpires
+	silenceBegins
+	silenceNoticed
 	siteFails
 	outageNoticed
 	siteRecovers
+	silenceEnds
 	workerStarts
 	loadChanges
 	loadSampled
+	progressDue
 )
 
 // An eventQueue is a heap of events, the earliest first.

@@ -52,7 +52,7 @@ type Attempt struct {
 	Start, End  model.Time
 	From, To    model.Duration // of the row's run time: held at its start, and kept at its end
 	Reached     model.Duration // how far it had got at its end
-	Outcome     model.Outcome  // done, lost, moved or stopped
+	Outcome     model.Outcome  // done, failed, lost, moved or stopped
 }
 
 // Level is a count that holds from a time until the next Level.

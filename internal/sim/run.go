@@ -68,6 +68,7 @@ func (r *Replay) Now() model.Time { return r.world.now }
 func (r *Replay) Next() bool {
 	w := r.world
 	if r.open == 0 && r.submitted == len(r.rows) {
+		w.endWrittenOff()
 		return false
 	}
 	if len(w.inputs) == 0 {
@@ -103,19 +104,29 @@ func (r *Replay) nextArrival() model.Time {
 	return r.rows[r.submitted].Submit
 }
 
-// submit offers the next job. Its id is one more than the index of its first row.
+// submit offers the next job, or the next pipeline.
 func (r *Replay) submit() {
 	first := r.submitted
-	spec := specOf(r.rows[first:], r.Result.Scenario)
-	r.submitted += spec.Tasks
-	id := model.JobID(first + 1)
-	if reason := r.unusable(&spec); reason != "" {
-		r.skipped[id] = true
-		r.countSkipped(reason, r.rows[first].ID, spec.Tasks)
+	if r.rows[first].Extra().Pipeline != "" {
+		r.submitPipeline()
+		return
+	}
+	job := r.takeJob()
+	if reason := r.unusable(&job.Spec); reason != "" {
+		r.skipped[job.ID] = true
+		r.countSkipped(reason, r.rows[first].ID, job.Spec.Tasks)
 		return
 	}
 	r.open++
-	r.world.reportSubmit(core.Submit{ID: id, Spec: spec})
+	r.world.reportSubmit(job)
+}
+
+// takeJob returns the next job, and moves past its rows.
+func (r *Replay) takeJob() core.Submit {
+	s := r.Result.Scenario
+	job := core.Submit{ID: s.jobID(r.submitted), Spec: specOf(r.rows[r.submitted:], s)}
+	r.submitted += job.Spec.Tasks
+	return job
 }
 
 // unusable returns why a job cannot be replayed, as a workload.Skipped words it, or "".
@@ -143,6 +154,9 @@ func (r *Replay) countSkipped(reason, id string, rows int) {
 
 // recordEnd records the fate of a job's rows when it is over.
 func (r *Replay) recordEnd(e *model.Event) {
+	if e.Kind == model.AttemptEnded {
+		r.world.settleUnheard(e.Attempt)
+	}
 	if e.Kind != model.JobEnded && e.Kind != model.JobRefused {
 		return
 	}
@@ -151,7 +165,12 @@ func (r *Replay) recordEnd(e *model.Event) {
 	if job.State == model.JobRejected {
 		r.Result.Refusals[job.Verdict.Reason.Cause]++
 	}
-	for i := rowOf(job, 1); i < rowOf(job, 1)+job.Tasks; i++ {
+	if job.Pipeline != 0 {
+		return // Its rows share the fate of its pipeline.
+	}
+	first := r.Result.Scenario.rowOf(job, 1)
+	brokenPipeline := job.Steps > 0 && !r.allDoneBy(job.Deadline, first, job.Tasks)
+	for i := first; i < first+job.Tasks; i++ {
 		fate := &r.Result.Fates[i]
 		fate.Promised, fate.SafeBy = job.Verdict.Promised, job.Verdict.SafeBy
 		fate.Over = min(fate.Finish, job.Finished)
@@ -159,7 +178,7 @@ func (r *Replay) recordEnd(e *model.Event) {
 			fate.Chance = *job.Verdict.Chance
 		}
 		switch {
-		case fate.Finish != model.Never && fate.Finish <= r.rows[i].Deadline:
+		case fate.Finish != model.Never && fate.Finish <= r.rows[i].Deadline && !brokenPipeline:
 			fate.Outcome = OnTime
 		case fate.Finish != model.Never:
 			fate.Outcome = Late
@@ -172,6 +191,3 @@ func (r *Replay) recordEnd(e *model.Event) {
 		}
 	}
 }
-
-// rowOf returns a task's row. A job's id is one more than the index of its first row, and tasks count from 1.
-func rowOf(job *model.Job, task model.TaskNumber) int { return int(job.ID) + int(task) - 2 }

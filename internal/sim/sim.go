@@ -22,9 +22,16 @@ type Scenario struct {
 	Outages     []workload.Outage // in any order, and may overlap; only of Sites
 	Loads       []workload.Load   // likewise; the shares of overlapping ones add up
 	LossChances []float64         // by site, or nil: the chance that it loses an attempt, at a random point of its work
-	Detect      model.Duration    // how long the core takes to hear of an outage
+	Detect      model.Duration    // how long the core takes to hear of an outage or a silence
 	Late        model.LateRule
 	Confidence  float64
 	PreferCost  bool   // for every job
-	Seed        uint64 // for policies that choose at random
+	Seed        uint64 // of all that is drawn by lot, by the world or a policy
+
+	// Each of the rest is off if it is zero.
+	Silences      []workload.Outage // like Outages, but the site works on, out of the core's reach
+	FailChance    float64           // that an attempt fails, at a random point of its work
+	Retries       int               // for every job
+	ProgressEvery model.Duration    // how often running tasks report their progress
+	QueueSpread   int               // two in three waits in a batch queue lie within this factor of the usual one
 }

@@ -21,6 +21,13 @@ type site struct {
 	outages []workload.Outage // the present one, and those to come
 	loads   []loadStep        // those to come
 	samples int               // how many samples are still to be taken once the load has gone
+
+	workersAsked int // so far
+
+	silent      bool
+	silences    []workload.Outage // the present one, and those to come
+	heldReports reports
+	heldOrders  []core.Effect
 }
 
 // pace returns the work that a task does here in a millisecond.
@@ -39,9 +46,11 @@ func (s *site) transfer(size model.Bytes) model.Duration {
 }
 
 // OutagesAt returns a site's outages in order, with those that touch joined.
-func (s *Scenario) OutagesAt(name model.SiteName) (joined []workload.Outage) {
+func (s *Scenario) OutagesAt(name model.SiteName) []workload.Outage { return joinedAt(name, s.Outages) }
+
+func joinedAt(name model.SiteName, all []workload.Outage) (joined []workload.Outage) {
 	var own []workload.Outage
-	for _, outage := range s.Outages {
+	for _, outage := range all {
 		if outage.Site == name && outage.Start < outage.End {
 			own = append(own, outage)
 		}
@@ -66,9 +75,7 @@ func (w *world) scheduleOutage(s *site) {
 // fail ends everything at a site, and tells nobody yet.
 func (w *world) fail(s *site) {
 	s.down = true
-	for len(s.runs) > 0 {
-		w.end(s.runs[0], model.Lost)
-	}
+	w.loseRuns(s)
 	for _, at := range s.workers {
 		w.workers.put(at.id, nil)
 		for _, r := range at.orders {
@@ -77,14 +84,20 @@ func (w *world) fail(s *site) {
 	}
 	s.workers = nil
 	end := s.outages[0].End
-	w.schedule(&event{at: min(w.now.Add(w.detect), end), kind: outageNoticed, site: s})
+	w.schedule(&event{at: min(w.now.Add(w.scenario.Detect), end), kind: outageNoticed, site: s})
 	w.schedule(&event{at: end, kind: siteRecovers, site: s})
+}
+
+func (w *world) loseRuns(s *site) {
+	for len(s.runs) > 0 {
+		w.end(s.runs[0], model.Lost)
+	}
 }
 
 func (w *world) recover(s *site) {
 	s.down = false
 	s.outages = s.outages[1:]
-	w.report(core.SiteSeen{Site: s.Name, State: model.SiteUp})
+	w.from(s).report(core.SiteSeen{Site: s.Name, State: model.SiteUp})
 	w.scheduleOutage(s)
 }
 
@@ -138,7 +151,7 @@ func (w *world) changeLoad(s *site) {
 }
 
 func (w *world) sampleLoad(s *site) {
-	if free := s.freeCPU(); !s.down {
+	if free := s.freeCPU(); !s.down && !s.silent {
 		w.report(core.Measured{Site: s.Name, FreeCPU: &free})
 	}
 	if s.load == 0 {

@@ -16,7 +16,7 @@ func specOf(rows []workload.Row, s *Scenario) model.JobSpec {
 	first := &rows[0]
 	spec := model.JobSpec{
 		Kind: model.Kind(first.User + "/" + first.Name), User: first.User, Deadline: model.Never,
-		Late: s.Late, Confidence: s.Confidence, PreferCost: s.PreferCost, Checkpoints: true, Backups: true,
+		Late: s.Late, Confidence: s.Confidence, PreferCost: s.PreferCost, Retries: s.Retries, Checkpoints: true, Backups: true,
 	}
 	var estimates, estimated model.Duration
 	for job := first.Extra().Job; spec.Tasks == 0 || job != "" && spec.Tasks < len(rows) && rows[spec.Tasks].Extra().Job == job; spec.Tasks++ {
@@ -31,7 +31,7 @@ func specOf(rows []workload.Row, s *Scenario) model.JobSpec {
 			estimates, estimated = estimates+row.Estimate, estimated+1
 		}
 		for _, parent := range more.After {
-			spec.After = append(spec.After, model.JobID(parent+1))
+			spec.After = append(spec.After, s.jobID(parent))
 		}
 	}
 	if estimated > 0 {
@@ -40,4 +40,20 @@ func specOf(rows []workload.Row, s *Scenario) model.JobSpec {
 	slices.Sort(spec.After)
 	spec.After = slices.Compact(spec.After)
 	return spec
+}
+
+// idsPerRow is how many job ids are set aside for each row. A pipeline needs one of its own.
+func (s *Scenario) idsPerRow() int {
+	if s.Workload.HasPipelines {
+		return 2
+	}
+	return 1
+}
+
+// jobID returns the id of the job that begins at a row. A pipeline has the id before that of its first step.
+func (s *Scenario) jobID(row int) model.JobID { return model.JobID((row + 1) * s.idsPerRow()) }
+
+// rowOf returns a task's row. Tasks count from 1, and those of a pipeline run through all its steps.
+func (s *Scenario) rowOf(job *model.Job, task model.TaskNumber) int {
+	return (int(job.ID)-1)/s.idsPerRow() + int(task) - 1
 }

@@ -22,11 +22,12 @@ type world struct {
 	lag float64
 
 	rows      []workload.Row
-	detect    model.Duration
+	scenario  *Scenario
 	sites     []*site
 	workers   idTable[model.WorkerID, worker]
 	runs      idTable[model.AttemptID, run]
-	saved     map[int]float64 // by row: the work in its newest checkpoint
+	saved     map[int]float64          // by row: the work in its newest checkpoint
+	unheard   map[model.AttemptID]*run // those that did their work at a silent site
 	events    eventQueue
 	scheduled int // events so far
 }
@@ -40,14 +41,15 @@ type worker struct {
 
 func newWorld(s *Scenario, result *Result) *world {
 	w := &world{
-		result: result, rows: s.Workload.Rows, detect: s.Detect,
-		runs: make([]*run, 0, len(s.Workload.Rows)+1), saved: map[int]float64{},
+		result: result, rows: s.Workload.Rows, scenario: s,
+		runs: make([]*run, 0, len(s.Workload.Rows)+1), saved: map[int]float64{}, unheard: map[model.AttemptID]*run{},
 	}
 	for i, spec := range s.Sites {
 		result.Usage[i] = make([]Level, 0, 2*len(w.rows)/len(s.Sites))
-		w.sites = append(w.sites, &site{SiteSpec: spec, index: i, outages: s.OutagesAt(spec.Name), loads: s.loadsAt(spec.Name)})
+		w.sites = append(w.sites, &site{SiteSpec: spec, index: i, outages: s.OutagesAt(spec.Name), loads: s.loadsAt(spec.Name), silences: joinedAt(spec.Name, s.Silences)})
 		w.scheduleOutage(w.sites[i])
 		w.scheduleLoad(w.sites[i])
+		w.scheduleSilence(w.sites[i])
 	}
 	return w
 }
@@ -86,19 +88,31 @@ func (w *world) advance(to model.Time) {
 		case siteFails:
 			w.fail(e.site)
 		case outageNoticed:
-			w.report(core.SiteSeen{Site: e.site.Name, State: model.SiteDown})
+			w.from(e.site).report(core.SiteSeen{Site: e.site.Name, State: model.SiteDown})
 		case siteRecovers:
 			w.recover(e.site)
 		case loadChanges:
 			w.changeLoad(e.site)
 		case loadSampled:
 			w.sampleLoad(e.site)
+		case silenceBegins:
+			w.beginSilence(e.site)
+		case silenceNoticed:
+			w.report(core.SiteSeen{Site: e.site.Name, State: model.SiteSilent})
+		case silenceEnds:
+			w.endSilence(e.site)
+		case progressDue:
+			w.reportProgress(e.run)
 		}
 	}
 }
 
 // perform carries out an effect. Orders to a dead worker vanish.
 func (w *world) perform(effect core.Effect) {
+	if s := w.sites[effect.Worker.Site.Index]; s.silent {
+		s.heldOrders = append(s.heldOrders, effect)
+		return
+	}
 	if effect.Kind == core.GetWorker {
 		w.getWorker(effect.Worker)
 		return
@@ -128,10 +142,11 @@ func (w *world) getWorker(asked *model.Worker) {
 	at := &worker{id: asked.ID, site: site}
 	w.workers.put(at.id, at)
 	site.workers = append(site.workers, at)
-	if site.Batch == nil || site.Batch.QueueWait == 0 {
+	site.workersAsked++
+	if wait := w.scenario.drawQueueWait(site, site.workersAsked); wait == 0 {
 		w.startWorker(at)
 	} else {
-		w.schedule(&event{at: w.now.Add(site.Batch.QueueWait), kind: workerStarts, worker: at})
+		w.schedule(&event{at: w.now.Add(wait), kind: workerStarts, worker: at})
 	}
 }
 
@@ -144,7 +159,7 @@ func (w *world) startWorker(at *worker) {
 	if expires != model.Never {
 		w.schedule(&event{at: expires, kind: workerExpires, worker: at})
 	}
-	w.report(core.WorkerUp{Worker: at.id, At: w.now, Expires: expires})
+	w.from(at.site).report(core.WorkerUp{Worker: at.id, At: w.now, Expires: expires})
 	for _, r := range at.orders {
 		w.start(r)
 	}
@@ -158,14 +173,20 @@ func (w *world) expire(at *worker) {
 	for _, r := range slices.Clone(at.site.runs) {
 		if r.worker == at {
 			w.end(r, model.Lost)
-			w.reportEnded(core.Ended{Attempt: r.id, Start: r.start, End: w.now, Outcome: model.Lost, Expired: true})
+			w.from(at.site).reportEnded(core.Ended{Attempt: r.id, Start: r.start, End: w.now, Outcome: model.Lost, Expired: true})
 		}
 	}
 	w.dropWorker(at)
 }
 
+// dropWorker ends a worker, with any runs that the core has written off.
 func (w *world) dropWorker(at *worker) {
+	for _, r := range slices.Clone(at.site.runs) {
+		if r.worker == at {
+			w.end(r, model.Lost)
+		}
+	}
 	w.workers.put(at.id, nil)
 	at.site.workers = slices.DeleteFunc(at.site.workers, func(other *worker) bool { return other == at })
-	w.report(core.WorkerGone{Worker: at.id})
+	w.from(at.site).report(core.WorkerGone{Worker: at.id})
 }

@@ -24,11 +24,12 @@ const (
 	colJob
 	colAfter
 	colBackups
+	colPipeline
 )
 
 var csvColumns = []string{
 	"id", "submit", "runtime", "cpus", "estimate", "user", "name", "not_before", "deadline", "checkpoint_cost",
-	"memory", "gpus", "input_bytes", "output_bytes", "job", "after", "backups",
+	"memory", "gpus", "input_bytes", "output_bytes", "job", "after", "backups", "pipeline",
 }
 
 func readCSV(lines *textfile.Reader) (*Workload, error) {
@@ -66,6 +67,7 @@ func csvRow(s *sheet, c *collector) Row {
 	cost := cellOr(s, colCheckpointCost, length, -1)
 	row.setMore(More{
 		Job:            c.intern(s.word(colJob)),
+		Pipeline:       c.intern(s.word(colPipeline)),
 		Memory:         cellOr(s, colMemory, size, 0),
 		GPUs:           max(cellOr(s, colGPUs, count, 0), 0),
 		InputBytes:     cellOr(s, colInputBytes, size, 0),
@@ -79,7 +81,7 @@ func csvRow(s *sheet, c *collector) Row {
 
 // setMore gives the row a More, unless all of it is zero.
 func (r *Row) setMore(m More) {
-	if m.Job != "" || m.After != nil || m.Memory > 0 || m.GPUs > 0 || m.InputBytes > 0 || m.OutputBytes > 0 || m.Checkpoints || m.Backups {
+	if m.Job != "" || m.Pipeline != "" || m.After != nil || m.Memory > 0 || m.GPUs > 0 || m.InputBytes > 0 || m.OutputBytes > 0 || m.Checkpoints || m.Backups {
 		r.More = new(m)
 	}
 }

@@ -90,6 +90,10 @@ func (j *jobs) workload(f format, fix string) (*Workload, error) {
 			return nil, err
 		}
 	}
+	hasPipelines, err := j.gatherPipelines()
+	if err != nil {
+		return nil, err
+	}
 	slices.SortStableFunc(j.all, func(a, b *job) int { return cmp.Compare(a.submit, b.submit) })
 	order := make([]int, 0, len(j.rows))
 	// The walk keeps its own stack, since a chain may be as long as the file.
@@ -103,7 +107,6 @@ func (j *jobs) workload(f format, fix string) (*Workload, error) {
 			}
 			top.visit = visiting
 			if top.next == len(top.after) {
-				var err error
 				if order, err = j.place(top.job, order); err != nil {
 					return nil, err
 				}
@@ -115,7 +118,15 @@ func (j *jobs) workload(f format, fix string) (*Workload, error) {
 			}
 		}
 	}
-	return j.collector.workload(f, order, fix)
+	if err := j.checkPipelinesAreWhole(order); err != nil {
+		return nil, err
+	}
+	w, err := j.collector.workload(f, order, fix)
+	if err != nil {
+		return nil, err
+	}
+	w.HasPipelines = hasPipelines
+	return w, nil
 }
 
 // walk is one level of the depth-first search: a job, and the next of its dependencies to follow.

@@ -12,6 +12,9 @@ type Workload struct {
 	Skipped []Skipped
 	Format  string // as people call it: "SWF", "sacct JSON"
 	CPUs    int    // the size of the machine, if the log states it
+
+	// HasPipelines says that rows may name a pipeline. Those of one are adjacent too, and share its Submit.
+	HasPipelines bool
 }
 
 // Row is one task. Logs run to millions of rows, so what few have is in More.
@@ -31,6 +34,7 @@ type Row struct {
 // More is the rest of a Row.
 type More struct {
 	Job            string // rows that share it are the tasks of one job
+	Pipeline       string // jobs that share it are the steps of one pipeline
 	After          []int  // the index of the first row of each job that must be done first
 	Memory         model.Bytes
 	GPUs           int

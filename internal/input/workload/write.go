@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,9 +18,13 @@ import (
 // Times are in seconds.
 func WriteCSV(w io.Writer, rows []Row) error {
 	out := csv.NewWriter(w)
-	_ = out.Write(csvColumns) // the writer keeps its first error
+	columns := csvColumns
+	if !slices.ContainsFunc(rows, func(r Row) bool { return r.Extra().Pipeline != "" }) {
+		columns = columns[:colPipeline]
+	}
+	_ = out.Write(columns) // the writer keeps its first error
 	for i := range rows {
-		_ = out.Write(csvCells(rows, &rows[i]))
+		_ = out.Write(csvCells(rows, &rows[i])[:len(columns)])
 	}
 	out.Flush()
 	return out.Error()
@@ -49,6 +54,7 @@ func csvCells(rows []Row, row *Row) []string {
 		colJob:            Text(more.Job),
 		colAfter:          Text(strings.Join(after, ";")),
 		colBackups:        cellIf(more.Backups, "true"),
+		colPipeline:       Text(more.Pipeline),
 	}
 }
 
