@@ -52,6 +52,7 @@ type Core struct {
 	hasBlame  bool       // some task has been given a place to avoid, or some site was benched
 
 	// The rest lasts for one step.
+	blockers map[*model.Job]model.Reason
 	arrivals []*model.Job
 	touched  []touch
 	out      Output
@@ -107,6 +108,7 @@ func (c *Core) Step(now model.Time, inputs ...Input) Output {
 		}
 	}
 	c.updateWorkers()
+	c.blockers = nil
 	c.checkWatchedJobs()
 	c.out.Wake = min(c.planAt, c.checkAt, c.nextTimer())
 	return c.out
@@ -129,10 +131,17 @@ func (c *Core) Outlook(now model.Time, id model.JobID) model.Outlook {
 		return model.NoOutlook()
 	}
 	c.env.Now = now
-	if job.DeadlineOwner().IsPipeline() {
-		return c.withReason(job.DeadlineOwner(), c.policy.Pipelines.Outlook(job))
+	owner := job.DeadlineOwner()
+	var outlook model.Outlook
+	if owner.IsPipeline() {
+		outlook = c.policy.Pipelines.Outlook(job)
+	} else {
+		outlook = c.policy.Planner.Outlook(job)
 	}
-	return c.withReason(job, c.policy.Planner.Outlook(job))
+	if blocker := c.currentBlocker(owner); blocker.Cause != "" {
+		return withBlocker(owner, outlook, blocker)
+	}
+	return c.withReason(owner, outlook)
 }
 
 // Bookings returns the plan for tasks that have not started.

@@ -41,6 +41,7 @@ func (c *Core) admit(job *model.Job) {
 	if accept != nil {
 		accept()
 	}
+	job.Standing = checkedStanding(job.Verdict, job.Standing)
 	c.addNewJob(job, model.JobAccepted)
 }
 
@@ -64,6 +65,7 @@ func (c *Core) quote(job *model.Job) (model.Verdict, func()) {
 	c.findParents(job)
 	c.reroute(job)
 	verdict, accept := c.policy.Planner.Quote(job)
+	verdict = c.checkedVerdict(job, verdict)
 	verdict.Rejected = verdict.Rejected || job.RequirePromise && !verdict.Promised
 	return verdict, accept
 }

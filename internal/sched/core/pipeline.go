@@ -64,10 +64,11 @@ func (c *Core) judgePipeline(pipeline *model.Job) {
 		c.reroute(step)
 	}
 	ruling := c.policy.Pipelines.Rule(pipeline)
-	pipeline.Verdict, pipeline.Standing = ruling.Verdict, ruling.Standing
+	pipeline.Verdict = c.checkedVerdict(pipeline, ruling.Verdict)
+	pipeline.Standing = checkedStanding(pipeline.Verdict, ruling.Standing)
 	pipeline.Verdict.Rejected = pipeline.RequirePromise && !pipeline.Verdict.Promised
 	for i, step := range pipeline.StepJobs {
-		step.Deadline, step.Standing, step.Verdict = ruling.Deadlines[i], ruling.Standing, pipeline.Verdict
+		step.Deadline, step.Standing, step.Verdict = ruling.Deadlines[i], pipeline.Standing, pipeline.Verdict
 	}
 }
 

@@ -154,7 +154,7 @@ func (s *scenario) play(line []string) {
 
 func (s *scenario) printWhy(job *model.Job) {
 	d := s.core.Why(s.now, job.ID)
-	s.printf("job %d waits %v until %s%s", job.ID, d.Waits, clock(d.Until), outlook(d.Outlook))
+	s.printf("job %d waits {%s %d %s} until %s%s", job.ID, d.Waits.Cause, d.Waits.Job, d.Waits.Site, clock(d.Until), outlook(d.Outlook))
 	for _, r := range d.Remedies {
 		s.printf("  %s (job %d, by %s): chance %.2f", r.Kind, r.Job, clock(r.Deadline), r.Chance)
 	}
@@ -173,6 +173,8 @@ func (s *scenario) observation(what string, w words) core.Input {
 		return core.Offline{Sites: []model.SiteName{model.SiteName(w.values["1"])}}
 	case "online":
 		return core.Offline{}
+	case "lacks", "has":
+		return core.ProgramSought{Job: s.job(w).ID, Site: model.SiteName(w.values["2"]), Program: "fit", Missing: what == "lacks"}
 	case "watch":
 		return core.Watch{Job: s.job(w).ID}
 	case "drain", "resume":

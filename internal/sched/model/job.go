@@ -56,6 +56,8 @@ type JobSpec struct {
 	Image            string     `json:"image,omitempty"`  // that its tasks must run in
 	NeedsSharedFiles bool       `json:"rooted,omitempty"` // it runs only where the submitter's files are seen
 
+	Missing MissingProgram `json:"missing_program,omitzero"`
+
 	MovedTo map[TaskNumber]SiteName `json:"moved_to,omitempty"` // where tasks, or AllTasks, have been sent by hand
 
 	Retries  int  `json:"retries,omitempty"`   // further attempts for a task that fails

@@ -38,11 +38,13 @@ type Basis struct {
 // Known reports whether there is anything to go by.
 func (b Basis) Known() bool { return b.Runs > 0 || b.Takes.Given() || b.Steps > 0 }
 
-// Reason is why something was decided. Job and Site are set where the cause names one.
+// Reason is why something was decided. The other fields are set where the cause names one.
 type Reason struct {
-	Cause Cause    `json:"cause"`
-	Job   JobID    `json:"job,omitempty"`
-	Site  SiteName `json:"site,omitempty"`
+	Cause   Cause    `json:"cause"`
+	Job     JobID    `json:"job,omitempty"`
+	Site    SiteName `json:"site,omitempty"`
+	Limit   Duration `json:"limit,omitempty"`
+	Program string   `json:"program,omitempty"`
 }
 
 // Cause is the kind of a Reason.

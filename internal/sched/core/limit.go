@@ -1,0 +1,151 @@
+package core
+
+import (
+	"slices"
+
+	"github.com/duly-scheduler/duly/internal/sched/model"
+)
+
+// A policy forecasts how long a job's work takes. This file finds what keeps a job
+// from being done at all, which holds under every policy.
+
+// ProgramSought says whether a site lacks a job's program. A job that has no other
+// site is still run there when its time comes, since the program may have come meanwhile.
+type ProgramSought struct {
+	Job     model.JobID
+	Site    model.SiteName
+	Program string
+	Missing bool
+}
+
+func (in ProgramSought) apply(c *Core) {
+	job := c.jobs[in.Job]
+	if job == nil || job.Ending != "" || job.Missing.At(in.Site) == in.Missing {
+		return
+	}
+	sites := slices.DeleteFunc(slices.Clone(job.Missing.Sites), func(name model.SiteName) bool { return name == in.Site })
+	if in.Missing {
+		sites = append(sites, in.Site)
+	}
+	job.Missing = model.MissingProgram{}
+	if len(sites) > 0 {
+		job.Missing = model.MissingProgram{Name: in.Program, Sites: sites}
+	}
+	c.emit(model.Event{Kind: model.JobChanged, Job: job})
+	c.replan()
+	if pipeline := job.PipelineJob; pipeline != nil && !pipeline.Standing.Promised() && c.blocker(pipeline).Cause == "" {
+		c.rejudgePipeline(pipeline)
+		c.emit(model.Event{Kind: model.JobChanged, Job: pipeline})
+	}
+}
+
+// blocker returns what keeps a job from ever being done, or the zero Reason. That may lie
+// in the job, in one of its steps, or in a job that it comes after.
+func (c *Core) blocker(job *model.Job) model.Reason {
+	seen := map[*model.Job]bool{job: true}
+	for pending := []*model.Job{job}; len(pending) > 0; pending = pending[1:] {
+		next := pending[0]
+		if reason := c.ownBlocker(next); reason.Cause != "" {
+			return reason
+		}
+		for _, needed := range slices.Concat(next.OpenSteps(), next.Parents) {
+			if !seen[needed] {
+				seen[needed] = true
+				pending = append(pending, needed)
+			}
+		}
+	}
+	return model.Reason{}
+}
+
+// currentBlocker is blocker with a cache, since each step of a pipeline asks about the whole.
+func (c *Core) currentBlocker(job *model.Job) model.Reason {
+	if reason, cached := c.blockers[job]; cached {
+		return reason
+	}
+	if c.blockers == nil {
+		c.blockers = map[*model.Job]model.Reason{}
+	}
+	c.blockers[job] = c.blocker(job)
+	return c.blockers[job]
+}
+
+// ownBlocker is blocker for one job, without its unfinished steps and its parents.
+func (c *Core) ownBlocker(job *model.Job) model.Reason {
+	switch {
+	case job.Failed > 0:
+		return model.Reason{Cause: model.FailedTask, Job: job.ID}
+	case job.Ending != "":
+		return model.Reason{Cause: model.CancelledJob, Job: job.ID}
+	case job.IsPipeline() && hasLostStep(job):
+		return model.Reason{Cause: model.CancelledStep, Job: job.ID}
+	case job.Waiting() > 0 && len(job.Attempts) == 0:
+		return c.siteBlocker(job)
+	default:
+		return model.Reason{}
+	}
+}
+
+// hasLostStep reports whether a step of a pipeline has ended with tasks that are not done.
+func hasLostStep(pipeline *model.Job) bool {
+	doneOrOpen := pipeline.Done
+	for _, step := range pipeline.OpenSteps() {
+		doneOrOpen += step.Tasks
+	}
+	return doneOrOpen < pipeline.Tasks
+}
+
+// siteBlocker returns why none of the configured sites can run a job's tasks, or the zero Reason.
+func (c *Core) siteBlocker(job *model.Job) model.Reason {
+	var reason model.Reason
+	anySize := job.JobSpec
+	anySize.Needs = model.Resources{}
+	for _, site := range c.env.Sites {
+		switch {
+		case site.State == model.SiteRemoved || !site.Suits(&anySize):
+		case !site.Widest().Covers(job.Needs):
+			if site.State != model.SiteUp {
+				return model.Reason{} // It may not have said what it has.
+			}
+			if reason.Cause == "" {
+				reason = model.Reason{Cause: model.TooLarge, Job: job.ID}
+			}
+		case job.Missing.At(site.Name):
+			reason = model.Reason{Cause: model.NoProgram, Job: job.ID, Site: site.Name, Program: job.Missing.Name}
+		default:
+			return model.Reason{}
+		}
+	}
+	return reason
+}
+
+// withBlocker takes the chance out of the outlook of a job that cannot be done.
+func withBlocker(job *model.Job, outlook model.Outlook, blocker model.Reason) model.Outlook {
+	outlook.Reason = blocker
+	outlook.SafeBy = model.Never
+	if job.Deadline != model.Never {
+		outlook.Chance = new(0.0)
+	}
+	// After a failure or a cancellation the rest of the work goes on, and so has an end.
+	if blocker.Cause == model.NoProgram || blocker.Cause == model.TooLarge {
+		outlook.Expect = model.Never
+	}
+	return outlook
+}
+
+// checkedVerdict takes the promise out of a policy's verdict on a job that cannot be done.
+func (c *Core) checkedVerdict(job *model.Job, verdict model.Verdict) model.Verdict {
+	if blocker := c.blocker(job); blocker.Cause != "" {
+		verdict.Outlook = withBlocker(job, verdict.Outlook, blocker)
+		verdict.Promised = false
+	}
+	return verdict
+}
+
+// checkedStanding returns a new job's standing, given the one that its policy chose.
+func checkedStanding(verdict model.Verdict, chosen model.Standing) model.Standing {
+	if verdict.Reason.Cause.Blocks() && chosen.Promised() {
+		return model.Booked
+	}
+	return chosen
+}
