@@ -40,11 +40,7 @@ func (e *estimator) plannedOdds(j *jobState) odds {
 		wait := max(0, o.start.Sub(j.opens(e.Now)))
 		o.advance = wait.Times(1 - math.Exp(-e.trend.uncertainty))
 	}
-	o.ceiling = 1
-	if j.Timeout > 0 {
-		timesOut := j.forecast.Task.Above(j.Timeout.Times(o.run.Here.Pace))
-		o.ceiling = math.Pow(1-timesOut, float64(j.unfinishedTasks()))
-	}
+	o.ceiling = e.ceilingOf(j, &o)
 	return o
 }
 
@@ -109,6 +105,9 @@ func (e *estimator) outlook(j *jobState, o *odds) model.Outlook {
 	out.SafeBy = o.safeBy(j.Confidence)
 	if !j.hasDeadline() {
 		out.Reason.Cause = model.NoDeadline
+		if o.ceiling.chance < 0.5 {
+			out.Reason = o.ceiling.limit // Even without a deadline, the user should know that it is likely to be killed.
+		}
 		return out
 	}
 	chance := o.chanceBy(j.Deadline)
@@ -120,6 +119,8 @@ func (e *estimator) outlook(j *jobState, o *odds) model.Outlook {
 	}
 	if chance >= j.Confidence {
 		out.SafeBy = min(out.SafeBy, j.Deadline)
+	} else if o.ceiling.chance < j.Confidence {
+		out.Reason = o.ceiling.limit
 	} else {
 		out.Reason.Cause = e.obstacle(j, o)
 	}

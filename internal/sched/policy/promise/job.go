@@ -3,6 +3,7 @@ package promise
 import (
 	"github.com/duly-scheduler/duly/internal/sched/forecast"
 	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/sched/policy"
 	"github.com/duly-scheduler/duly/internal/sched/policy/predict"
 )
 
@@ -20,6 +21,7 @@ const (
 // A jobState is a job, and what the policy believes about it.
 type jobState struct {
 	*model.Job
+	world *policy.Env
 
 	forecast   *forecast.Forecast
 	refreshDue model.Time     // From then on the forecast is checked, even far back in the queue.
@@ -65,7 +67,7 @@ func (t *jobTable) get(job *model.Job) *jobState {
 
 // newState returns the state of a job without adding it to the table, as a quote needs it.
 func (t *jobTable) newState(job *model.Job) *jobState {
-	j := &jobState{Job: job}
+	j := &jobState{Job: job, world: t.Env}
 	t.refresh(j)
 	return j
 }
@@ -128,7 +130,7 @@ func (j *jobState) demand() float64 { return float64(j.nextTask.Mean) * j.waitin
 
 // mayStartAt reports whether the job may start at a site, given room.
 func (j *jobState) mayStartAt(site *model.Site) bool {
-	return predict.Usable(site, j.Job) && (!j.PreferCost || unitPrice(site) <= j.priceCap.most)
+	return j.isWorthTrying(site) && (!j.PreferCost || unitPrice(site) <= j.priceCap.most)
 }
 
 // lengthAt returns how long a task with so much work runs at a site, with its copying and resuming.
@@ -139,11 +141,6 @@ func (j *jobState) lengthAt(site *model.Site, work model.Duration) model.Duratio
 // spanAt returns how long a task is booked for at a site: its wait for a worker, and its likely length.
 func (j *jobState) spanAt(site *model.Site) model.Duration {
 	return predict.WorkerWait(j.Job, site) + j.lengthAt(site, j.likely)
-}
-
-// exceedsTimeLimit reports whether a site's time limit is likely to end a task that cannot resume.
-func (j *jobState) exceedsTimeLimit(site *model.Site) bool {
-	return site.Batch != nil && !j.Checkpoints && j.lengthAt(site, j.likely) > site.TimeLimit()
 }
 
 // withFaults stretches a task's length by what the faults of a site are expected to add.

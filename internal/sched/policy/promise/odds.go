@@ -16,8 +16,8 @@ type odds struct {
 	start   model.Time
 	slip    model.Duration // It may start this much later.
 	advance model.Duration // It may start this much sooner.
-	ceiling float64        // This is the chance that its timeout does not kill it.
-	shift   float64        // The calibration adds this to the log odds.
+	ceiling ceiling
+	shift   float64 // The calibration adds this to the log odds.
 }
 
 // chanceBy returns the chance that the job is done by a time.
@@ -35,7 +35,7 @@ func (o *odds) chanceBy(t model.Time) float64 {
 		chance = sooner*o.run.Within(time+o.advance) + asPlanned*chance +
 			oneSlip*o.run.Within(time-o.slip) + twoSlips*o.run.Within(time-2*o.slip)
 	}
-	return min(o.ceiling, forecast.Shifted(chance, o.shift))
+	return min(o.ceiling.chance, forecast.Shifted(chance, o.shift))
 }
 
 // quantile returns the first time by which the job is done with the given chance, or Never.
@@ -57,11 +57,15 @@ func (o *odds) quantile(chance float64) model.Time {
 	return from.Add(step * model.Duration(n))
 }
 
-// median returns when the job is expected to end, if it is not killed.
+// median returns when the job is expected to end, if it is not killed. It is Never for one that surely will be.
 func (o *odds) median() model.Time {
+	const leastSurvival = 0.01
+	if o.ceiling.chance < leastSurvival {
+		return model.Never
+	}
 	uncalibrated := *o
 	uncalibrated.shift = 0
-	return uncalibrated.quantile(o.ceiling / 2)
+	return uncalibrated.quantile(o.ceiling.chance / 2)
 }
 
 // safeBy returns a deadline that the job would meet with the given chance. The calibration

@@ -99,7 +99,10 @@ func (p *pipelineJudge) newOutlook(pipeline *model.Job) pipelineOutlook {
 	sim := p.simulate(pipeline, steps, deadlines, pipeline.Standing)
 	stepEnds := map[model.JobID]model.Time{}
 	for _, j := range sim.jobs {
-		stepEnds[j.ID] = p.Now.Add(model.Millis(j.meanEnd))
+		if j.ownStep {
+			slices.Sort(j.ends)
+			stepEnds[j.ID] = j.ends.quantile(0.5)
+		}
 	}
 	return pipelineOutlook{sim.outlook(), stepEnds, p.Now.Add(model.Duration(len(sim.jobs)) * keptPerJob)}
 }
@@ -110,7 +113,7 @@ func (p *pipelineJudge) openSteps(pipeline *model.Job) []*jobState {
 	for _, job := range pipeline.OpenSteps() {
 		step := p.jobs.byID[job.ID]
 		if step == nil {
-			step = &jobState{Job: job}
+			step = p.jobs.newState(job)
 		}
 		p.jobs.refresh(step)
 		steps = append(steps, step)
@@ -218,7 +221,11 @@ func (s *simulation) outlook() model.Outlook {
 		return out
 	}
 	out.Chance = new(ends.chanceBy(pipeline.Deadline))
-	if *out.Chance < pipeline.Confidence {
+	switch {
+	case *out.Chance >= pipeline.Confidence:
+	case 1-float64(s.kills)/simulationRuns < pipeline.Confidence:
+		out.Reason = s.killer
+	default:
 		out.Reason.Cause = s.obstacle()
 	}
 	return out

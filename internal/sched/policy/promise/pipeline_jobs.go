@@ -28,8 +28,9 @@ type simJob struct {
 	averageWork quantileTable // This is the work of a sweep's average task.
 	correlation float64       // This is between the z-scores of a task and of its job.
 
-	z, end  float64 // These belong to the present run.
-	meanEnd float64
+	z, end float64 // These belong to the present run.
+
+	ends endTimes // These are kept only for the simulated pipeline's steps.
 }
 
 // A simSite is a site as one job finds it.
@@ -45,6 +46,7 @@ type simSite struct {
 // A simAttempt is a task that is running when the simulation begins.
 type simAttempt struct {
 	site     simSite
+	elapsed  float64
 	workFrom float64
 	workLeft quantileTable
 }
@@ -163,7 +165,7 @@ func (p *pipelineJudge) newSimJob(state *jobState) *simJob {
 		j.correlation = min(1, j.averageWork.spread()/max(j.taskWork.spread(), math.SmallestNonzeroFloat64))
 	}
 	for i := range p.pool.sites {
-		if s := &p.pool.sites[i]; predict.Usable(s.Site, j.Job) {
+		if s := &p.pool.sites[i]; j.isWorthTrying(s.Site) {
 			j.sites = append(j.sites, newSimSite(state, s))
 		}
 	}
@@ -175,6 +177,7 @@ func (p *pipelineJudge) newSimJob(state *jobState) *simJob {
 		j.unstarted--
 		j.running = append(j.running, simAttempt{
 			site:     newSimSite(state, s),
+			elapsed:  float64(max(0, p.Now.Sub(r.Start))),
 			workFrom: float64(max(0, endWithoutWork(r.Attempt, p.Now).Sub(p.Now))),
 			workLeft: tabulate(j.forecast.Remaining(r.Attempt, p.Now).Quantile),
 		})

@@ -30,6 +30,11 @@ type simulation struct {
 	jobs     []*simJob               // They are in the order in which they get room.
 	ends     map[*model.Job]endTimes // The key is a pipeline, or a job that is in none.
 
+	kills    int // So many runs had a task of the pipeline killed by a hard limit.
+	killedIn int // This is the last of those runs, counted from 1.
+	killer   model.Reason
+
+	run    int         // This is the present run, counted from 1.
 	lanes  [][]float64 // For each site, these are the times at which its lanes come free, in order.
 	source rand.PCG
 	random *rand.Rand
@@ -71,8 +76,12 @@ func runSimulation(p *pool, pipeline *model.Job, jobs []*simJob) *simulation {
 			s.ends[owner] = make(endTimes, simulationRuns)
 		}
 		ownersEnds[i] = s.ends[owner]
+		if j.ownStep {
+			j.ends = make(endTimes, simulationRuns)
+		}
 	}
 	for run := range simulationRuns {
+		s.run = run + 1
 		for _, lanes := range s.lanes {
 			clear(lanes)
 		}
@@ -81,8 +90,11 @@ func runSimulation(p *pool, pipeline *model.Job, jobs []*simJob) *simulation {
 		}
 		for i, j := range jobs {
 			s.runUnstarted(j, run)
-			j.meanEnd += j.end / simulationRuns
-			ownersEnds[i][run] = max(ownersEnds[i][run], p.Now.Add(model.Millis(j.end)))
+			end := p.Now.Add(model.Millis(j.end))
+			ownersEnds[i][run] = max(ownersEnds[i][run], end)
+			if j.ownStep {
+				j.ends[run] = end
+			}
 		}
 	}
 	for _, ends := range s.ends {
@@ -140,6 +152,7 @@ func (s *simulation) finishRunning(j *simJob, run int) {
 		a := &j.running[i]
 		work := a.workLeft.at(s.drawCorrelated(j.z, j.correlation))
 		s.runTask(j, &a.site, 0, a.workFrom, work/a.site.pace)
+		s.applyLimits(j, &a.site, a.elapsed+work/a.site.pace)
 	}
 }
 
@@ -171,7 +184,9 @@ func (s *simulation) runUnstarted(j *simJob, run int) {
 	for range singly {
 		site, start := s.soonestEnd(j, ready)
 		work := j.taskWork.at(s.drawCorrelated(j.z, j.correlation))
-		s.runTask(j, site, start, max(start, ready+site.workerWait), site.overhead+work/site.pace)
+		length := site.overhead + work/site.pace
+		s.runTask(j, site, start, max(start, ready+site.workerWait), length)
+		s.applyLimits(j, site, length)
 	}
 }
 
@@ -204,10 +219,31 @@ func (s *simulation) runTask(j *simJob, site *simSite, start, workFrom, length f
 		}
 	}
 	j.end = max(j.end, end)
-	if j.Timeout > 0 && length > float64(j.Timeout) {
-		j.end = math.Inf(1)
-	}
 	takeLanes(s.lanes[site.Index], site.lanesPerTask, start, end)
+}
+
+// applyLimits ends a job's hopes for this run if a hard limit kills an attempt of the given length.
+// One that another site would give longer starts over there.
+func (s *simulation) applyLimits(j *simJob, site *simSite, length float64) {
+	switch {
+	case j.Timeout > 0 && length > float64(j.Timeout):
+		s.kill(j, timeoutOf(j.Job))
+	case !j.canBeCutShortAt(site.Site) || length <= float64(site.TimeLimit()):
+	case slices.ContainsFunc(j.sites, func(other simSite) bool { return length <= float64(other.TimeLimit()) }):
+		j.end += float64(site.TimeLimit())
+	default:
+		s.kill(j, timeLimitOf(site.Site))
+	}
+}
+
+func (s *simulation) kill(j *simJob, limit model.Reason) {
+	j.end = math.Inf(1)
+	if j.ownStep && s.killedIn != s.run {
+		s.kills++
+		s.killedIn = s.run
+		s.killer = limit
+		s.killer.Job = j.ID
+	}
 }
 
 // takeLanes makes the count lanes that came free last before start busy until end, and keeps the lanes sorted.
