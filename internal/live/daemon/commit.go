@@ -46,6 +46,7 @@ func (d *Daemon) commit() error {
 	events := d.pending.Events
 	d.AfterCommit(func() {
 		d.dispatcher.Release(events)
+		d.programs.Note(events)
 		d.Queries.Publish(events)
 	})
 	d.pending.MemoryRows, d.failure = d.memory.Changes()

@@ -23,6 +23,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/link"
 	"github.com/duly-scheduler/duly/internal/live/loop"
 	"github.com/duly-scheduler/duly/internal/live/notice"
+	"github.com/duly-scheduler/duly/internal/live/programs"
 	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/live/series"
 	"github.com/duly-scheduler/duly/internal/live/sites"
@@ -68,6 +69,7 @@ type Daemon struct {
 	submitter  *submit.Service
 	dispatcher *dispatch.Dispatcher
 	notices    *notice.Outbox
+	programs   *programs.Checker
 
 	core    *core.Core
 	policy  string // the name of the one that the core runs

@@ -97,7 +97,8 @@ func (d *Daemon) turn(reports []core.Input, requests []*request) error {
 		return failAll(unanswered, err)
 	}
 	d.notices.Send()
-	d.wake = min(d.wake, d.notices.Due(), d.Series.Due())
+	d.programs.AskDue()
+	d.wake = min(d.wake, d.notices.Due(), d.Series.Due(), d.programs.Due())
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/environ"
 	"github.com/duly-scheduler/duly/internal/live/gc"
 	"github.com/duly-scheduler/duly/internal/live/notice"
+	"github.com/duly-scheduler/duly/internal/live/programs"
 	"github.com/duly-scheduler/duly/internal/live/query"
 	"github.com/duly-scheduler/duly/internal/live/series"
 	"github.com/duly-scheduler/duly/internal/live/sites"
@@ -52,6 +53,7 @@ func (d *Daemon) openServices(ctx context.Context) (err error) {
 	d.dispatcher = dispatch.New(dispatch.Deps{
 		Store: d.store, Home: h, Log: log, Link: d.link, Sites: d.Sites, Envs: envs, NoticeNeedsEnv: d.notices.NeedsEnv,
 	})
+	d.programs = programs.New(programs.Deps{Loop: d, Running: d.running, Sites: d.Sites, Log: log, Program: d.dispatcher.Program})
 	d.Queries = query.New(query.Config{
 		Loop: d, Running: d.running, Store: d.store, Link: d.link, Sites: d.Sites, Home: h, Log: log,
 		Unfinished: d.dispatcher.Held,

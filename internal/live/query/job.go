@@ -60,6 +60,9 @@ func (q *Queries) ViewUnfinished(job *model.Job) Job {
 	view := viewStored(store.Job{Job: job, Submission: submission})
 	view.Finished = model.Never
 	view.Outlook = q.Loop.Core().Outlook(q.Loop.Now(), job.ID)
+	if view.Outlook.Reason.Cause.Blocks() && view.Standing.Promised() {
+		view.Standing = model.Booked // Its promise holds again once the cause is mended.
+	}
 	view.CopyTrouble = q.copyTrouble(job.ID)
 	view.Revision = q.track(job.ID).revision
 	return view

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/duly-scheduler/duly/internal/live/driver"
 	"github.com/duly-scheduler/duly/internal/live/refusal"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
@@ -87,6 +88,19 @@ func (m *Manager) CheckRunnable(job *model.JobSpec) error {
 		return refusal.BadInput("%w", unknown) // The core's advice, to ask for less, would not help.
 	}
 	return refusal.BadInput("%w", errors.Join(unknown, err))
+}
+
+// RunInPlace returns the sites that look for a program on this machine, in its job's own folder.
+func (m *Manager) RunInPlace() []model.SiteName {
+	var names []model.SiteName
+	for _, spec := range m.specs {
+		site := m.opened[spec.Name]
+		_, findsPrograms := site.Driver.(driver.ProgramFinder)
+		if findsPrograms && site.Entry.Traits.ThisMachine && site.Entry.Shared {
+			names = append(names, spec.Name)
+		}
+	}
+	return names
 }
 
 // LeftOut explains the sites that a job cannot use.

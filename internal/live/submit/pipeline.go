@@ -110,6 +110,7 @@ func (s *Service) checkStep(ctx context.Context, step *candidate, asked *spec.St
 		return refuse(err)
 	}
 	s.cutRange(step)
+	s.noteMissingProgram(step)
 	h.noteOutputs(index, step) // This comes before keepNew, since children also need the outputs of tasks that are not new.
 	skipped, err := s.keepNew(ctx, step)
 	if err != nil || step.scheduled.Tasks == 0 {

@@ -25,8 +25,9 @@ type Prepared struct {
 type candidate struct {
 	spec.Job
 	scheduled   model.JobSpec
-	inputsLater bool  // Its inputs need not exist yet.
-	filesErr    error // What is wrong with In and Out counts only if the job is new.
+	inputsLater bool   // Its inputs need not exist yet.
+	missingHere string // This is its program, if this machine lacks that.
+	filesErr    error  // What is wrong with In and Out counts only if the job is new.
 }
 
 // Prepare checks a job. Call it outside the loop, since it takes time in step with the job's sweep.
@@ -48,9 +49,11 @@ func prepare(asked spec.Job, token string, env environ.Environment, inputsLater 
 	}
 	env.Variables = variables
 	p := Prepared{candidate: newCandidate(job, job.ForScheduler(), inputsLater), env: env, token: token}
+	p.lookForProgram(env)
 	for i, step := range job.Steps {
 		stepJob, scheduled := job.StepJob(i)
 		p.steps = append(p.steps, newCandidate(stepJob, scheduled, p.inputsLater || len(step.After) > 0))
+		p.steps[i].lookForProgram(env.ForStep(step.Vars))
 	}
 	return p, nil
 }

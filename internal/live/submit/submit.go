@@ -45,6 +45,8 @@ type Sites interface {
 	CheckRunnable(*model.JobSpec) error
 	// LeftOut explains the sites that a job cannot use.
 	LeftOut(*model.JobSpec) []model.Exclusion
+	// RunInPlace returns the sites whose tasks run on this machine, in their jobs' own folders.
+	RunInPlace() []model.SiteName
 	// Confidence returns that of a job that gives none.
 	Confidence() float64
 }
@@ -129,6 +131,7 @@ func (s *Service) submitJob(p Prepared) (Decision, error) {
 		return Decision{}, err
 	}
 	s.cutRange(&p.candidate)
+	s.noteMissingProgram(&p.candidate)
 	decision := Decision{LeftOut: s.Sites.LeftOut(&p.scheduled)}
 	if p.DryRun {
 		decision.Unqueued = s.unqueued(p.candidate, s.Loop.Core().Quote(s.Loop.Now(), p.scheduled))

@@ -102,7 +102,7 @@ func (h host) checkMachines() error {
 // or else those that are visible after the setup.
 func (h host) chooseGPUs(ctx context.Context) (GPUChoice, error) {
 	site := h.Site
-	visible, limited, err := h.trySetup(ctx)
+	visible, limited, err := h.trySetup(ctx, "CUDA_VISIBLE_DEVICES")
 	choice := GPUChoice{Limited: limited, Devices: value.VisibleGPUs(visible)}
 	if len(site.GPUDevices) > 0 {
 		choice.Limited, choice.Devices = true, site.GPUDevices
@@ -114,13 +114,13 @@ func (h host) chooseGPUs(ctx context.Context) (GPUChoice, error) {
 }
 
 // trySetup runs the site's setup alone, since a runner that it kept from
-// starting could not say why. It returns CUDA_VISIBLE_DEVICES as the setup
+// starting could not say why. It returns a variable as the setup
 // leaves it, and whether that is set.
-func (h host) trySetup(ctx context.Context) (visible string, set bool, err error) {
+func (h host) trySetup(ctx context.Context, variable string) (text string, set bool, err error) {
 	site := h.Site
 	if site.Setup == "" {
-		visible, set = os.LookupEnv("CUDA_VISIBLE_DEVICES")
-		return visible, set, nil
+		text, set = os.LookupEnv(variable)
+		return text, set, nil
 	}
 	output, err := os.CreateTemp("", "duly-setup") // The setup's children could hold a pipe open.
 	if err != nil {
@@ -139,7 +139,7 @@ func (h host) trySetup(ctx context.Context) (visible string, set bool, err error
 	}
 	defer answer.Close()
 	defer answerEnd.Close()
-	script := fmt.Sprint(`echo "${CUDA_VISIBLE_DEVICES+=$CUDA_VISIBLE_DEVICES}" >&3 && exit `, reached)
+	script := fmt.Sprintf(`printf '%%s\n' "${%[1]s+=$%[1]s}" >&3 && exit %d`, variable, reached)
 	command := runner.AfterSetup(site.Setup, []string{"/bin/sh", "-c", script})
 	cmd := exec.CommandContext(ctx, command[0], append(command[1:], "")...)
 	cmd.ExtraFiles = []*os.File{answerEnd}
@@ -149,8 +149,8 @@ func (h host) trySetup(ctx context.Context) (visible string, set bool, err error
 	switch err := cmd.Run(); {
 	case cmd.ProcessState.ExitCode() == reached:
 		line, err := bufio.NewReader(answer).ReadString('\n')
-		visible, set = strings.CutPrefix(strings.TrimSpace(line), "=")
-		return visible, set, err
+		text, set = strings.CutPrefix(strings.TrimSpace(line), "=")
+		return text, set, err
 	case ctx.Err() != nil:
 		why = fmt.Sprint("it took more than ", setupLimit)
 	case err == nil:

@@ -1,0 +1,17 @@
+package dispatch
+
+import (
+	"github.com/duly-scheduler/duly/internal/live/spool"
+	"github.com/duly-scheduler/duly/internal/sched/model"
+)
+
+// Program returns what a site would look for to run a job's tasks. It reports false if the tasks have different programs.
+func (d *Dispatcher) Program(job *model.Job, site *model.Site) (spool.Program, bool) {
+	held := d.jobs[job.ID]
+	if held == nil || held.Sweep.VariesProgram(held.Command) {
+		return spool.Program{}, false
+	}
+	first := &model.Attempt{Job: job, Task: &model.Task{Number: 1}, Worker: &model.Worker{Site: site}}
+	order := d.order(first, site.Name)
+	return order.Program(), true
+}

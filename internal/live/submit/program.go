@@ -1,0 +1,32 @@
+package submit
+
+import (
+	"github.com/duly-scheduler/duly/internal/live/environ"
+	"github.com/duly-scheduler/duly/internal/live/runner"
+	"github.com/duly-scheduler/duly/internal/live/spool"
+	"github.com/duly-scheduler/duly/internal/sched/model"
+	"github.com/duly-scheduler/duly/internal/spec"
+)
+
+// lookForProgram notes whether this machine lacks the job's program, so that the verdict can say so.
+// Package programs asks the other sites, and goes on asking this one.
+func (c *candidate) lookForProgram(env environ.Environment) {
+	if c.inputsLater || c.Sweep.VariesProgram(c.Command) {
+		return // What comes before the job may build its program.
+	}
+	order := spool.Order{Argv: c.Command, Dir: string(c.Dir), Env: env.Variables.All()}
+	program := order.Program()
+	if !spec.MayHoldPlaceholder(program.PathVariable) && runner.LacksProgram(program, "") {
+		c.missingHere = program.Name
+	}
+}
+
+// noteMissingProgram tells the scheduler of the sites that lack the job's program because this machine does.
+func (s *Service) noteMissingProgram(c *candidate) {
+	if c.missingHere == "" {
+		return
+	}
+	if here := s.Sites.RunInPlace(); len(here) > 0 {
+		c.scheduled.Missing = model.MissingProgram{Name: c.missingHere, Sites: here}
+	}
+}
