@@ -23,9 +23,9 @@ type Score struct {
 // Tally counts jobs by whether they were done by some time.
 type Tally struct {
 	Met       int // done by then
-	Missed    int // not over by then, whatever came later
+	Missed    int // not over by then, whatever came later, or failed by a hard limit
 	Open      int // unfinished, and the time has not come
-	Failed    int // before then, which says nothing about time
+	Failed    int // before then and by its own fault, which says nothing about time
 	Cancelled int // likewise
 }
 
@@ -37,7 +37,7 @@ func (t *Tally) add(job store.Result, by, now model.Time) {
 	switch {
 	case job.State == model.JobDone && end <= by:
 		t.Met++
-	case end >= by:
+	case end >= by || job.HitLimit:
 		t.Missed++
 	case !job.State.Over():
 		t.Open++
