@@ -2,14 +2,15 @@ package text
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
-// causes words each cause as a clause about the job. {job} and {site} stand for
-// the ones that the reason names.
+// causes words each cause as a clause about the job. The words in braces stand for
+// what the reason names.
 var causes = map[model.Cause]string{
 	model.NoDeadline:    "it has no deadline",
 	model.NoBasis:       "duly does not know yet how long it takes",
@@ -22,6 +23,14 @@ var causes = map[model.Cause]string{
 	model.PastDeadline:  "its deadline has passed",
 	model.GivesWay:      "it was put behind jobs that were promised first",
 	model.FellShort:     "it earned no promise when it was last judged",
+
+	model.OverTimeLimit: "a task may need longer than the time limit of {site}, which is {limit}, and it has no checkpoints",
+	model.OverTimeout:   "a task may need longer than its --timeout of {limit}",
+	model.TooLarge:      "no site has room for one of its tasks any more, even when it is idle",
+	model.NoProgram:     "program {program} is missing or not executable on site {site}, and no other site would do",
+	model.FailedTask:    "a task of job {job} has failed; `duly retry {job}` runs it again",
+	model.CancelledJob:  "it needs job {job}, which is being stopped",
+	model.CancelledStep: "a step of pipeline {job} was cancelled; `duly retry {job}` runs it again",
 
 	model.NotYet:   "its earliest start has not come",
 	model.AfterJob: "it comes after job {job}",
@@ -43,7 +52,9 @@ func Reason(reason model.Reason) string {
 	if !known {
 		return string(reason.Cause)
 	}
-	return strings.NewReplacer("{job}", fmt.Sprint(reason.Job), "{site}", string(reason.Site)).Replace(words)
+	return strings.NewReplacer(
+		"{limit}", Span(time.Duration(reason.Limit)*time.Millisecond), "{program}", strconv.Quote(reason.Program),
+		"{job}", fmt.Sprint(reason.Job), "{site}", string(reason.Site)).Replace(words)
 }
 
 // Basis returns what a forecast rests on, or "" if on nothing.

@@ -111,6 +111,8 @@ func DeadlineStatus(job api.Job, now time.Time) Phrase {
 		return Phrase{Severity: Bad, News: Span(cmp.Or(job.Finished.Time, now).Sub(job.Deadline.Time)) + " late"}
 	case job.State == model.JobDone:
 		return Phrase{Severity: Good, News: "on time"}
+	case value(job.Outlook.Cause).Blocks():
+		return Phrase{Mood: Bad, News: "cannot be done, " + string(*job.Outlook.Cause)}
 	case job.Promised && job.Outlook.AtRisk:
 		return Phrase{Severity: Bad, News: "at risk, " + chance}
 	case job.Promised:
