@@ -112,7 +112,7 @@ func DeadlineStatus(job api.Job, now time.Time) Phrase {
 	case job.State == model.JobDone:
 		return Phrase{Severity: Good, News: "on time"}
 	case value(job.Outlook.Cause).Blocks():
-		return Phrase{Mood: Bad, News: "cannot be done, " + string(*job.Outlook.Cause)}
+		return Phrase{Severity: Bad, News: "cannot be done, " + string(*job.Outlook.Cause)}
 	case job.Promised && job.Outlook.AtRisk:
 		return Phrase{Severity: Bad, News: "at risk, " + chance}
 	case job.Promised:
