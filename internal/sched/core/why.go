@@ -20,7 +20,7 @@ func (c *Core) Why(now model.Time, id model.JobID) model.Diagnosis {
 		}
 	}
 	d.Waits = c.waitReason(next, plan)
-	if c.policy.Advise != nil && d.Outlook.AtRisk(job.Confidence) {
+	if c.policy.Advise != nil && d.Outlook.AtRisk(job.Confidence) && !d.Outlook.Reason.Cause.Blocks() {
 		d.Remedies = c.policy.Advise(job)
 	}
 	return d
