@@ -90,6 +90,8 @@ func alarmFor(job api.Job) string {
 		return ""
 	case job.Late:
 		return "has passed its deadline"
+	case job.Deadline.Known() && orZero(job.Outlook.Cause).Blocks():
+		return "cannot be done"
 	case job.Promised && job.Outlook.AtRisk:
 		return "is at risk"
 	default:
