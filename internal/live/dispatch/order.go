@@ -21,7 +21,7 @@ func (d *Dispatcher) order(a *model.Attempt, site model.SiteName) spool.Order {
 	at := d.deps.Sites.Get(site).Entry
 	argv, plan, variables := job.expand(a.Task.Number)
 	order := spool.Order{
-		Attempt: a.ID, Job: a.Job.ID, Needs: a.Job.Needs, Timeout: a.Job.Timeout, Once: a.Job.Once,
+		Attempt: a.ID, Job: a.Job.ID, Needs: a.OrderNeeds(), Timeout: a.Job.Timeout, Once: a.Job.Once,
 		Argv: argv, Dir: job.Dir, Out: plan.Out,
 		Vars:         slices.Concat(variables, job.Sweep.Env(a.Task.Number), attemptVariables(a)),
 		Remote:       !at.Traits.ThisMachine,

@@ -220,6 +220,7 @@ func (r *runner) finish(a *attempt) {
 	if !a.exited.IsZero() {
 		report.Use = new(a.use.Use)
 	}
+	r.memory.update(a)
 	report.MemoryKill = r.killedForMemory(a)
 	r.nameShortage(a, &report)
 	_ = syscall.Unlink(r.dir.Progress(a.id)) // most tasks write none

@@ -54,6 +54,7 @@ type runner struct {
 	starters       starterCache
 	outsiders      gpuOutsiders
 
+	memory           memoryGuard
 	peaks            proc.PeakReader
 	firstSampleAfter time.Time // No attempt gets its first sample sooner, which limits what samples cost.
 
@@ -100,7 +101,7 @@ func open(dir spool.Dir) (*runner, error) {
 		c.Devices = allocatedGPUs(c.Size.GPUs)
 	}
 	r := &runner{
-		config: c, dir: dir, opened: time.Now(), lastBusy: time.Now(), free: c.Size,
+		config: c, dir: dir, opened: time.Now(), lastBusy: time.Now(), free: c.Size, memory: newMemoryGuard(),
 		awaitingInputs: map[model.AttemptID]spool.Order{}, unownedOrphans: map[int]model.AttemptID{}, memoryKills: memoryKillCounter{read: proc.MemoryKills},
 	}
 	if err := holdLock(); err != nil {

@@ -44,6 +44,13 @@ func (r *runner) startWhatFits() (obstacle error) {
 			i++
 			continue
 		}
+		if r.memory.awaitsProbe(&order) {
+			r.memory.hurryProbe()
+			return obstacle
+		}
+		if err := r.checkMemory(&order); err != nil {
+			return err
+		}
 		if err := r.checkResources(&order); err != nil {
 			return err
 		}
@@ -138,6 +145,7 @@ func (r *runner) startPending() error {
 	a.pollAt = a.nextPoll(a.began)
 	a.use.sampleAt = r.firstSampleAt()
 	r.running = append(r.running, a)
+	r.watchMemory(a)
 	return nil
 }
 

@@ -29,6 +29,8 @@ type useMeter struct {
 	model.Use
 	reapedCPU time.Duration // of its processes that the runner has reaped
 	memory    model.Bytes   // at the last sample
+	steady    bool          // Its memory did not grow between the last two samples, though it had the chance.
+	sampledAt time.Time     // of the last sample; zero before the first
 	sampleAt  time.Time     // when the next sample is due
 }
 
@@ -40,6 +42,7 @@ func (m *useMeter) addReaped(usage *syscall.Rusage, peaks *proc.PeakReader) {
 
 // addSample takes in a listing of the attempt's living processes.
 func (m *useMeter) addSample(processes []proc.Process) {
+	before := *m
 	cpu := m.reapedCPU
 	m.memory = 0
 	for _, p := range processes {
@@ -51,6 +54,10 @@ func (m *useMeter) addSample(processes []proc.Process) {
 		}
 	}
 	m.note(cpu, m.memory)
+	m.sampledAt = time.Now()
+	// On a busy machine a process may have waited for a CPU or a disk all the while.
+	starved := m.CPU == before.CPU && slices.ContainsFunc(processes, func(p proc.Process) bool { return p.Busy })
+	m.steady = !before.sampledAt.IsZero() && !starved && m.memory < before.memory+leastGrowth
 }
 
 func (m *useMeter) note(cpu time.Duration, memory model.Bytes) {
@@ -68,8 +75,10 @@ func (r *runner) sampleUse() {
 	// An attempt whose sample is nearly due is taken along, so that long ones come to share their listings.
 	var sampled []*attempt
 	for _, a := range r.running {
-		if a.use.sampleAt.Sub(now) <= samplePause(now.Sub(a.began))/2 {
+		nearlyDue := a != r.memory.probe && a.use.sampleAt.Sub(now) <= samplePause(now.Sub(a.began))/2
+		if nearlyDue || !now.Before(a.use.sampleAt) {
 			a.use.addSample(processes[a])
+			r.memory.update(a)
 			sampled = append(sampled, a)
 		}
 	}

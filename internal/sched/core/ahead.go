@@ -30,7 +30,7 @@ func (in RoundTrip) apply(c *Core) {
 // orderedAhead returns the job's oldest order ahead that could be given capacity at the site.
 func orderedAhead(job *model.Job, site *model.Site) *model.Attempt {
 	for _, w := range site.Workers {
-		if w.RoundTrip == 0 || !w.Free.Covers(job.Needs) {
+		if w.RoundTrip == 0 || !w.Free.Covers(job.WorkerNeeds(site)) {
 			continue
 		}
 		for _, a := range w.Attempts {
@@ -48,7 +48,7 @@ func (c *Core) updateOrdersAhead(w *model.Worker, chosen *model.Attempt) {
 	free := w.Free
 	holding, queued := 0, 0
 	for _, a := range w.Attempts {
-		passedOver := chosen == nil && a.Job.Waiting() > 0 && free.Covers(a.Job.Needs) || chosen != nil && chosen.Job != a.Job
+		passedOver := chosen == nil && a.Job.Waiting() > 0 && free.Covers(a.Job.WorkerNeeds(w.Site)) || chosen != nil && chosen.Job != a.Job
 		switch {
 		case a.HoldsCapacity:
 			if !passedOver {

@@ -19,11 +19,12 @@ func (c *Core) allocationFor(job *model.Job, site *model.Site, length model.Dura
 			return w
 		}
 	}
-	return c.newAllocation(job, site, length, c.policy.Allocations.Tasks(job, site))
+	return c.newAllocation(job, site, length, c.policy.Allocations.Tasks(job, site), job.AskedNeeds())
 }
 
-// newAllocation asks for one that holds up to so many of the job's tasks, or returns nil if the site can have no more yet.
-func (c *Core) newAllocation(job *model.Job, site *model.Site, length model.Duration, mostTasks int) *model.Worker {
+// newAllocation asks for one that holds up to so many of the job's tasks, with the given
+// needs for each. It returns nil if the site can have no more yet.
+func (c *Core) newAllocation(job *model.Job, site *model.Site, length model.Duration, mostTasks int, each model.Resources) *model.Worker {
 	if c.backoffs[site].until > c.env.Now {
 		return nil
 	}
@@ -35,11 +36,11 @@ func (c *Core) newAllocation(job *model.Job, site *model.Site, length model.Dura
 			share = share.Minus(w.Size)
 		}
 	}
-	tasks := min(share.Min(site.Batch.Node).Holds(job.Needs), mostTasks)
+	tasks := min(share.Min(site.Batch.Node).Holds(job.Needs.Max(each)), mostTasks)
 	if tasks == 0 {
 		return nil
 	}
-	w := c.getWorker(site, job.Needs.Times(tasks), c.policy.Allocations.TimeLimit(job, site, length))
+	w := c.getWorker(site, each.Times(tasks), c.policy.Allocations.TimeLimit(job, site, length))
 	w.Exclude = c.badNodes(job, site)
 	w.Image = job.Image
 	c.awaitStart(w)

@@ -77,6 +77,12 @@ func (in Ended) apply(c *Core) {
 	if in.Crash != "" && in.Outcome == model.Lost {
 		in.Outcome = judgeCrash(a, in.Crash)
 	}
+	c.learnMemory(a, in.Outcome == model.Done)
+	killedForMemory := in.Outcome == model.Failed && (in.MemoryKill || in.Crash == model.Overran)
+	if killedForMemory && mayGetMoreMemory(a) {
+		c.rerunWithMoreMemory(a, in.End)
+		return
+	}
 	if in.Final && in.Outcome == model.Failed {
 		a.Task.Fails = max(a.Task.Fails, a.Job.Retries) // so that this failure is its last
 	}

@@ -26,6 +26,9 @@ type Core struct {
 	env     policy.Env
 	policy  policy.Policy
 	records *model.Table[model.SiteName, model.SiteRecord]
+	peaks   *model.Table[model.Kind, kindPeaks]
+
+	toRebook map[model.JobID]bool // jobs whose learned memory is reviewed before the next plan
 
 	sites       map[model.SiteName]*model.Site
 	jobs        map[model.JobID]*model.Job
@@ -63,6 +66,8 @@ func New(makePolicy policy.Maker, memory *model.Memory, seed uint64) *Core {
 	c := &Core{
 		env:      policy.Env{Memory: memory, Rand: rand.New(rand.NewPCG(seed, 0))},
 		records:  model.OpenTable[model.SiteName, model.SiteRecord](memory, "sites/1"),
+		peaks:    model.OpenTable[model.Kind, kindPeaks](memory, "peaks/1"),
+		toRebook: map[model.JobID]bool{},
 		sites:    map[model.SiteName]*model.Site{},
 		jobs:     map[model.JobID]*model.Job{},
 		children: map[model.JobID][]*model.Job{},
@@ -102,9 +107,9 @@ func (c *Core) Step(now model.Time, inputs ...Input) Output {
 	stopping := slices.ContainsFunc(c.out.Effects[before:], func(e Effect) bool { return e.Kind == Stop })
 	c.admitArrivals()
 	if c.planAt <= now && !stopping {
-		c.planAt = c.policy.Planner.Plan(dispatcher{c})
+		c.plan()
 		for c.takeBackOverdue() {
-			c.planAt = c.policy.Planner.Plan(dispatcher{c})
+			c.plan()
 		}
 	}
 	c.updateWorkers()
@@ -112,6 +117,12 @@ func (c *Core) Step(now model.Time, inputs ...Input) Output {
 	c.checkWatchedJobs()
 	c.out.Wake = min(c.planAt, c.checkAt, c.nextTimer())
 	return c.out
+}
+
+// plan lets the policy start and suspend what it sees fit.
+func (c *Core) plan() {
+	c.rebookMemory()
+	c.planAt = c.policy.Planner.Plan(dispatcher{c})
 }
 
 // Quote returns the verdict that a job would get, and changes nothing.

@@ -29,7 +29,7 @@ func judgeCrash(a *model.Attempt, crash model.Crash) model.Outcome {
 	w.Crashed = true
 	switch {
 	case a.Intent == model.ToStop:
-	case crash == model.Overran:
+	case crash.IsOverrun():
 		task.Crashes = max(task.Crashes, crashesToIsolate)
 		if w.Isolated || w.FirstAttempt == a.ID && w.LastAttempt == a.ID {
 			return model.Failed
@@ -49,7 +49,7 @@ func judgeCrash(a *model.Attempt, crash model.Crash) model.Outcome {
 // loseToCrash ends the attempts that a crashed worker still has. A pod's reports
 // go with it, so an order may have run there though its start was never heard of.
 func (c *Core) loseToCrash(w *model.Worker, gone WorkerGone) {
-	unheard := gone.Crash == model.Overran && !w.Crashed && w.Up != model.Never
+	unheard := gone.Crash.IsOverrun() && !w.Crashed && w.Up != model.Never
 	exit := model.Exit{Message: cmp.Or(gone.Why, fmt.Sprintf("its runner on site %s died", w.Site.Name))}
 	for _, a := range slices.Clone(w.Attempts) {
 		if a.Started() || unheard && a.HoldsCapacity {
@@ -74,7 +74,7 @@ func (c *Core) isolate(job *model.Job, index int, site *model.Site, length model
 	task := job.Requeued[index]
 	var w *model.Worker
 	if site.Batch != nil {
-		w = c.newAllocation(job, site, length, 1)
+		w = c.newAllocation(job, site, length, 1, rerunNeeds(job, task, site))
 	} else if !gpusInUse(job, site) && !waitsItsTurn(task, site) {
 		w = c.getWorker(site, job.Needs, model.Forever)
 	}

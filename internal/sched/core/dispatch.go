@@ -88,7 +88,7 @@ func (c *Core) track(a *model.Attempt) {
 func (c *Core) giveCapacity(a *model.Attempt) {
 	site := a.Site()
 	a.HoldsCapacity = true
-	a.Worker.Free = a.Worker.Free.Minus(a.Job.Needs)
+	a.Worker.Free = a.Worker.Free.Minus(a.Job.WorkerNeeds(site))
 	site.Free = site.Free.Minus(a.Job.Needs)
 	site.Holders = insertByID(site.Holders, a)
 	c.emitAttempt(model.AttemptGotCapacity, a)
@@ -101,7 +101,7 @@ func (c *Core) untrack(a *model.Attempt) {
 	a.Task.Attempts = removeByID(a.Task.Attempts, a)
 	a.Worker.Attempts = removeByID(a.Worker.Attempts, a)
 	if site := a.Site(); a.HoldsCapacity {
-		a.Worker.Free = a.Worker.Free.Plus(a.Job.Needs)
+		a.Worker.Free = a.Worker.Free.Plus(a.Job.WorkerNeeds(site))
 		site.Free = site.Free.Plus(a.Job.Needs)
 		site.Holders = removeByID(site.Holders, a)
 	}

@@ -9,11 +9,13 @@ import (
 func (in Submit) apply(c *Core) { c.arrivals = append(c.arrivals, c.newJob(in.ID, in.Spec)) }
 
 func (c *Core) newJob(id model.JobID, spec model.JobSpec) *model.Job {
-	return &model.Job{
+	job := &model.Job{
 		ID: id, JobSpec: spec, Submitted: c.env.Now, State: model.JobWaiting, Standing: model.Standby, Started: model.Never,
 		// In file order the first tasks to finish may be unlike the rest, and would mislead the forecast.
 		Shuffled: spec.Tasks > 1 && spec.Deadline != model.Never,
 	}
+	job.JobSpec = c.withLearnedMemory(job)
+	return job
 }
 
 func (c *Core) admitArrivals() {
@@ -79,6 +81,7 @@ func (c *Core) addJob(job *model.Job, how model.EventKind) {
 	c.findDestinations(job)
 	c.reroute(job)
 	c.emit(model.Event{Kind: how, Job: job})
+	c.reviewBooking(job)
 	c.awaitParents(job)
 	c.scheduleWindow(job)
 }

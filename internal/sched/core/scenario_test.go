@@ -200,12 +200,15 @@ func (s *scenario) observation(what string, w words) core.Input {
 		return core.Started{Attempt: attempt(), At: s.now}
 	case "progress":
 		return core.Progressed{Attempt: attempt(), Share: w.number("2", 0)}
+	case "uses":
+		return core.Sampled{Attempt: attempt(), Use: *useOf(w)}
 	case "saved":
 		return core.Saved{Attempt: attempt(), Count: w.count("count", 1), Took: w.duration("took", 0), Copied: w.duration("copied", 0)}
 	case "missed":
 		return core.Missed{Attempt: attempt(), Miss: model.Miss{At: w.time("since", s.now), Why: "it ignores the signal"}, Waited: w.duration("waited", 0)}
 	case "done", "failed", "lost", "moved", "stopped", "withdrawn":
 		return core.Ended{Attempt: attempt(), Start: model.Never, End: w.time("end", s.now), Outcome: model.Outcome(what), Expired: w.has("expired"), Final: w.has("final"),
+			Use: useOf(w), MemoryKill: w.has("memory-kill"),
 			Crash: model.Crash(w.values["crash"]), InputsCopied: w.has("brought"), Copied: w.duration("copied", 0), OutputBytes: model.Bytes(w.count("brought", 0))}
 	}
 	s.t.Fatalf("unknown line %q", what)
@@ -213,6 +216,13 @@ func (s *scenario) observation(what string, w words) core.Input {
 }
 
 func (s *scenario) job(w words) *model.Job { return s.jobs[w.count("1", 0)-1] }
+
+func useOf(w words) *model.Use {
+	if !w.has("peak") {
+		return nil
+	}
+	return &model.Use{PeakMemory: model.Bytes(w.number("peak", 0) * (1 << 30))}
+}
 
 func resources(w words) model.Resources {
 	return model.Resources{CPUs: w.count("cpus", 1), Memory: model.Bytes(w.count("gib", 0)) << 30, GPUs: w.count("gpus", 0)}
@@ -295,6 +305,8 @@ func (s *scenario) note(e model.Event) {
 	case model.JobAccepted, model.JobRefused:
 		s.jobs[e.Job.ID-1] = e.Job
 		s.printf("job %d is %s", e.Job.ID, verdict(e.Job.Verdict))
+	case model.JobRebooked:
+		s.printf("job %d is booked at %d GiB", e.Job.ID, e.Job.Needs.Memory>>30)
 	case model.JobEnded:
 		late := ""
 		if e.Job.State == model.JobDone && !e.Job.OnTime() {
@@ -322,6 +334,9 @@ func (s *scenario) perform(effect core.Effect) []core.Input {
 			if w.Limit != model.Forever {
 				limit = " for " + clock(model.Time(w.Limit))
 			}
+			if w.Site.Batch != nil && w.Size.Memory > 0 {
+				limit += fmt.Sprintf(" with %d GiB", w.Size.Memory>>30)
+			}
 			if len(w.Exclude) > 0 {
 				limit += fmt.Sprint(", not on ", w.Exclude)
 			}
@@ -340,6 +355,9 @@ func (s *scenario) perform(effect core.Effect) []core.Input {
 		}
 		if !a.HoldsCapacity {
 			remark += ", ahead"
+		}
+		if memory := a.OrderNeeds().Memory; memory != a.Job.AskedNeeds().Memory {
+			remark += fmt.Sprintf(", with %d GiB", memory>>30)
 		}
 		if w.Isolated {
 			remark += ", alone"

@@ -8,6 +8,9 @@ import (
 )
 
 func (in SetSites) apply(c *Core) {
+	for _, job := range c.jobs {
+		c.reviewBooking(job)
+	}
 	c.unreachable = nil // the new settings may reach a site another way
 	listed := map[model.SiteName]bool{}
 	for _, spec := range in.Sites {

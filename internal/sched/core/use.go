@@ -8,6 +8,7 @@ func (in Sampled) apply(c *Core) {
 		return
 	}
 	a.Use = &in.Use
+	c.learnMemory(a, false)
 	if hasGrown(a.StoredUse, in.Use) {
 		a.StoredUse = in.Use
 		c.emitAttempt(model.AttemptChanged, a)

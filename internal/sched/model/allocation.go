@@ -7,7 +7,8 @@ func (w *Worker) Queued() bool { return w.Site.Batch != nil && w.Up == Never && 
 // A task that states no memory counts on the cluster's default, which an
 // allocation that was sized for other tasks' memory may lack.
 func (w *Worker) HasRoomFor(job *Job) bool {
-	return !w.Released && !w.Draining && !w.Isolated && w.Image == job.Image && w.Free.Covers(job.Needs) && (job.Needs.Memory > 0 || w.Size.Memory == 0)
+	needs := job.WorkerNeeds(w.Site)
+	return !w.Released && !w.Draining && !w.Isolated && w.Image == job.Image && w.Free.Covers(needs) && (needs.Memory > 0 || w.Size.Memory == 0)
 }
 
 // HasRoomFor reports whether the job's next task may use the site now, and fits what is free there in all.

@@ -24,11 +24,12 @@ func (w *Worker) Place() Place {
 
 // Blame is what a task's failures and crashes have shown, and which reruns it got for free.
 type Blame struct {
-	Failures     []Failure `json:"failures,omitempty"`   // one for each place at which it has failed
-	OwedRerun    bool      `json:"owed_rerun,omitempty"` // its last failure was free, and the rerun is not over
-	RepeatReruns int       `json:"pardons,omitempty"`    // free reruns that it got though it had failed at that site before
-	PresumedBad  bool      `json:"presumed,omitempty"`   // its last failure counted only because the job's other tasks fail everywhere
-	Crashes      int       `json:"crashes,omitempty"`    // how far the crashes of its workers have cast suspicion on it
+	Failures     []Failure `json:"failures,omitempty"`     // one for each place at which it has failed
+	OwedRerun    bool      `json:"owed_rerun,omitempty"`   // its last failure was free, and the rerun is not over
+	RepeatReruns int       `json:"pardons,omitempty"`      // free reruns that it got though it had failed at that site before
+	PresumedBad  bool      `json:"presumed,omitempty"`     // its last failure counted only because the job's other tasks fail everywhere
+	Crashes      int       `json:"crashes,omitempty"`      // how far the crashes of its workers have cast suspicion on it
+	RerunMemory  Bytes     `json:"rerun_memory,omitempty"` // what it gets since it was killed for want of memory
 }
 
 // Failure says that a task has failed at a place.

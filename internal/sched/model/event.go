@@ -10,6 +10,7 @@ type Event struct {
 	Attempt *Attempt
 	Worker  *Worker
 	Site    *Site
+	Growth  Resources // of a rebooked job's needs; it may be negative
 }
 
 // EventKind says what happened, and so which of an Event's fields are set.
@@ -21,6 +22,7 @@ const (
 	JobRefused                       // Job, which is rejected and is not to be stored
 	JobRestored                      // Job, after a restart
 	JobChanged                       // Job: amended, retried, or beginning to end
+	JobRebooked                      // Job, Growth: the memory that is booked for each of its tasks has changed, also for those that run
 	JobReady                         // Job has tasks that can start
 	JobEnded                         // Job
 

@@ -37,6 +37,8 @@ type JobSpec struct {
 	Family Kind   `json:"family,omitempty"` // its command without the numbers, if it has some and no name
 	Sample Sample `json:"sample,omitzero"`  // the numbers on which its tasks' run times may depend
 
+	MemoryLearned bool `json:"memory_learned,omitempty"` // the memory in Needs is what its kind has used, and the user asked for none
+
 	NotBefore Time     `json:"not_before,omitempty"`
 	Deadline  Time     `json:"deadline"` // Never if there is none
 	Takes     Estimate `json:"takes,omitzero"`

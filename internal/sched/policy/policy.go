@@ -49,6 +49,10 @@ type Policy struct {
 	// for as long as the planner keeps choosing that job there.
 	OrdersAhead bool
 
+	// BooksByUse lets the core book a job that asks for no memory by what its
+	// kind has used. The planner must then handle model.JobRebooked.
+	BooksByUse bool
+
 	// A policy that leaves one of the following parts nil gets that of package standard.
 
 	Pipelines   PipelineJudge

@@ -19,6 +19,11 @@ type Attempt struct {
 	Outcome model.Outcome     `json:"outcome" enum:"running,unknown,done,failed,lost,moved,stopped"`
 	Exit
 
+	CPUSeconds *float64        `json:"cpu_seconds" doc:"The user and system time of all its processes. Null until it has been measured"`
+	PeakMemory *model.Bytes    `json:"peak_memory_bytes" doc:"The most that they held at once. Null also if it was too small and too brief to measure"`
+	Node       *model.NodeName `json:"node" doc:"The machine that it ran on"`
+	EngineID   *string         `json:"engine_id" doc:"The Slurm job or the pod that it ran in"`
+
 	Saves       []Save  `json:"saves" doc:"Its latest checkpoints, oldest first"`
 	SaveTrouble *string `json:"save_trouble" doc:"Why its last try at a checkpoint failed, if it did"`
 }

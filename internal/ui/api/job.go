@@ -24,12 +24,13 @@ type Job struct {
 	Pipeline  *model.JobID  `json:"pipeline" doc:"That it is a step of. Its deadline is carried back from that one's, whose chance it shares"`
 	StepCount *int          `json:"step_count" doc:"Null unless it is a pipeline, whose tasks are those of its steps"`
 
-	Command []string        `json:"command" doc:"With its placeholders"`
-	Dir     string          `json:"dir"`
-	In      []string        `json:"in" doc:"Files and folders that a task reads"`
-	Out     []string        `json:"out" doc:"Those that it writes"`
-	Needs   Resources       `json:"needs" doc:"Of each task"`
-	MovedTo *model.SiteName `json:"moved_to" doc:"Where the whole job has been moved to"`
+	Command       []string        `json:"command" doc:"With its placeholders"`
+	Dir           string          `json:"dir"`
+	In            []string        `json:"in" doc:"Files and folders that a task reads"`
+	Out           []string        `json:"out" doc:"Those that it writes"`
+	Needs         Resources       `json:"needs" doc:"Of each task"`
+	LearnedMemory *model.Bytes    `json:"learned_memory_bytes" doc:"What is booked for each task, by what its kind has used, if it asks for no memory"`
+	MovedTo       *model.SiteName `json:"moved_to" doc:"Where the whole job has been moved to"`
 	spec.JobOptions
 
 	Token     *string   `json:"token" doc:"The name of the one that submitted it. Null for the daemon's owner"`

@@ -57,6 +57,7 @@ func (a *app) show(ctx context.Context, arg string, all bool) error {
 		printNotices(a.out, notices, now)
 		a.printSteps(steps.Jobs, now)
 		a.printAttempts(list.Attempts, now)
+		printMismatches(a.out, job, list.Attempts)
 		printSaves(a.out, list.Attempts, all, now)
 	}
 	a.noteCut(len(steps.Jobs), steps.Total, "steps")
@@ -110,12 +111,13 @@ func (a *app) printAttempts(attempts []api.Attempt, now time.Time) {
 			outcome, detail = a.out.paint(bad, outcome), text.Exit(attempt.Exit)
 		}
 		rows[i] = []string{
-			text.TaskLabel(attempt), fmt.Sprint(attempt.Try), text.Printable(string(attempt.Site)),
-			started, text.Took(attempt, now), outcome, text.Joined("; ", text.Params(attempt), detail),
+			text.TaskLabel(attempt), fmt.Sprint(attempt.Try), text.Printable(string(attempt.Site)), text.Where(attempt),
+			started, text.Took(attempt, now), text.CPUTime(attempt), text.Size(attempt.PeakMemory),
+			outcome, text.Joined("; ", text.Params(attempt), detail),
 		}
 	}
 	a.out.printf("\n")
-	a.out.table([]string{"TASK", "ATTEMPT", "SITE", "STARTED", "TOOK", "OUTCOME", "DETAILS"}, rows)
+	a.out.table([]string{"TASK", "ATTEMPT", "SITE", "NODE", "STARTED", "TOOK", "CPU", "MEMORY", "OUTCOME", "DETAILS"}, rows)
 }
 
 // stepsOf lists a pipeline's steps, and nothing for any other job.
@@ -177,4 +179,13 @@ func deliveryText(o *output, n api.Delivery, now time.Time) string {
 		next = "the next is at " + text.Clock(n.NextTry.Time, now)
 	}
 	return fmt.Sprintf("%s in %s (%s): %s", o.paint(bad, "not delivered"), text.Count(n.Tries, "attempt"), next, text.Printable(*n.Trouble))
+}
+
+// printMismatches says where a job asks for far more or far less than its attempts used.
+func printMismatches(o *output, job api.Job, attempts []api.Attempt) {
+	cpus, memory := text.CPUMismatch(job, attempts), text.MemoryMismatch(job, attempts)
+	if cpus != "" || memory != "" {
+		o.printf("\n%s\n", o.paint(strong, "Use"))
+		o.fields(field("CPUs", cpus), field("Memory", memory))
+	}
 }

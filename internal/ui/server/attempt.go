@@ -13,6 +13,11 @@ func attemptOf(attempt query.Attempt) api.Attempt {
 	for _, param := range attempt.Params {
 		params[param.Name] = param.Value
 	}
+	var cpuSeconds *float64
+	var peakMemory model.Bytes
+	if use := attempt.Use; use != nil {
+		cpuSeconds, peakMemory = new(float64(use.CPU)/float64(model.Second)), use.PeakMemory
+	}
 	return api.Attempt{
 		ID:      attempt.ID,
 		Job:     attempt.Job,
@@ -25,6 +30,11 @@ func attemptOf(attempt query.Attempt) api.Attempt {
 		End:     spec.TimeOf(attempt.End),
 		Outcome: attempt.Outcome,
 		Exit:    exitOf(attempt.Exit),
+
+		CPUSeconds: cpuSeconds,
+		PeakMemory: orNull(peakMemory),
+		Node:       orNull(attempt.Node),
+		EngineID:   orNull(attempt.EngineID),
 
 		Saves:       each(attempt.SaveLog.Recent, saveOf),
 		SaveTrouble: orNull(attempt.SaveLog.Trouble()),

@@ -25,7 +25,7 @@ func pastJobOf(job query.PastJob) api.PastJob {
 		ID: job.ID, Kind: string(asked.Kind), User: asked.User, After: listed(asked.After),
 		Submitted: spec.TimeOf(job.Submitted), NotBefore: spec.TimeOf(asked.NotBefore), Deadline: spec.TimeOf(asked.Deadline),
 		Estimate: orNull(((asked.Takes.Low + asked.Takes.High) / 2).Seconds()),
-		CPUs:     asked.Needs.CPUs, Memory: asked.Needs.Memory, GPUs: asked.Needs.GPUs,
+		CPUs:     asked.Needs.CPUs, Memory: asked.AskedNeeds().Memory, GPUs: asked.Needs.GPUs,
 		InputBytes: asked.InputBytes, OutputBytes: asked.OutputBytes, Backups: asked.Backups, Total: asked.Tasks,
 		Tasks: each(job.Tasks, func(t query.PastTask) api.PastTask {
 			return api.PastTask{Task: t.Number, Runtime: t.Runtime.Seconds()}

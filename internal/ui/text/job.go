@@ -39,6 +39,9 @@ func EachTask(job api.Job) string {
 		return ""
 	}
 	parts := []string{Count(job.Needs.CPUs, "CPU"), Size(job.Needs.Memory)}
+	if job.LearnedMemory != nil {
+		parts = append(parts, Size(job.LearnedMemory)+" booked by use")
+	}
 	if job.Needs.GPUs > 0 {
 		parts = append(parts, Count(job.Needs.GPUs, "GPU"))
 	}

@@ -64,7 +64,7 @@ func evictionCrash(message string) model.Crash {
 	}
 	switch {
 	case slices.ContainsFunc(ownLimits, func(words string) bool { return strings.Contains(message, words) }):
-		return model.Overran
+		return model.OverranDisk
 	case strings.Contains(message, "The node was low on resource") && strings.Contains(message, "Container "+dulyName+" was using"):
 		return model.Died // it took more than it had asked for, but other pods may have filled the node
 	default:

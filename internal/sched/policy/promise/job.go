@@ -98,6 +98,11 @@ func (j *jobState) setWork(left forecast.Remaining) {
 	j.optimistic = left.Quantile(optimistic)
 	j.likely = left.Quantile(likely)
 	j.cautious = left.Quantile(cautious)
+	j.clearCaches()
+}
+
+// clearCaches drops what the queue has worked out from the job's work and needs.
+func (j *jobState) clearCaches() {
 	j.urgentLeadVersion = 0
 	j.summary = summary{}
 }

@@ -58,6 +58,9 @@ func (p *planner) Observe(e model.Event) {
 		p.trend.addJob(j)
 	case model.JobChanged:
 		p.jobChanged(p.jobs.get(e.Job))
+	case model.JobRebooked:
+		p.pool.jobRebooked(e.Job, e.Growth)
+		p.jobs.get(e.Job).clearCaches()
 	case model.JobEnded:
 		p.estimator.learn(p.jobs.get(e.Job))
 		delete(p.jobs.byID, e.Job.ID)

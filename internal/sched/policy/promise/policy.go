@@ -74,6 +74,7 @@ func (p *planner) asPolicy() policy.Policy {
 		Pipelines:   p.pipelines,
 		Advise:      p.advisor.advise,
 		OrdersAhead: true,
+		BooksByUse:  true,
 	}
 	if p.uses(Learning) {
 		whole.Observers = append(whole.Observers, p.jobs.history)

@@ -140,6 +140,6 @@ func lengthAt(site *model.Site, a *model.Attempt) model.Duration {
 
 // inWaves returns how long so many tasks like an attempt's take in some room at a site.
 func inWaves(tasks int, room model.Resources, site *model.Site, like *model.Attempt) model.Duration {
-	sideBySide := max(room.Holds(like.Job.Needs), 1)
+	sideBySide := max(room.Holds(like.Job.WorkerNeeds(site)), 1)
 	return lengthAt(site, like).Times(float64(predict.CeilDiv(tasks, sideBySide)))
 }
