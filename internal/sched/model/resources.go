@@ -15,6 +15,9 @@ type Resources struct {
 	GPUs   int   `json:"gpus,omitempty"`
 }
 
+// LeastNeeds is what the smallest task needs.
+var LeastNeeds = Resources{CPUs: 1}
+
 // Plus returns r and o together.
 func (r Resources) Plus(o Resources) Resources {
 	return Resources{r.CPUs + o.CPUs, r.Memory + o.Memory, r.GPUs + o.GPUs}

@@ -123,20 +123,21 @@ func (a *admission) harmedByOverload(newcomer *jobState) *jobState {
 
 	crowding := a.estimator.crowding()
 	layoutCanTell := float64(len(a.queue.waiting)) <= (1-crowding)*float64(a.layout.horizon)
-	isSmall := newcomer.demand() < crowding*a.trend.typicalDemand()
+	isSmall := a.pool.inTypicalJobs(newcomer, newcomer.waitingWork()) < crowding
 	if layoutCanTell || isSmall {
 		return nil
 	}
-	demand := newcomer.demand()
+	demand := newcomer.waitingDemand()
 	nextCheck := newcomer.Deadline + 1
 	for _, j := range a.queue.front() {
 		if j.Standing != model.Standby && j.Deadline > a.Now {
-			demand += j.demand()
+			demand = demand.Plus(j.waitingDemand())
 		}
 		if !j.Standing.Promised() || j.Deadline < nextCheck || a.queue.isHopeless(j) {
 			continue
 		}
-		if demand+a.pool.committed(j.Deadline, j.Deadline) > (1-keptFree*crowding)*a.pool.supply(j.Deadline) {
+		contested := demand.Plus(a.pool.committed(j.Deadline, j.Deadline)).Among(newcomer.Needs)
+		if a.pool.shareOfSupply(contested, j, j.Deadline) > 1-keptFree*crowding {
 			return j
 		}
 		// The answer changes slowly, so the next deadline to check is a quarter further off.

@@ -86,22 +86,23 @@ func (a *advisor) chanceIfSubmitted(j *jobState) float64 {
 	return t.odds.chanceBy(j.Deadline)
 }
 
-// competitors returns the jobs that take the most capacity before a waiting job's deadline.
+// competitors returns the jobs that take the most of what a waiting job needs before its deadline.
 func (a *advisor) competitors(j *jobState) []*jobState {
 	// Each one that is tried costs a layout.
 	const mostTried = 6
 	if j.Waiting() == 0 {
 		return nil
 	}
+	inTheWay := func(demand model.Load) float64 { return a.pool.timeFor(demand.Among(j.Needs)) }
 	taken := map[*jobState]float64{}
 	for r := range a.pool.allRunning {
 		if j.MayUse(r.Site()) {
-			taken[r.state] += r.heldBetween(a.Now, j.Deadline)
+			taken[r.state] += inTheWay(r.Job.Needs.Load().Times(r.runsBetween(a.Now, j.Deadline)))
 		}
 	}
 	for _, other := range a.queue.front() {
 		if other.Deadline <= j.Deadline || j.Standing == model.Standby {
-			taken[other] += other.demand()
+			taken[other] += inTheWay(other.waitingDemand())
 		}
 	}
 	delete(taken, j)

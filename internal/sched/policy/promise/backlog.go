@@ -42,8 +42,8 @@ func (b *backlog) startAfterParents(j *jobState) model.Time {
 }
 
 // demandAhead returns the demand of the jobs that get room before a job, and may start before it is due.
-func (b *backlog) demandAhead(j *jobState) float64 {
-	var demand float64
+func (b *backlog) demandAhead(j *jobState) model.Load {
+	var demand model.Load
 	position, _ := b.queue.position(j)
 	for i, other := range b.queue.waiting {
 		s := b.queue.summaryOf(other)
@@ -54,22 +54,28 @@ func (b *backlog) demandAhead(j *jobState) float64 {
 		if other.refreshDue <= b.Now {
 			b.jobs.refresh(other)
 		}
-		demand += b.queue.summaryOf(other).demand
+		demand = demand.Plus(b.queue.summaryOf(other).demand)
 	}
 	return demand
 }
 
 func (b *backlog) atAverageSite(j *jobState, start model.Time) placement {
-	lanes := max(1, min(j.Waiting(), int(b.pool.size/sizeOf(j.Needs))))
+	sideBySide := 0
+	for _, site := range b.Sites {
+		if site.Up() {
+			sideBySide += site.Capacity.Holds(j.Needs)
+		}
+	}
+	lanes := max(1, min(j.Waiting(), sideBySide))
 	return placement{start: start, slip: j.parentSlip, pace: b.pool.average.Pace, lanes: lanes}
 }
 
 // behind returns the placement of a job that starts once so much demand has been served.
-func (b *backlog) behind(demand float64, j *jobState, earliest model.Time) placement {
-	if b.pool.size == 0 || !slices.ContainsFunc(b.Sites, j.mayStartAt) {
+func (b *backlog) behind(demand model.Load, j *jobState, earliest model.Time) placement {
+	if !slices.ContainsFunc(b.Sites, j.mayStartAt) {
 		return placement{start: model.Never, pace: 1, lanes: 1}
 	}
-	turnComes := b.servedBy(demand, model.Never)
+	turnComes := b.servedBy(demand, j, model.Never)
 	at := b.atAverageSite(j, max(turnComes, earliest))
 	if !j.isSweep() && j.tier.racesDeadline() {
 		// It starts no sooner than it has room, and no later than a rescue would give it room.
@@ -77,7 +83,7 @@ func (b *backlog) behind(demand float64, j *jobState, earliest model.Time) place
 		if from := b.rescuer.expectedFrom(j, earliest); from < at.start && b.pool.yielders > 0 {
 			rescued := b.rescuer.rescue(j, from, option{})
 			if rescued.found() {
-				at.start = min(at.start, max(rescued.start, b.servedBy(demand, j.Deadline)))
+				at.start = min(at.start, max(rescued.start, b.servedBy(demand, j, j.Deadline)))
 			}
 		}
 	}
@@ -91,9 +97,9 @@ func (b *backlog) behind(demand float64, j *jobState, earliest model.Time) place
 	return at
 }
 
-// servedBy returns when the pool will have served so much demand, if running work that is
-// due after the given deadline yields.
-func (b *backlog) servedBy(demand float64, deadline model.Time) model.Time {
+// servedBy returns when the pool will have served so much demand in each resource that a job
+// needs, if running work that is due after the given deadline yields.
+func (b *backlog) servedBy(demand model.Load, j *jobState, deadline model.Time) model.Time {
 	const (
 		// A full queue keeps this share of the pool busy. A lower one forecasts later starts, and promises less.
 		utilization = 0.9
@@ -102,7 +108,8 @@ func (b *backlog) servedBy(demand float64, deadline model.Time) model.Time {
 	)
 	at := b.Now
 	for range rounds {
-		at = b.Now.Add(model.Millis((demand/utilization + b.pool.committed(at, deadline)) / b.pool.power))
+		ahead := demand.Times(1 / utilization).Plus(b.pool.committed(at, deadline))
+		at = b.Now.Add(model.Millis(b.pool.timeFor(ahead.Among(j.Needs))))
 	}
 	return at
 }

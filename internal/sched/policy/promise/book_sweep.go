@@ -68,7 +68,7 @@ func (b *booker) nothingMoreCanStart(j *jobState, t turn) bool {
 	if b.plan.purpose != toAct || b.pool.yielders > 0 {
 		return false
 	}
-	return sizeOf(b.plan.mostFree) == 0 || t.isLast && !b.plan.mayFitNow(j)
+	return !b.plan.mostFree.Covers(model.LeastNeeds) || t.isLast && !b.plan.mayFitNow(j)
 }
 
 // largestBlock returns a booking of as many tasks side by side as fit at a place, for as many

@@ -90,22 +90,22 @@ func (e *estimator) crowding() float64 {
 func (e *estimator) features(j *jobState, o *odds, planned float64) forecast.Features {
 	opens := j.opens(e.Now)
 	window := max(1, j.Deadline.Sub(opens))
-	supply := e.pool.supply(j.Deadline)
+	ofSupply := func(demand model.Load) float64 { return e.pool.shareOfSupply(demand, j, j.Deadline) }
 
-	var queued, dueFirst float64
+	var queued, dueFirst model.Load
 	for _, other := range e.queue.front() {
 		s := e.queue.summaryOf(other)
-		queued += s.demand
+		queued = queued.Plus(s.demand)
 		if s.deadline <= j.Deadline {
-			dueFirst += s.demand
+			dueFirst = dueFirst.Plus(s.demand)
 		}
 	}
 	var atBestSite float64
-	widestSite := sizeOf(j.Needs)
+	ofWidestSite := 1.0
 	for i := range e.pool.sites {
 		if s := &e.pool.sites[i]; j.mayStartAt(s.Site) {
 			atBestSite = max(atBestSite, e.pool.chanceAt(j, s, opens))
-			widestSite = max(widestSite, sizeOf(s.Widest()))
+			ofWidestSite = min(ofWidestSite, j.Needs.ShareOf(s.Widest()))
 		}
 	}
 	averageRun := e.pool.runAtAverageSite(j)
@@ -113,7 +113,7 @@ func (e *estimator) features(j *jobState, o *odds, planned float64) forecast.Fea
 	plannedLogOdds := forecast.LogOdds(planned)
 	windowWaited := min(1, float64(max(0, o.start.Sub(opens)))/float64(window))
 	windowNeeded := min(1, float64(j.cautious)/e.pool.average.Pace/float64(window))
-	supplyNeeded := j.demand() / supply
+	supplyNeeded := ofSupply(j.waitingDemand())
 
 	return forecast.Features{
 		1,
@@ -124,11 +124,11 @@ func (e *estimator) features(j *jobState, o *odds, planned float64) forecast.Fea
 		2 * windowNeeded,
 		1 + math.Log(supplyNeeded)/5,
 		4 * math.Sqrt(min(supplyNeeded, 1)),
-		math.Log1p(j.demand()/e.trend.typicalDemand()) / 2,
-		2 * sizeOf(j.Needs) / widestSite,
-		2 * e.pool.committed(j.Deadline, j.Deadline) / supply,
-		2 * math.Log1p(2*dueFirst/supply),
-		math.Log1p(queued / e.pool.supply(e.Now.Add(e.trend.typicalLength()))),
+		math.Log1p(e.pool.inTypicalJobs(j, j.waitingWork())) / 2,
+		2 * ofWidestSite,
+		2 * ofSupply(e.pool.committed(j.Deadline, j.Deadline)),
+		2 * math.Log1p(2*ofSupply(dueFirst)),
+		math.Log1p(e.pool.shareOfSupply(queued, j, e.Now.Add(e.trend.typicalLength()))),
 		3 * math.Sqrt(e.trend.missRate),
 		oneIf(j.Standing == model.Standby),
 		oneIf(j.Checkpoints),

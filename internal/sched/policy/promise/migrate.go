@@ -147,11 +147,21 @@ func (m *migrator) bestIdleSite() *siteState {
 	var best *siteState
 	for i := range m.pool.sites {
 		s := &m.pool.sites[i]
-		if s.Up() && sizeOf(s.Free) > 0 && (best == nil || s.pace*s.survival > best.pace*best.survival) {
+		if s.Up() && (best == nil || s.pace*s.survival > best.pace*best.survival) && m.hasUsefulRoom(s) {
 			best = s
 		}
 	}
 	return best
+}
+
+// hasUsefulRoom reports whether a site has room for one of the running tasks.
+func (m *migrator) hasUsefulRoom(s *siteState) bool {
+	for r := range m.pool.allRunning {
+		if s.Free.Covers(r.Job.Needs) {
+			return true
+		}
+	}
+	return false
 }
 
 // endsSoonerAt reports whether an attempt can move to a site now, and would end clearly sooner there.

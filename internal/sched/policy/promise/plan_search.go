@@ -29,7 +29,7 @@ func (p *plan) bestSiteNow(j *jobState) option {
 	)
 	var best option
 	leastCost := math.Inf(1)
-	typicalJobsPerTime := sizeOf(j.Needs) / p.trend.typicalDemand()
+	typicalJobsPerTime := p.pool.inTypicalJobs(j, 1)
 	for i := range p.sites {
 		s := &p.sites[i]
 		if !s.freeNow.Covers(j.Needs) || !j.mayStartAt(s.Site) || !p.sparesBookings(j, s) {
@@ -42,7 +42,7 @@ func (p *plan) bestSiteNow(j *jobState) option {
 		run := p.pool.runAt(j, s.siteState)
 		timeHeld := float64(predict.WorkerWait(j.Job, s.Site) + j.lengthAt(s.Site, j.nextTask.Mean))
 		capacityCost := (wastePrice*float64(run.Waste()) + usePrice*timeHeld) * typicalJobsPerTime
-		fitCost := leftOverPrice * sizeOf(s.freeNow.Minus(j.Needs)) / sizeOf(s.Capacity)
+		fitCost := leftOverPrice * s.shareLeftBeside(j)
 		cost := capacityCost + fitCost - chance
 		if j.exceedsTimeLimit(s.Site) {
 			cost += timeLimitPrice
@@ -56,6 +56,14 @@ func (p *plan) bestSiteNow(j *jobState) option {
 		}
 	}
 	return best
+}
+
+// shareLeftBeside returns the share of a site that stays free if a task starts now. It goes by
+// the resource of which the task takes the largest share there.
+func (s *sitePlan) shareLeftBeside(j *jobState) float64 {
+	capacity := s.Capacity.Load()
+	scarcest, _ := j.Needs.Load().Scarcest(capacity)
+	return s.freeNow.Minus(j.Needs).Load()[scarcest] / capacity[scarcest]
 }
 
 // sparesBookings reports whether starting a task now leaves the site's bookings their room.

@@ -27,9 +27,9 @@ type pool struct {
 
 // totals sum up the sites that are up, as of the last review.
 type totals struct {
-	size     float64
-	power    float64             // This is the sum of each site's size times its pace.
-	average  forecast.Conditions // The sites are weighted by their size.
+	capacity model.Load
+	power    model.Load          // This is the sum of each site's capacity times its pace.
+	average  forecast.Conditions // Each site counts by how many typical tasks it holds.
 	fastest  float64             // This pace may also be that of a site that is down for now.
 	attempts int
 	yielders int // So many of the attempts can yield.
@@ -72,7 +72,8 @@ func (p *pool) review() {
 
 	p.totals = totals{average: forecast.Conditions{Pace: 1}}
 	longTask := 2 * p.trend.typicalLength()
-	var survivingSize float64
+	typical := p.trend.typicalDemand(model.LeastNeeds)
+	var weights, paces, survivals float64
 	for i := range p.sites {
 		s := &p.sites[i]
 		p.renewForecasts(s)
@@ -89,38 +90,61 @@ func (p *pool) review() {
 		}
 		s.survival = s.hazard.Survives(longTask)
 
-		size := sizeOf(s.Capacity)
-		p.size += size
-		p.power += size * s.pace
+		p.capacity.Add(s.Capacity, 1)
+		p.power.Add(s.Capacity, s.pace)
 		p.attempts += len(s.running)
 		p.yielders += s.yielders
-		survivingSize += size * s.survival
+
+		if share := typical.ShareOf(s.Capacity.Load()); share > 0 {
+			weight := 1 / share
+			weights += weight
+			paces += weight * s.pace
+			survivals += weight * s.survival
+		}
 	}
-	if p.size > 0 {
-		p.average = forecast.Conditions{Pace: p.power / p.size, Hazard: forecast.HazardOf(survivingSize/p.size, longTask)}
+	if weights > 0 {
+		p.average = forecast.Conditions{Pace: paces / weights, Hazard: forecast.HazardOf(survivals/weights, longTask)}
 	}
+}
+
+// shareOf returns the share of the pool that tasks take of whichever resource they take most of.
+func (p *pool) shareOf(needs model.Resources) float64 { return needs.Load().ShareOf(p.capacity) }
+
+// timeFor returns how many milliseconds the whole pool needs for a demand. The scarcest resource decides that.
+func (p *pool) timeFor(demand model.Load) float64 { return demand.ShareOf(p.power) }
+
+// inTypicalJobs returns how many typical jobs take as much of the pool as a job does in so much work.
+func (p *pool) inTypicalJobs(j *jobState, work float64) float64 {
+	typical := p.timeFor(p.trend.typicalDemand(j.Needs))
+	if typical == 0 {
+		return 1 // No site is up.
+	}
+	return work * p.timeFor(j.Needs.Load()) / typical
 }
 
 // isWide reports whether a job needs so much of the pool that it would starve without a booking.
 func (p *pool) isWide(j *jobState) bool {
 	// A job is wide if fewer than this many fit side by side. More wide jobs hold more room idle.
 	const sideBySide = 10
-	return sideBySide*sizeOf(j.Needs) > p.size
+	return p.shareOf(j.Needs.Times(sideBySide)) > 1
 }
 
-// supply returns the demand that the pool could serve from now until a time.
-func (p *pool) supply(until model.Time) float64 { return max(1, p.power*float64(until.Sub(p.Now))) }
+// shareOfSupply returns how much of the pool's time from now until then a demand takes up for a job.
+// Resources that the job does not need are left out.
+func (p *pool) shareOfSupply(demand model.Load, j *jobState, until model.Time) float64 {
+	return p.timeFor(demand.Among(j.Needs)) / float64(max(1, until.Sub(p.Now)))
+}
 
 // committed returns how much of the supply until a time goes to running work that would
 // not make way for a job with the given deadline.
-func (p *pool) committed(until, deadline model.Time) float64 {
-	var held float64
+func (p *pool) committed(until, deadline model.Time) model.Load {
+	var held model.Load
 	for r := range p.allRunning {
 		if r.Job.Deadline <= deadline || !p.canYield(r.Job) {
-			held += r.heldBetween(p.Now, until)
+			held.Add(r.Job.Needs, r.runsBetween(p.Now, until))
 		}
 	}
-	return held * p.average.Pace
+	return held.Times(p.average.Pace)
 }
 
 // throughput returns how many of a job's tasks its sites could finish in a millisecond.

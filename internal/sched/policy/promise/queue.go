@@ -93,7 +93,7 @@ func (q *queue) isHopeless(j *jobState) bool {
 	const sweepAllowance = 2
 	timeLeft := float64(j.DeadlineOwner().Deadline.Sub(j.opens(q.Now)))
 	if j.isSweep() {
-		return j.demand() > sweepAllowance*timeLeft*q.pool.power && j.forecast.Basis.Known()
+		return q.pool.timeFor(j.waitingDemand()) > sweepAllowance*timeLeft && j.forecast.Basis.Known()
 	}
 	return float64(j.optimistic) > timeLeft*q.pool.fastest && j.forecast.Basis.Known()
 }
@@ -112,7 +112,7 @@ func (q *queue) urgentFrom(j *jobState) model.Time {
 	case !j.hasDeadline():
 		return model.Never
 	case j.isSweep():
-		waves := max(1, j.waitingSize()/max(1, q.pool.size))
+		waves := max(1, q.pool.shareOf(j.Needs)*float64(j.Waiting()))
 		j.urgentLead = j.cautious.Times(sweepMargin * waves / average.Pace)
 	case j.urgentLeadVersion != q.pool.version:
 		margin := slowSiteMargin
@@ -195,13 +195,14 @@ type summary struct {
 	version             int
 	tier                tier
 	notBefore, deadline model.Time
-	demand              float64
+	demand              model.Load
 }
 
 // summaryInputs are what summaries depend on that can change without an event.
 type summaryInputs struct {
-	now            model.Time
-	power, fastest float64
+	now     model.Time
+	power   model.Load
+	fastest float64
 }
 
 // summaryOf returns a waiting job's summary, as of the last review.
@@ -214,7 +215,7 @@ func (q *queue) summaryOf(j *jobState) *summary {
 
 // summarize is a function of its own so that the compiler can inline summaryOf.
 func (q *queue) summarize(j *jobState) {
-	j.summary = summary{q.summaryVersion, q.tierOf(j), j.NotBefore, j.Deadline, j.demand()}
+	j.summary = summary{q.summaryVersion, q.tierOf(j), j.NotBefore, j.Deadline, j.waitingDemand()}
 }
 
 func (q *queue) expireSummaries() { q.summaryVersion++ }
@@ -228,3 +229,9 @@ func (q *queue) review() {
 		q.expireSummaries()
 	}
 }
+
+// waitingWork returns the mean work of all the job's waiting tasks, in milliseconds.
+func (j *jobState) waitingWork() float64 { return float64(j.nextTask.Mean) * float64(j.Waiting()) }
+
+// waitingDemand returns what the job's waiting tasks need in all, as their needs times their work.
+func (j *jobState) waitingDemand() model.Load { return j.Needs.Load().Times(j.waitingWork()) }

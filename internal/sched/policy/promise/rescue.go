@@ -180,7 +180,10 @@ func (r *rescuer) listCandidates(j *jobState, s *sitePlan, start model.Time) {
 			r.victims = append(r.victims, victim{other, loss})
 		}
 	}
-	lossPerSize := func(v victim) float64 { return v.loss / min(sizeOf(v.freedByYielding()), sizeOf(j.Needs)) }
+	// Only what the task lacks is of use, so a victim that frees none of it comes last.
+	lacking := j.Needs.Minus(s.free().FreeAt(start))
+	needed := j.Needs.Load().Among(lacking.Max(model.Resources{}))
+	lossPerSize := func(v victim) float64 { return v.loss / v.freedByYielding().Min(j.Needs).Load().ShareOf(needed) }
 	slices.SortFunc(r.victims, func(a, b victim) int {
 		return cmp.Or(cmp.Compare(lossPerSize(a), lossPerSize(b)), cmp.Compare(a.ID, b.ID))
 	})

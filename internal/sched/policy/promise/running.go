@@ -24,9 +24,9 @@ type running struct {
 	listed          bool       // It is in the pool's toReconsider.
 }
 
-// heldBetween returns the attempt's size times how long it is expected to run between two times.
-func (r *running) heldBetween(from, to model.Time) float64 {
-	return sizeOf(r.Job.Needs) * float64(max(0, min(r.likelyEnd, to).Sub(from)))
+// runsBetween returns how many milliseconds the attempt is expected to run between two times.
+func (r *running) runsBetween(from, to model.Time) float64 {
+	return float64(max(0, min(r.likelyEnd, to).Sub(from)))
 }
 
 // allRunning yields the attempts of every site.

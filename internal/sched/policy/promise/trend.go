@@ -10,11 +10,11 @@ import (
 // A trend holds moving averages over recent jobs. They give the policy its sense of scale,
 // so that the same rules serve tasks of seconds and tasks of days.
 type trend struct {
-	jobs        float64 // The averages are over this many.
-	meanWork    float64 // This is the work of a task, in milliseconds.
-	meanDemand  float64 // This is a task's work times its size.
-	uncertainty float64 // This is the logarithm of a task's cautious work over its optimistic work.
-	missRate    float64 // This is the share of recent predictions whose job was not on time.
+	jobs        float64    // The averages are over this many.
+	meanWork    float64    // This is the work of a task, in milliseconds.
+	meanDemand  model.Load // This is a task's work times its needs.
+	uncertainty float64    // This is the logarithm of a task's cautious work over its optimistic work.
+	missRate    float64    // This is the share of recent predictions whose job was not on time.
 }
 
 // A longer memory gives steadier averages, and follows a change in the workload more slowly.
@@ -27,7 +27,8 @@ func (t *trend) addJob(j *jobState) {
 	t.jobs = min(t.jobs+1, jobsRemembered)
 	work := float64(j.nextTask.Mean)
 	t.meanWork += (work - t.meanWork) / t.jobs
-	t.meanDemand += (work*sizeOf(j.Needs) - t.meanDemand) / t.jobs
+	t.meanDemand = t.meanDemand.Times(1 - 1/t.jobs)
+	t.meanDemand.Add(j.Needs, work/t.jobs)
 	if j.forecast.Basis.Known() {
 		t.uncertainty += (math.Log(float64(j.cautious)/float64(j.optimistic)) - t.uncertainty) / t.jobs
 	}
@@ -42,8 +43,13 @@ func (t *trend) typicalLength() model.Duration {
 	return model.Millis(cmp.Or(t.meanWork, float64(model.Hour)))
 }
 
-// typicalDemand returns the demand of an average task, or that of an hour at size 1 before any was seen.
-func (t *trend) typicalDemand() float64 { return cmp.Or(t.meanDemand, float64(model.Hour)) }
+// typicalDemand returns the demand of an average task, or that of an hour with the given needs before any was seen.
+func (t *trend) typicalDemand(needs model.Resources) model.Load {
+	if t.meanWork == 0 {
+		return needs.Load().Times(float64(model.Hour))
+	}
+	return t.meanDemand
+}
 
 // restartDelay returns how long it takes from a fault until the task runs again.
 func (t *trend) restartDelay() model.Duration {

@@ -61,7 +61,7 @@ func (p *pool) lossByYielding(r *running, away model.Duration) float64 {
 	away += costsAway * yieldCost(job)
 	timeLeft := job.Deadline.Sub(r.workFrom)
 	if job.Waiting() > 0 { // The rest of its sweep must fit in after it.
-		timeLeft -= model.Millis(r.state.demand() / p.power)
+		timeLeft -= model.Millis(p.timeFor(r.state.waitingDemand()))
 	}
 	pace := job.PaceAt(r.Site())
 	before := r.workLeft.Within(timeLeft.Times(pace))
