@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -21,11 +22,11 @@ import (
 // simOptions is a scenario as the flags leave it, and what to do with it.
 type simOptions struct {
 	sim.Scenario
-	sites, outages, loads string // files
-	cpus, seed            int
-	policies              []string
-	prefer                spec.Preference
-	out                   string
+	sites, outages, silences, loads string // files
+	cpus, seed                      int
+	policies                        []string
+	prefer                          spec.Preference
+	out                             string
 }
 
 func (a *app) simCommand() *cobra.Command {
@@ -70,8 +71,13 @@ func (o *simOptions) declare(flags *pflag.FlagSet) {
 	parsed(flags, &o.sites, value.ParseWord, "sites", "the sites, in a `FILE` like sites.toml")
 	parsed(flags, &o.cpus, value.AtLeast(1), "cpus", "or one site of `N` CPUs (default: the size that the log states)")
 	parsed(flags, &o.outages, value.ParseWord, "outages", "a CSV `FILE` of site,start,end")
+	parsed(flags, &o.silences, value.ParseWord, "silences", "when sites work on out of reach, a CSV `FILE` of site,start,end")
 	parsed(flags, &o.loads, value.ParseWord, "load", "other people's use of the sites, a CSV `FILE` of site,start,end,load")
-	parsed(flags, &o.Detect, parseDelay, "detect", "the `DURATION` for which an outage goes unnoticed (default 30s)")
+	parsed(flags, &o.Detect, parseDelay, "detect", "the `DURATION` for which an outage or a silence goes unnoticed (default 30s)")
+	parsed(flags, &o.FailChance, parseChance, "fail-chance", "the `CHANCE` that an attempt fails (default 0)")
+	parsed(flags, &o.Retries, value.AtLeast(0), "retries", "try a failed task `N` more times")
+	parsed(flags, &o.ProgressEvery, parseDelay, "progress", "let tasks report their progress every `DURATION`")
+	parsed(flags, &o.QueueSpread, value.AtLeast(1), "queue-spread", "let waits in batch queues vary by a factor of about `N` (default 1)")
 
 	list(flags, &o.policies, "policy", "the policies to compare: `NAME,...` or all (default duly)")
 	parsed(flags, &o.Late, value.ParseLateRule, "late", "at a deadline, `run|stop` what is left (default run)")
@@ -79,6 +85,19 @@ func (o *simOptions) declare(flags *pflag.FlagSet) {
 	parsed(flags, &o.prefer, value.ParsePreference, "prefer", option.Named("prefer").Help)
 	parsed(flags, &o.seed, value.AtLeast(0), "seed", "the seed `N` of all that is drawn by lot (default 1)")
 	parsed(flags, &o.out, value.ParseWord, "out", "write report.html, and each policy's CSV files, into this `FOLDER`")
+}
+
+// parseChance reads a chance from 0 to 1, such as 0.05 or 5%.
+func parseChance(text string) (float64, error) {
+	digits, percent := strings.CutSuffix(text, "%")
+	chance, err := strconv.ParseFloat(digits, 64)
+	if percent {
+		chance /= 100
+	}
+	if inRange := chance >= 0 && chance <= 1; err != nil || !inRange {
+		return 0, fmt.Errorf("%q is not a chance from 0 to 1; write it like 0.05 or 5%%", text)
+	}
+	return chance, nil
 }
 
 // parseDelay reads a duration that may be zero, or a bare number of seconds as in a workload.

@@ -21,6 +21,9 @@ const exampleWorkload = "example"
 // mostCPUs is the limit that sites.toml has too.
 const mostCPUs = 100_000_000
 
+// mostQueueSpread keeps the longest wait that is drawn within the range of the clock.
+const mostQueueSpread = 10
+
 var examplePolicies = []string{"duly", "edf", "easy", "fcfs"}
 
 // load completes the scenario from the files that the command names.
@@ -31,6 +34,9 @@ func (o *simOptions) load(path string) (err error) {
 	}
 	if o.cpus > mostCPUs {
 		return fmt.Errorf("--cpus: %d is above the limit of %d", o.cpus, mostCPUs)
+	}
+	if o.QueueSpread > mostQueueSpread {
+		return fmt.Errorf("--queue-spread: %d is above the limit of %d", o.QueueSpread, mostQueueSpread)
 	}
 	if o.sites != "" {
 		if o.Sites, err = simulatedSites(o.sites); err != nil {
@@ -59,6 +65,11 @@ func (o *simOptions) load(path string) (err error) {
 	}
 	if o.outages != "" {
 		if o.Outages, err = workload.ReadOutages(o.outages, names); err != nil {
+			return err
+		}
+	}
+	if o.silences != "" {
+		if o.Silences, err = workload.ReadOutages(o.silences, names); err != nil {
 			return err
 		}
 	}

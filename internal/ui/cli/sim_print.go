@@ -27,6 +27,7 @@ func (a *app) publish(o *simOptions, path string, runs []simRun) error {
 	first, newest := o.Workload.Rows[0].Submit, o.Workload.Rows[len(o.Workload.Rows)-1]
 	last := max(newest.NotBefore.Add(newest.Runtime), first.Add(model.Seconds(scores[0].Makespan)))
 	warnIfBeside(a.err, o.outages, o.Outages, func(s workload.Outage) bool { return s.Start <= last && s.End >= first })
+	warnIfBeside(a.err, o.silences, o.Silences, func(s workload.Outage) bool { return s.Start <= last && s.End >= first })
 	warnIfBeside(a.err, o.loads, o.Loads, func(s workload.Load) bool { return s.Start <= last && s.End >= first })
 	if a.json {
 		printJSON(a.out, scores)
