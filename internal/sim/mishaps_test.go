@@ -15,14 +15,11 @@ import (
 
 var mishapJobs = flag.Int("mishap-jobs", 1000, "how many jobs to replay under each mishap, up to 3000")
 
-// calmScenario is the jobs of the guards on four hosts that never fail, at a load of about two thirds.
+// calmScenario is the jobs of the guards on four hosts that never fail, at a load of 85%.
 func calmScenario() *Scenario {
 	s := guard{sites: 4, cpus: 24, burst: 1}.scenario()
 	s.Seed = 1
 	s.Workload.Rows = s.Workload.Rows[:min(*mishapJobs, len(s.Workload.Rows))]
-	for i := range s.Sites {
-		s.Sites[i].Capacity.CPUs = 32
-	}
 	return s
 }
 
@@ -96,7 +93,7 @@ func TestPromisesHoldUnderMishaps(t *testing.T) {
 			if got.Kept == nil {
 				t.Fatal("nothing was promised")
 			}
-			t.Logf("missed %.3f, promised %.3f, kept %.3f, calibration error %.3f", got.Missed, got.Promised, *got.Kept, *got.CalibrationError)
+			t.Logf("%s: missed %.3f, promised %.3f, kept %.3f, calibration error %.3f", m.name, got.Missed, got.Promised, *got.Kept, *got.CalibrationError)
 			if got.Promised < m.leastPromised || *got.Kept < m.leastKept {
 				t.Errorf("want at least %v promised and %v kept", m.leastPromised, m.leastKept)
 			}
