@@ -141,6 +141,8 @@ func (l *layout) mayReserve(j *jobState, earliest model.Time) bool {
 		return true
 	case j.tier == tierHopeless && j.Late == model.LateStop:
 		return false
+	case j.PipelineJob != nil && j.Standing.Promised() && j.tier.racesDeadline() && l.reservations < wideHorizon:
+		return true // Steps that run side by side are as wide as a sweep, and would lose their room one by one.
 	case !j.tier.racesDeadline() && acting:
 		return l.reservations < unhurriedHorizon
 	case !j.tier.racesDeadline():

@@ -190,13 +190,19 @@ func (s *simulation) runUnstarted(j *simJob, run int) {
 	}
 }
 
-// soonestEnd returns where and when one of a job's tasks gets the room in which it is likely to end first.
+// soonestEnd returns where and when one of a job's tasks gets its room. A sweep's goes where it is
+// likely to end first. A job of one task takes the first room that comes free, as it does in a layout.
 func (s *simulation) soonestEnd(j *simJob, ready float64) (best *simSite, bestStart float64) {
 	bestEnd := math.Inf(1)
 	for i := range j.sites {
 		site := &j.sites[i]
 		start := max(ready, s.lanes[site.Index][site.lanesPerTask-1])
-		if end := start + site.span; end < bestEnd {
+		end := start + site.span
+		better := end < bestEnd
+		if !j.isSweep() && best != nil && start != bestStart {
+			better = start < bestStart
+		}
+		if better || best == nil {
 			best, bestStart, bestEnd = site, start, end
 		}
 	}
