@@ -123,15 +123,11 @@ func (j *jobState) unfinishedTasks() int { return j.Tasks - j.Done - j.Failed }
 // opens returns the first time from now on that is within the job's window.
 func (j *jobState) opens(now model.Time) model.Time { return max(now, j.NotBefore) }
 
-// sizeOf reduces resources to the one number by which jobs and sites are compared and summed.
-// Whether a task fits somewhere is always decided on the whole of model.Resources.
-func sizeOf(r model.Resources) float64 { return float64(r.CPUs) }
+// waitingWork returns the mean work of all the job's waiting tasks, in milliseconds.
+func (j *jobState) waitingWork() float64 { return float64(j.nextTask.Mean) * float64(j.Waiting()) }
 
-// waitingSize returns the size of all the job's waiting tasks side by side.
-func (j *jobState) waitingSize() float64 { return sizeOf(j.Needs) * float64(j.Waiting()) }
-
-// demand returns what the job's waiting tasks need in all, as size times work.
-func (j *jobState) demand() float64 { return float64(j.nextTask.Mean) * j.waitingSize() }
+// waitingDemand returns what the job's waiting tasks need in all, as their needs times their work.
+func (j *jobState) waitingDemand() model.Load { return j.Needs.Load().Times(j.waitingWork()) }
 
 // mayStartAt reports whether the job may start at a site, given room.
 func (j *jobState) mayStartAt(site *model.Site) bool {

@@ -192,7 +192,7 @@ func newSimSite(j *jobState, s *siteState) simSite {
 	}
 	return simSite{
 		siteState:    s,
-		lanesPerTask: max(1, laneCount(s)/max(1, s.Capacity.Holds(j.Needs))),
+		lanesPerTask: lanesTaken(j, s),
 		pace:         pace,
 		workerWait:   float64(predict.WorkerWait(j.Job, s.Site)),
 		overhead:     float64(j.lengthAt(s.Site, 0) + launchDelay),
@@ -200,9 +200,17 @@ func newSimSite(j *jobState, s *siteState) simSite {
 	}
 }
 
+// lanesTaken returns how many of a site's lanes a task takes, which is its share of the scarcest resource there.
+func lanesTaken(j *jobState, s *siteState) int {
+	const roundingError = 1e-9
+	lanes := laneCount(s)
+	taken := math.Ceil(j.Needs.ShareOf(s.Capacity)*float64(lanes) - roundingError)
+	return min(max(1, int(taken)), lanes)
+}
+
 // laneCount returns how many of the smallest tasks a simulation runs side by side at a site.
 func laneCount(s *siteState) int {
 	// The limit bounds a simulation's time and memory, and underrates a site that is larger.
 	const most = 4096
-	return min(max(1, int(sizeOf(s.Capacity))), most)
+	return min(max(1, s.Capacity.Holds(model.LeastNeeds)), most)
 }

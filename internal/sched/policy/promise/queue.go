@@ -229,9 +229,3 @@ func (q *queue) review() {
 		q.expireSummaries()
 	}
 }
-
-// waitingWork returns the mean work of all the job's waiting tasks, in milliseconds.
-func (j *jobState) waitingWork() float64 { return float64(j.nextTask.Mean) * float64(j.Waiting()) }
-
-// waitingDemand returns what the job's waiting tasks need in all, as their needs times their work.
-func (j *jobState) waitingDemand() model.Load { return j.Needs.Load().Times(j.waitingWork()) }
