@@ -59,7 +59,7 @@ func TestOneWarningOfRiskAndOneAtTheDeadline(t *testing.T) {
 	// Its chance goes down and up, and each state lasts through a restart.
 	for _, takes := range []model.Duration{model.Hour, model.Minute, model.Hour, model.Minute, model.Hour} {
 		job := r.amend(1, Amendment{Takes: &model.Estimate{Low: takes, High: takes}})
-		if job.Outlook.AtRisk(job.Spec.Confidence) != (takes == model.Hour) {
+		if job.Outlook.AtRisk != (takes == model.Hour) {
 			t.Fatalf("the chance does not hover: it is %v for %d ms", *job.Outlook.Chance, takes)
 		}
 		r.sleepUntil(r.now.Add(2 * model.Second))

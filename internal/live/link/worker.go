@@ -251,7 +251,7 @@ func (w *worker) handleReports(s spool.Spool, reports []spool.Report) bool {
 			l.deliver(core.Progressed{Attempt: r.Attempt, Share: r.Share})
 		case spool.Sampled:
 			if r.Use != nil {
-				l.deliver(core.Sampled{Attempt: r.Attempt, Use: *r.Use})
+				l.deliver(core.Sampled{Attempt: r.Attempt, Use: *r.Use, Quiet: r.Quiet})
 			}
 		case spool.Saved:
 			w.handleSave(r)

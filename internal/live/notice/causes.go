@@ -76,7 +76,7 @@ func (o *Outbox) jobEnded(job *model.Job) {
 	}
 	// The deadline may have passed while no daemon ran, or only a moment ago.
 	if job.State == model.JobDropped || job.Finished > job.Deadline {
-		o.aboutJob(job, spec.NoticeLate, model.NoOutlook())
+		o.aboutJob(job, spec.NoticeLate, job.FinalOutlook())
 	}
 	switch job.State {
 	case model.JobDone:

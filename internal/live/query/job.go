@@ -26,7 +26,7 @@ type Job struct {
 	Finished  model.Time
 
 	Verdict model.Verdict
-	Outlook model.Outlook // model.NoOutlook once it is over
+	Outlook model.Outlook // Once the job is over, this only says what made it late.
 	Tasks   model.TaskCounts
 
 	CopyTrouble string // what the outputs of one of its tasks wait for at home, if anything
@@ -73,7 +73,7 @@ func viewStored(job store.Job) Job {
 		ID: job.ID, Submission: job.Submission, Spec: job.JobSpec,
 		State: job.State, Ending: job.Ending, Standing: job.Standing,
 		Submitted: job.Submitted, Started: job.Started, Finished: job.Finished,
-		Verdict: job.Verdict, Outlook: model.NoOutlook(), Tasks: job.Counts(),
+		Verdict: job.Verdict, Outlook: job.FinalOutlook(), Tasks: job.Counts(),
 	}
 }
 

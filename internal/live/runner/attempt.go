@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/duly-scheduler/duly/internal/live/runner/proc"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
@@ -43,6 +44,7 @@ type attempt struct {
 	output    []*capture
 	progress  float64
 	use       useMeter
+	quiet     quietMeter
 
 	leftovers leftovers
 
@@ -224,6 +226,10 @@ func (r *runner) finish(a *attempt) {
 	report.MemoryKill = r.killedForMemory(a)
 	r.nameShortage(a, &report)
 	_ = syscall.Unlink(r.dir.Progress(a.id)) // most tasks write none
+	if a.quiet.length > 0 && proc.CanSample {
+		// The daemon may copy outputs for long before it takes in the end, and the task is not stalled meanwhile.
+		r.journal.Add(spool.Report{Kind: spool.Sampled, Attempt: a.id, Use: new(a.use.Use)})
+	}
 	r.journal.Add(report)
 	r.free = r.free.Plus(a.needs)
 	releaseGPUs(a.gpus)

@@ -29,6 +29,7 @@ type capture struct {
 	err    error // once the log fails for good, the rest is thrown away and the task runs on
 	done   chan struct{}
 
+	received  atomic.Int64          // the size, for other goroutines
 	obstacle  atomic.Pointer[error] // what the log waits for, if anything
 	blocked   chan struct{}         // has a value after a write has met an obstacle
 	abandoned chan struct{}         // is closed when the log is to wait no longer
@@ -79,6 +80,7 @@ func (c *capture) drain(fd int) (ready, open bool) {
 			c.err = c.put(spool.Chunk{Offset: c.size, Data: buffer[:n]})
 		}
 		c.size += int64(n)
+		c.received.Store(c.size)
 	}
 	return true, true
 }

@@ -79,6 +79,7 @@ func (r *runner) sampleUse() {
 		if nearlyDue || !now.Before(a.use.sampleAt) {
 			a.use.addSample(processes[a])
 			r.memory.update(a)
+			a.sampleQuiet(now)
 			sampled = append(sampled, a)
 		}
 	}
@@ -86,7 +87,7 @@ func (r *runner) sampleUse() {
 	for _, a := range sampled {
 		a.use.sampleAt = now.Add(max(samplePause(now.Sub(a.began)), leastPause))
 		if proc.CanSample && !r.unwritable {
-			r.journal.Add(spool.Report{Kind: spool.Sampled, Attempt: a.id, Use: new(a.use.Use)})
+			r.journal.Add(spool.Report{Kind: spool.Sampled, Attempt: a.id, Use: new(a.use.Use), Quiet: a.quiet.length})
 		}
 	}
 	r.firstSampleAfter = now.Add(leastPause)

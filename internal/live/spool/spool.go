@@ -118,7 +118,7 @@ type ReportKind string
 const (
 	Started    ReportKind = "started"    // Attempt, Job, Start, InputsCopied
 	Progressed ReportKind = "progressed" // Attempt, Share
-	Sampled    ReportKind = "sampled"    // Attempt, Use
+	Sampled    ReportKind = "sampled"    // Attempt, Use, Quiet
 	Saved      ReportKind = "saved"      // Attempt, Count, End; Signalled and Takes if it was asked for
 	Missed     ReportKind = "missed"     // Attempt, End, Takes, Trouble
 	Ended      ReportKind = "ended"      // Attempt, Job, Start, End, Outcome, Exit, Logs, InputsCopied, Use, MemoryKill
@@ -140,6 +140,7 @@ type Report struct {
 	Synced       bool            `json:"-"`                 // it is on disk before the journal counts as flushed
 	Share        float64         `json:"share,omitempty"`
 	Takes        model.Duration  `json:"takes,omitempty"`
+	Quiet        model.Duration  `json:"quiet,omitempty"`    // for how long it has shown no CPU time, output or progress
 	FreeCPU      *float64        `json:"free_cpu,omitempty"` // the share of the worker's CPUs that other people's work leaves
 
 	Use        *model.Use `json:"use,omitempty"`

@@ -159,8 +159,8 @@ func (l *LastIDs) note(event model.Event) {
 }
 
 func (w *writer) putJob(j *model.Job) {
-	w.exec("REPLACE INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		j.ID, asJSON(&j.JobSpec), j.Standing, j.State, j.Ending, j.Started, j.Finished, j.Shuffled, j.Drawn, j.Done, j.Failed)
+	w.exec("REPLACE INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		j.ID, asJSON(&j.JobSpec), j.Standing, j.State, j.Ending, j.Started, j.Finished, j.Shuffled, j.Drawn, j.Done, j.Failed, asJSON(&j.Delays))
 }
 
 func (w *writer) putTask(job model.JobID, t *model.Task) {

@@ -114,6 +114,7 @@ func (c *Core) endAttempt(a *model.Attempt, outcome model.Outcome, at model.Time
 	if outcome == model.Done && task.State == model.TaskDone {
 		outcome = model.Stopped // only the first result counts
 	}
+	c.countWaste(a, outcome)
 	a.Outcome, a.End = outcome, at
 	delayNextSave(a)
 	c.untrack(a)

@@ -51,6 +51,7 @@ type Core struct {
 
 	timers    timers
 	timersSet int
+	samples   timers     // when to bring the Delays of jobs up to date; they wake nobody
 	planAt    model.Time // when the planner is next due
 	hasBlame  bool       // some task has been given a place to avoid, or some site was benched
 
@@ -98,6 +99,7 @@ func New(makePolicy policy.Maker, memory *model.Memory, seed uint64) *Core {
 func (c *Core) Step(now model.Time, inputs ...Input) Output {
 	c.env.Now = now
 	c.out = Output{Events: c.out.Events[:0], Effects: c.out.Effects[:0]}
+	c.takeDueSamples()
 	for _, input := range inputs {
 		input.apply(c)
 	}
@@ -150,9 +152,9 @@ func (c *Core) Outlook(now model.Time, id model.JobID) model.Outlook {
 		outlook = c.policy.Planner.Outlook(job)
 	}
 	if blocker := c.currentBlocker(owner); blocker.Cause != "" {
-		return withBlocker(owner, outlook, blocker)
+		outlook = withBlocker(owner, outlook, blocker)
 	}
-	return c.withReason(owner, outlook)
+	return c.judge(owner, outlook)
 }
 
 // Bookings returns the plan for tasks that have not started.

@@ -69,6 +69,7 @@ type Progressed struct {
 type Sampled struct {
 	Attempt model.AttemptID
 	Use     model.Use
+	Quiet   model.Duration // for how long it has shown no CPU time, output or progress
 }
 
 // Saved says that an attempt completed its Count-th checkpoint, and stood still for Took.

@@ -94,6 +94,7 @@ func (c *Core) scheduleWindow(job *model.Job) {
 	if job.Late == model.LateStop && job.Deadline != model.Never {
 		c.setTimer(timer{at: job.Deadline, kind: windowCloses, job: job})
 	}
+	c.scheduleSample(job)
 	c.offer(job)
 }
 

@@ -143,6 +143,7 @@ func (c *Core) rejudgePipeline(pipeline *model.Job) {
 	for i, step := range pipeline.OpenSteps() {
 		step.Deadline, step.Standing = ruling.Deadlines[i], ruling.Standing
 		c.emit(model.Event{Kind: model.JobChanged, Job: step})
+		c.scheduleSample(step)
 		c.offer(step)
 	}
 }

@@ -55,6 +55,9 @@ func (in Restore) apply(c *Core) {
 	for _, site := range c.Sites() {
 		c.relabel(site, model.Unknown, model.Running)
 	}
+	for _, job := range in.Jobs {
+		c.countAbsence(job)
+	}
 	// A removed site may never answer again, so this try to release its workers is the last.
 	for _, w := range in.Workers {
 		if w.Released && len(w.Attempts) == 0 && w.Site.State == model.SiteRemoved {

@@ -128,6 +128,8 @@ func (s *scenario) play(line []string) {
 	case "show":
 		job := s.job(w)
 		s.printf("job %d %s %+v%s", job.ID, job.State, job.Counts(), outlook(s.core.Outlook(s.now, job.ID)))
+	case "trouble":
+		s.printTrouble(s.job(w))
 	case "why":
 		s.printWhy(s.job(w))
 	case "plan":
@@ -150,6 +152,27 @@ func (s *scenario) play(line []string) {
 	default:
 		s.step(s.observation(line[0], w))
 	}
+}
+
+func (s *scenario) printTrouble(job *model.Job) {
+	o := s.core.Outlook(s.now, job.ID)
+	if job.State.Over() {
+		o = job.FinalOutlook()
+	}
+	text := fmt.Sprintf("job %d", job.ID)
+	if o.Chance != nil {
+		text += fmt.Sprintf(", chance %.2f", *o.Chance)
+	}
+	if o.AtRisk {
+		text += ", at risk"
+	}
+	if o.Stall.Cause != "" {
+		text += fmt.Sprintf(", task %d.%d is stalled", o.Stall.Job, o.Stall.Task)
+	}
+	if o.Reason.MadeLate {
+		text += strings.TrimRight(fmt.Sprintf(", made late by: %s %s", o.Reason.Cause, o.Reason.Site), " ")
+	}
+	s.printf("%s", text)
 }
 
 func (s *scenario) printWhy(job *model.Job) {
@@ -202,6 +225,8 @@ func (s *scenario) observation(what string, w words) core.Input {
 		return core.Progressed{Attempt: attempt(), Share: w.number("2", 0)}
 	case "uses":
 		return core.Sampled{Attempt: attempt(), Use: *useOf(w)}
+	case "quiet":
+		return core.Sampled{Attempt: attempt(), Quiet: w.duration("2", 0)}
 	case "saved":
 		return core.Saved{Attempt: attempt(), Count: w.count("count", 1), Took: w.duration("took", 0), Copied: w.duration("copied", 0)}
 	case "missed":

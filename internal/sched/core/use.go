@@ -9,6 +9,7 @@ func (in Sampled) apply(c *Core) {
 	}
 	a.Use = &in.Use
 	c.learnMemory(a, false)
+	c.noteQuiet(a, in.Quiet)
 	if hasGrown(a.StoredUse, in.Use) {
 		a.StoredUse = in.Use
 		c.emitAttempt(model.AttemptChanged, a)

@@ -57,6 +57,14 @@ func (in Watch) apply(c *Core) {
 	}
 }
 
+// checkSoon brings the next check of a watched job forward to now, unless it has been warned of.
+func (c *Core) checkSoon(job *model.Job) {
+	if w := c.watches[job.ID]; w != nil && w.due < job.Deadline {
+		w.due = c.env.Now
+		c.checkAt = c.env.Now
+	}
+}
+
 // postponeMissedChecks gives results time to come in, for the jobs whose check fell into an absence.
 func (c *Core) postponeMissedChecks() {
 	for _, w := range c.watches {
@@ -107,7 +115,7 @@ func (c *Core) checkRisk(w *watch) {
 	w.postponed = false
 	// An end at the deadline's last moment is on time, and takes a moment to be heard of.
 	w.due = job.Deadline.Add(shortestCheckGap)
-	if outlook := c.Outlook(now, job.ID); outlook.AtRisk(job.Confidence) {
+	if outlook := c.Outlook(now, job.ID); outlook.AtRisk {
 		c.out.Warnings = append(c.out.Warnings, Warning{Job: job, Outlook: outlook})
 	} else {
 		w.due = min(w.due, now.Add(min(job.Deadline.Sub(now)/checksPerTimeLeft, longestCheckGap)))

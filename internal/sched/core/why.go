@@ -20,27 +20,13 @@ func (c *Core) Why(now model.Time, id model.JobID) model.Diagnosis {
 		}
 	}
 	d.Waits = c.waitReason(next, plan)
-	if c.policy.Advise != nil && d.Outlook.AtRisk(job.Confidence) && !d.Outlook.Reason.Cause.Blocks() {
+	fallsShort := d.Outlook.Chance != nil && *d.Outlook.Chance < job.Confidence
+	// A planner's remedies give more time, which is no help to a job that is stalled or blocked.
+	timeWouldHelp := d.Outlook.Stall.Cause == "" && !d.Outlook.Reason.Cause.Blocks()
+	if c.policy.Advise != nil && fallsShort && timeWouldHelp {
 		d.Remedies = c.policy.Advise(job)
 	}
 	return d
-}
-
-// withReason completes an outlook's reason. A planner says only what lowers the
-// chance, which leaves open why a job with a good one holds no promise.
-func (c *Core) withReason(job *model.Job, outlook model.Outlook) model.Outlook {
-	switch reason := &outlook.Reason; {
-	case outlook.Chance != nil && job.Deadline < c.env.Now:
-		*reason = model.Reason{Cause: model.PastDeadline}
-	case reason.Cause != "" || job.Deadline == model.Never || job.Standing.Promised():
-	case outlook.Chance == nil && job.Verdict.Reason.Cause == model.NoPromises:
-		reason.Cause = model.NoPromises
-	case outlook.Chance != nil && job.Standing == model.Standby && (job.Waiting() > 0 || job.IsPipeline()):
-		reason.Cause = model.GivesWay
-	default:
-		reason.Cause = model.FellShort
-	}
-	return outlook
 }
 
 // waitReason returns what keeps a job's next task from starting.
@@ -71,19 +57,31 @@ func (c *Core) waitReason(job *model.Job, plan []model.Booking) model.Reason {
 	return model.Reason{Cause: model.HeldOut, Site: sites[roomy].Name}
 }
 
-// largestOccupant names the job that takes the most CPUs at the sites of one that waits.
+// largestOccupant names the resource that a waiting job's sites are most short of, and the job that takes the most of it.
 func largestOccupant(waiting *model.Job, sites []*model.Site) model.Reason {
-	reason, cpus := model.Reason{Cause: model.Occupied}, map[model.JobID]int{}
+	var lacking model.Load // at how many sites there is too little of each resource
+	for _, site := range sites {
+		free := site.Free.Load()
+		for resource, needed := range waiting.Needs.Load() {
+			if needed > free[resource] {
+				lacking[resource]++
+			}
+		}
+	}
+	scarce := model.Resource(slices.Index(lacking[:], slices.Max(lacking[:])))
+
+	reason := model.Reason{Cause: model.Occupied, Scarce: scarce}
+	taken := map[model.JobID]float64{}
 	for _, site := range sites {
 		for _, a := range site.Holders {
-			cpus[a.Job.ID] += a.Job.Needs.CPUs
-			if cpus[a.Job.ID] > cpus[reason.Job] {
+			taken[a.Job.ID] += a.Job.Needs.Load()[scarce]
+			if taken[a.Job.ID] > taken[reason.Job] {
 				reason.Job = a.Job.ID
 			}
 		}
 	}
 	if reason.Job == waiting.ID {
-		return model.Reason{Cause: model.OwnTasks}
+		return model.Reason{Cause: model.OwnTasks, Scarce: scarce}
 	}
 	return reason
 }

@@ -13,8 +13,8 @@ const (
 	NotYet   Cause = "not-yet"   // its window has not opened
 	AfterJob Cause = "after"     // it comes after Job
 	InQueue  Cause = "in-queue"  // its worker waits in the batch queue of Site
-	Occupied Cause = "occupied"  // no site has room, and Job takes the most of it
-	OwnTasks Cause = "own-tasks" // no site has room, and the job itself takes the most of it
+	Occupied Cause = "occupied"  // no site has enough of Scarce free, and Job takes the most of it
+	OwnTasks Cause = "own-tasks" // no site has enough of Scarce free, and the job itself takes the most of it
 	HeldFor  Cause = "held-for"  // Site has room, but that is booked for Job
 	HeldOut  Cause = "held-out"  // Site has room, but the policy waits for a better or cheaper place
 )

@@ -40,4 +40,5 @@ const (
 	SiteChanged // Site: its state or its settings
 
 	StepChanged // Job: a pipeline, one of whose steps has got further
+	JobDelayed  // Job: its Delays have grown
 )

@@ -152,6 +152,7 @@ type Job struct {
 	Started   Time     // of its first attempt; Never until then
 	Finished  Time     // of its last attempt so far; once it is over, of the job
 	Shuffled  bool     // whether tasks are drawn in shuffled order
+	Delays    Delays   // what has held it up before its deadline
 	Drawn     int      // how many tasks have been drawn, and so have a Task
 	Done      int
 	Failed    int
@@ -166,6 +167,7 @@ type Job struct {
 	LongestCutRun Duration // the longest that one of its tasks has run before its allocation ended
 	AvoidedSite   *Site    // a site that it avoids for a while, since the queue was too slow or its image did not start there
 	Recent        Smoothed // how many milliseconds its latest attempts took
+	NextSample    Time     // when its Delays are next brought up to date
 
 	RecentSuccess    map[Place]int       // how many more failures at a place its last success there stays recent for
 	Succeeded        map[Place]AttemptID // the newest of its attempts that has succeeded at a place

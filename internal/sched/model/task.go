@@ -108,6 +108,7 @@ type Attempt struct {
 	Saving        bool    // a checkpoint has been asked for and is not complete
 	NextSave      Time    // when to ask for one; Never if not at all
 	Progress      float64 // the share of its task that it last reported done, or 0
+	Stalled       bool    // it is far past its forecast, and shows no sign of life
 	FreeCPU       Mean    // of its site while it ran
 	StoredUse     Use     // its Use when that last caused an event
 }

@@ -7,13 +7,13 @@ type Outlook struct {
 	SafeBy Time     `json:"safe_by"` // the earliest deadline that would be promised; Never if unknown
 	Basis  Basis    `json:"basis"`
 	Reason Reason   `json:"reason,omitzero"`
+
+	AtRisk bool   `json:"at_risk,omitempty"` // Its chance has clearly fallen. A verdict does not say this.
+	Stall  Reason `json:"stall,omitzero"`    // names a task that is stalled now, if there is one
 }
 
 // NoOutlook is the outlook of a policy that forecasts nothing.
 func NoOutlook() Outlook { return Outlook{Expect: Never, SafeBy: Never} }
-
-// AtRisk reports whether the chance is known and below confidence.
-func (o Outlook) AtRisk(confidence float64) bool { return o.Chance != nil && *o.Chance < confidence }
 
 // Verdict is the answer at submission. It is never rewritten. Its Reason says
 // why there is no promise.
@@ -40,11 +40,15 @@ func (b Basis) Known() bool { return b.Runs > 0 || b.Takes.Given() || b.Steps > 
 
 // Reason is why something was decided. The other fields are set where the cause names one.
 type Reason struct {
-	Cause   Cause    `json:"cause"`
-	Job     JobID    `json:"job,omitempty"`
-	Site    SiteName `json:"site,omitempty"`
-	Limit   Duration `json:"limit,omitempty"`
-	Program string   `json:"program,omitempty"`
+	Cause   Cause      `json:"cause"`
+	Job     JobID      `json:"job,omitempty"`
+	Site    SiteName   `json:"site,omitempty"`
+	Limit   Duration   `json:"limit,omitempty"`
+	Program string     `json:"program,omitempty"`
+	Task    TaskNumber `json:"task,omitempty"`   // of Job
+	Scarce  Resource   `json:"scarce,omitempty"` // what the sites are short of
+
+	MadeLate bool `json:"made_late,omitempty"` // It lies in the past, and has made the job late.
 }
 
 // Cause is the kind of a Reason.
@@ -60,7 +64,8 @@ const (
 	Unreliable    Cause = "unreliable"     // it would fit, but a fault at its sites is too likely
 	Crowded       Cause = "crowded"        // the work ahead of it leaves too little time
 	BreaksPromise Cause = "breaks-promise" // its turn would put the promise to Job at risk
-	PastDeadline  Cause = "past-deadline"  // there is no time left
+	Stalled       Cause = "stalled"        // Task of Job is far past its forecast, and shows no sign of life
+	PastDeadline  Cause = "past-deadline"  // only stored verdicts and notices still give this; a late job now says what made it late
 	GivesWay      Cause = "gives-way"      // its chance would do, but it was put behind promises that its turn would harm
 	FellShort     Cause = "fell-short"     // nothing is in its way now, but it has not been judged since
 )

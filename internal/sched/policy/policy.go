@@ -59,6 +59,9 @@ type Policy struct {
 	Allocations AllocationRule
 	Overdue     OverdueRule
 
+	// UsualWork returns the work at speed 1 within which nearly all of a job's tasks end, or 0 if that is not known.
+	UsualWork func(*model.Job) model.Duration
+
 	// RerunAt returns when a started attempt at a silent site is to be given up, so
 	// that its task can run elsewhere. It is Never if the site's LostAfter may run out.
 	RerunAt func(*model.Attempt) model.Time

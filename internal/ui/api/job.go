@@ -45,7 +45,7 @@ type Forecast struct {
 	Expect spec.Time    `json:"expect"`
 	SafeBy spec.Time    `json:"safe_by" doc:"The earliest deadline that duly would promise"`
 	Basis  *string      `json:"basis" example:"10 earlier runs"`
-	Cause  *model.Cause `json:"cause" doc:"Why there is no promise, or it is at risk" example:"too-long"`
+	Cause  *model.Cause `json:"cause" doc:"Why there is no promise, why it is at risk, or what made it late" example:"too-long"`
 	Reason *string      `json:"reason" doc:"The cause in words"`
 }
 
@@ -58,7 +58,8 @@ type Verdict struct {
 // Outlook is the forecast as of now.
 type Outlook struct {
 	Forecast
-	AtRisk bool `json:"at_risk" doc:"The chance is known, and below the job's confidence"`
+	AtRisk      bool    `json:"at_risk" doc:"Its chance has clearly fallen below its confidence, or a task is stalled"`
+	StalledTask *string `json:"stalled_task" doc:"A task that is far past its forecast, and shows no CPU time, output or progress" example:"7.12"`
 }
 
 // TaskCounts says how many of a job's tasks are in each state.

@@ -41,9 +41,7 @@ func (m *meter) show(job api.Job, now time.Time) {
 	if alarm := alarmFor(job); alarm != "" && alarm != m.alarm {
 		m.alarm = alarm
 		m.clear()
-		if !job.Late { // a forecast's reason does not explain what has already happened
-			alarm = text.Joined(": ", alarm, text.Printable(orZero(job.Outlook.Reason)))
-		}
+		alarm = text.Joined(": ", alarm, text.Printable(orZero(job.Outlook.Reason)))
 		m.out.printf("%s\n", m.out.paint(bad, fmt.Sprintf("Job %d %s.", *job.ID, alarm)))
 	}
 	if trouble := text.CopyTrouble(job); trouble != "" && trouble != m.copying {
@@ -92,7 +90,9 @@ func alarmFor(job api.Job) string {
 		return "has passed its deadline"
 	case job.Deadline.Known() && orZero(job.Outlook.Cause).Blocks():
 		return "cannot be done"
-	case job.Promised && job.Outlook.AtRisk:
+	case job.Outlook.StalledTask != nil && !job.Deadline.Known():
+		return "is held up"
+	case job.Outlook.StalledTask != nil, job.Promised && job.Outlook.AtRisk:
 		return "is at risk"
 	default:
 		return ""

@@ -110,8 +110,8 @@ func printPlan(o *output, plan api.Plan, limit int) (shown, total int) {
 	}
 	o.printf("%s\n", o.paint(faint, fmt.Sprintf("%*s%s", labelWidth, "", axis.labels())))
 	for _, site := range plan.Sites {
-		o.printf("%s: %s, %d of %s in use\n",
-			o.paint(strong, text.Printable(string(site.Name))), site.State, site.Used.CPUs, text.Count(site.CPUs, "CPU"))
+		o.printf("%s: %s, %s\n",
+			o.paint(strong, text.Printable(string(site.Name))), site.State, text.InUse(site.Used.Load(), site.Resources.Load()))
 		for _, lane := range sites[site.Name] {
 			note := text.Joined(", ", text.Some(lane.running, "running"), text.Some(lane.booked, "booked"))
 			o.printf("%s\n", o.fit(laneLabel(lane.job)+axis.track(lane)+"  "+text.Joined("; ", note, deadlineStatus(o, lane.job, now))))

@@ -93,6 +93,8 @@ func (a *app) printJob(job api.Job, now time.Time) {
 	if !job.State.Over() && !job.Stopping {
 		o.printf("\n%s\n", o.paint(strong, "Outlook"))
 		o.fields(forecastFields(job, job.Promised, job.Outlook.Forecast, now)...)
+	} else {
+		o.fields(field("Late", text.LateCause(job)))
 	}
 }
 

@@ -48,12 +48,14 @@ func printStanding(o *output, why api.Explanation, now time.Time) {
 	}
 	o.fields(field("Deadline", text.Spelled(job.Deadline, now)))
 	if job.State.Over() || job.Stopping {
-		o.fields(field("Ended", text.Moment(job.Finished, now)), field("Verdict", text.Verdict(job)))
+		o.fields(field("Ended", text.Moment(job.Finished, now)), field("Late", text.LateCause(job)), field("Verdict", text.Verdict(job)))
 		return
 	}
 	o.fields(text.Obstacles(why, now)...)
 	for _, f := range forecastFields(job, job.Promised, job.Outlook.Forecast, now) {
-		if f.Label == "Why" && job.Outlook.AtRisk {
+		if f.Label == "Why" && job.Late {
+			f.Label = "Late"
+		} else if f.Label == "Why" && job.Outlook.AtRisk {
 			f.Label = "At risk"
 		}
 		if f.Label != "Next" || len(why.Remedies) == 0 { // they say more

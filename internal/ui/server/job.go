@@ -23,7 +23,7 @@ func jobOf(job query.Job, now model.Time) api.Job {
 		Promised: job.Standing.Promised(),
 		Late:     min(job.Finished, now) > asked.Deadline,
 		Verdict:  api.Verdict{Promised: job.Verdict.Promised, Forecast: forecastOf(job.Verdict.Outlook)},
-		Outlook:  api.Outlook{Forecast: forecastOf(job.Outlook), AtRisk: job.Outlook.AtRisk(asked.Confidence)},
+		Outlook:  api.Outlook{Forecast: forecastOf(job.Outlook), AtRisk: job.Outlook.AtRisk, StalledTask: taskOf(job.Outlook.Stall)},
 		Tasks:    api.TaskCounts(job.Tasks),
 
 		CopyTrouble: orNull(job.CopyTrouble),
@@ -82,4 +82,12 @@ func amendmentOf(a api.Amendment) daemon.Amendment {
 func (r routes) steps(ctx context.Context, in *partsRequest) (api.JobList, error) {
 	list, err := r.daemon.Queries.Steps(ctx, in.ref, in.Limit)
 	return api.JobList{Jobs: jobsOf(list.Jobs, now()), Total: list.Total}, err
+}
+
+// taskOf spells out the task that a reason names, if it names one.
+func taskOf(reason model.Reason) *string {
+	if reason.Task == 0 {
+		return nil
+	}
+	return new(spec.Ref{ID: reason.Job, Task: reason.Task}.String())
 }

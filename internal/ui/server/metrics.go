@@ -117,7 +117,7 @@ func (s *samples) addJobs(unfinished []api.Job) {
 		s.gauge("jobs", "Unfinished jobs. A pipeline is one.", jobs[state], "state", string(state))
 		s.gauge("tasks", "Unfinished tasks.", tasks[state], "state", string(state))
 	}
-	s.gauge("jobs_at_risk", "Jobs whose deadline is ahead, with a chance below their confidence.", atRisk)
+	s.gauge("jobs_at_risk", "Jobs whose deadline is ahead, and that are at risk of missing it.", atRisk)
 	s.gauge("jobs_late", "Unfinished jobs whose deadline has passed.", late)
 }
 

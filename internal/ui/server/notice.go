@@ -79,19 +79,19 @@ func newsOf(j *api.NoticeJob, kind spec.NoticeKind, at time.Time) string {
 	if j.Outlook.Expect.Known() {
 		expected = fmt.Sprintf(" Expect its end around %s.", text.Instant(j.Outlook.Expect.Time, at))
 	}
+	why := ""
+	if j.Outlook.Reason != nil {
+		why = ", since " + *j.Outlook.Reason
+	}
 	done := fmt.Sprintf("%d of %s done", j.Tasks.Done, text.Count(j.Tasks.Total, "task"))
 	switch {
 	case kind == spec.NoticeAtRisk:
-		why := ""
-		if j.Outlook.Reason != nil {
-			why = ", since " + *j.Outlook.Reason
-		}
 		return fmt.Sprintf("is at risk: its chance of ending by %s is %s%s.%s `duly why %d` says what would help.",
 			due, text.Chance(*j.Outlook.Chance), why, expected, j.ID)
 	case kind == spec.NoticeLate && j.State == model.JobDropped:
-		return fmt.Sprintf("is late, and was stopped at its deadline, %s, with %s.", due, done)
+		return fmt.Sprintf("is late%s, and was stopped at its deadline, %s, with %s.", why, due, done)
 	case kind == spec.NoticeLate:
-		return fmt.Sprintf("is late: it was due %s, and has %s.%s", due, done, expected)
+		return fmt.Sprintf("is late%s: it was due %s, and has %s.%s", why, due, done, expected)
 	case kind == spec.NoticeFailed:
 		return fmt.Sprintf("failed, with %s and %d failed. `duly logs %d --failed` says why.", done, j.Tasks.Failed, j.ID)
 	case !j.Deadline.Known():

@@ -56,6 +56,9 @@ func remediesOf(why query.Explanation) (remedies []api.Remedy) {
 			add(&remedy.Chance, fmt.Sprintf("Cancel job %d, which is in its way", remedy.Job), fmt.Sprint("cancel ", remedy.Job))
 		}
 	}
+	if task := taskOf(job.Outlook.Stall); task != nil {
+		add(nil, "See what the stalled task wrote last", "logs "+*task)
+	}
 	if job.Outlook.Reason.Cause == model.NoBasis {
 		add(nil, "Get a forecast, with one task's run time in place of 10m", fmt.Sprint("set ", job.ID, " --takes 10m"))
 	}

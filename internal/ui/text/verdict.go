@@ -104,11 +104,16 @@ func DeadlineStatus(job api.Job, now time.Time) Phrase {
 	if job.Outlook.Chance != nil {
 		chance = Chance(*job.Outlook.Chance)
 	}
+	stall := Stall(job)
 	switch {
+	case stall != "" && !job.Deadline.Known():
+		return Phrase{Severity: Bad, News: stall}
+	case stall != "" && !job.Late:
+		return Phrase{Severity: Bad, News: "at risk, " + stall}
 	case !job.Deadline.Known(), job.Stopping, job.Tasks.Failed > 0, job.State.Over() && job.State != model.JobDone:
 		return Phrase{}
 	case job.Late:
-		return Phrase{Severity: Bad, News: Span(cmp.Or(job.Finished.Time, now).Sub(job.Deadline.Time)) + " late"}
+		return Phrase{Severity: Bad, News: Joined(", ", Span(cmp.Or(job.Finished.Time, now).Sub(job.Deadline.Time))+" late", stall)}
 	case job.State == model.JobDone:
 		return Phrase{Severity: Good, News: "on time"}
 	case value(job.Outlook.Cause).Blocks():
@@ -122,6 +127,22 @@ func DeadlineStatus(job api.Job, now time.Time) Phrase {
 	default:
 		return Phrase{Severity: Warning, News: Joined(", ", "no promise", chance)}
 	}
+}
+
+// Stall names a job's stalled task in a few words, if it has one.
+func Stall(job api.Job) string {
+	if job.Outlook.StalledTask == nil {
+		return ""
+	}
+	return "task " + *job.Outlook.StalledTask + " is stalled"
+}
+
+// LateCause says what made a job late, if it is.
+func LateCause(job api.Job) string {
+	if !job.Late && job.State != model.JobDropped {
+		return ""
+	}
+	return Printable(value(job.Outlook.Reason))
 }
 
 // Ending says how a job ended.

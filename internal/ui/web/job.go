@@ -104,6 +104,7 @@ func (p *jobPage) explain(why api.Explanation) {
 	p.Standing = []text.Fact{fact("Deadline", text.Spelled(job.Deadline, now))}
 	if job.State.Over() {
 		p.Ending = text.Ending(job)
+		p.Standing = append(p.Standing, fact("Late", text.LateCause(job)))
 	} else if !job.Stopping {
 		p.Standing = slices.Concat(p.Standing, text.Forecast(job, job.Outlook.Forecast, now), text.Obstacles(why, now))
 	}

@@ -16,7 +16,7 @@ type concern int
 const (
 	overdue    concern = iota // its deadline has passed
 	failing                   // a task has failed, so it will not be done
-	atRisk                    // its chance is below its confidence
+	atRisk                    // its chance has clearly fallen
 	noForecast                // it has a deadline, and neither a promise nor a chance
 	onCourse
 	notUrgent // it has no deadline, or is stopping

@@ -22,6 +22,9 @@ func Complete(env *policy.Env, p policy.Policy) policy.Policy {
 	if p.Overdue == nil {
 		p.Overdue = rules{env}
 	}
+	if p.UsualWork == nil {
+		p.UsualWork = func(job *model.Job) model.Duration { return job.Takes.High }
+	}
 	if p.RerunAt == nil {
 		p.RerunAt = rules{env}.rerunAt
 	}
