@@ -74,7 +74,7 @@ linters:
           deny:
             - { pkg: github.com/duly-scheduler/duly/internal/sim, desc: "only ui imports sim" }
         below-input:
-          files: ["**/internal/sched/**", "**/internal/spec/**"]
+          files: ["**/internal/sched/**", "**/internal/spec/**", "!$test"]
           deny:
             - { pkg: github.com/duly-scheduler/duly/internal/input, desc: "input reads text into spec, not the reverse" }
         below-spec:
@@ -124,11 +124,7 @@ linters:
         api-only:
           files: ["**/internal/ui/api/**", "**/internal/ui/client/**", "**/internal/ui/web/**", "**/internal/ui/text/**", "**/internal/ui/chart/**", "!$test"]
           deny:
-            - { pkg: github.com/duly-scheduler/duly/internal/live/daemon, desc: "this package knows the daemon only through the API" }
-            - { pkg: github.com/duly-scheduler/duly/internal/live/query, desc: "this package knows the daemon only through the API" }
-            - { pkg: github.com/duly-scheduler/duly/internal/live/store, desc: "this package knows the daemon only through the API" }
-            - { pkg: github.com/duly-scheduler/duly/internal/live/auth, desc: "this package knows the daemon only through the API" }
-            - { pkg: github.com/duly-scheduler/duly/internal/live/gc, desc: "this package knows the daemon only through the API" }
+            - { pkg: github.com/duly-scheduler/duly/internal/live, desc: "this package knows the daemon only through the API" }
             - { pkg: github.com/duly-scheduler/duly/internal/sched/core, desc: "this package knows the daemon only through the API" }
         cli:
           files: ["**/internal/ui/cli/**", "!$test"]

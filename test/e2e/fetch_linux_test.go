@@ -12,7 +12,7 @@ func TestOutputsWaitForRoomAtHome(t *testing.T) {
 		u.check(os.Symlink(d.folder, filepath.Join(u.dir, "out")))
 		d.remount(0, "size=1m")
 		u.submit("--out", "out/big", "--", "sh", "-c", `echo run >>"$0/runs"; head -c 2000000 /dev/zero >out/big`, u.dir)
-		u.awaitBlockedCopy("1", "no space left on device")
+		u.awaitBlockedCopy("no space left on device")
 		d.clear()
 		u.expectOneRun()
 		info, err := os.Stat(filepath.Join(d.folder, "big"))

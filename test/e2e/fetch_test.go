@@ -14,8 +14,8 @@ import (
 // twoApart is two sites on this machine whose tasks run among copies.
 const twoApart = "[sites.a]\ncpus = 1\nshared = false\n[sites.b]\ncpus = 1\nshared = false\n"
 
-func (u *user) awaitBlockedCopy(job, cause string) {
-	u.until("the copy waits", func() bool { return strings.Contains(u.duly("show", job), cause) })
+func (u *user) awaitBlockedCopy(cause string) {
+	u.until("the copy waits", func() bool { return strings.Contains(u.duly("show", "1"), cause) })
 }
 
 // expectOneRun waits for job 1, whose script adds a line to the file runs.
@@ -33,7 +33,7 @@ func TestBlockedCopyIsTriedAgainWithoutARerun(t *testing.T) {
 	u.check(os.MkdirAll(filepath.Dir(obstacle), 0o700))
 	u.submit("--retries", "2", "--out", "out/", "--", "sh", "-c", `echo run >>"$0/runs"; mkdir "$0/out/result"; echo 42 >out/result`, u.dir)
 	const cause = "is a folder; move that away"
-	u.awaitBlockedCopy("1", cause)
+	u.awaitBlockedCopy(cause)
 	u.expectIn(u.duly("why", "1"), cause)
 
 	u.kill(u.daemon())
@@ -51,7 +51,7 @@ func TestBlockedCopyOfADeadRunnerHoldsUpNoOtherTask(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, "[sites.a]\ncpus = 2\nshared = false\n")
 	u.submit("--out", "result", "--", "sh", "-c", `mkdir "$0/result"; echo 42 >result`, u.dir)
-	u.awaitBlockedCopy("1", "move that away")
+	u.awaitBlockedCopy("move that away")
 	u.kill(runners(u.home)[0])
 	u.duly("run", "--out", "other", "--wait", "--", "touch", "other")
 	u.start("wait", "1").exits(1)
@@ -65,7 +65,7 @@ func TestOutputsOfABlockedCopyCanBeFetchedElsewhere(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, twoApart)
 	u.submit("--out", "result", "--", "sh", "-c", `mkdir "$0/result"; echo 42 >result`, u.dir)
-	u.awaitBlockedCopy("1", "move that away")
+	u.awaitBlockedCopy("move that away")
 	u.duly("cancel", "1")
 	u.start("wait", "1").exits(6)
 	u.duly("fetch", "1", "--to", "elsewhere")

@@ -91,10 +91,10 @@ func TestGPUsFollowTheSubmitterAndNotTheDaemon(t *testing.T) {
 	t.Parallel()
 	u := userWithGPUs(t, cpus(1))
 	plain := slices.Clip(u.env)
-	u.env = append(plain, "CUDA_VISIBLE_DEVICES=1")
+	u.env = slices.Concat(plain, []string{"CUDA_VISIBLE_DEVICES=1"})
 	u.daemon()
 
-	u.env = append(plain, "CUDA_VISIBLE_DEVICES=3")
+	u.env = slices.Concat(plain, []string{"CUDA_VISIBLE_DEVICES=3"})
 	u.duly("run", "--gpus", "1", "--wait", "--", "sh", "-c", noteGPUs)
 	u.wantGPUs("3")
 	if said := u.start("run", "--gpus", "2", "--wait", "--", "true").exits(1).stderr.String(); !strings.Contains(said, `submitted with names only "3"`) {

@@ -93,11 +93,12 @@ func (r *runner) checkOutputs(a *attempt) {
 			a.exit = model.Exit{Message: fmt.Sprintf("it exited with 0, but did not write --out %q on site %s", out, r.Site)}
 			return
 		}
-		if files.IsEmptyFolder(path) && !slices.Contains(r.written.recent, jobOutput{a.job, path}) {
+		switch {
+		case files.IsEmptyFolder(path) && !slices.Contains(r.written.recent, jobOutput{a.job, path}):
 			empty = append(empty, fmt.Sprintf("--out %q", out))
-		} else if before.Whole && files.TakeSnapshot(path) == before {
+		case before.Whole && files.TakeSnapshot(path) == before:
 			old = append(old, fmt.Sprintf("--out %q", out))
-		} else {
+		default:
 			r.written.add(jobOutput{a.job, path})
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/duly-scheduler/duly/internal/live/v13"
+	v13 "github.com/duly-scheduler/duly/internal/live/v13"
 )
 
 // storeOfFormat13 returns a database that has had only the first release's migrations.
