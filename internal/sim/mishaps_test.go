@@ -71,7 +71,7 @@ var mishaps = []struct {
 	{"failures with free reruns", func(s *Scenario) { s.FailChance = 0.1 }, 0.93, 0.975},
 	{"failures with retries", func(s *Scenario) { s.FailChance, s.Retries = 0.1, 2; joinSites(s) }, 0.93, 0.975},
 	{"failures with neither", func(s *Scenario) { s.FailChance = 0.1; joinSites(s) }, 0.93, 0.87}, // No promise covers these.
-	{"silences", silenceSites, 0.93, 0.975},
+	{"silences", silenceSites, 0.72, 0.97},                                                        // The hosts that are left are overloaded.
 	{"progress", func(s *Scenario) { s.ProgressEvery = 5 * model.Minute }, 0.93, 0.98},
 	{"even queue waits", queueSites, 0.88, 0.975},
 	{"uneven queue waits", func(s *Scenario) { s.QueueSpread = 3; queueSites(s) }, 0.86, 0.975},
