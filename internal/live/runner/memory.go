@@ -27,10 +27,32 @@ const (
 	// tasks sooner, and more often take a pause in a program's start for the end of its growth.
 	probePause = 100 * time.Millisecond
 	// longestProbe is the most that a job loses whose tasks keep growing.
-	longestProbe = 5 * time.Second
-	// leastGrowth is what a probe must gain from one sample to the next to count as growing.
+	longestProbe = 10 * time.Second
+	// leastGrowth is what a probe must gain to count as growing.
 	leastGrowth model.Bytes = 1 << 20
+	// steadyWork is the CPU time that a busy probe must spend without growing. Time on the
+	// clock would not do: on a loaded machine, Python starts too slowly to grow between two samples.
+	steadyWork = 200 * model.Millisecond
 )
+
+// growth follows a probe's samples.
+type growth struct {
+	sampled bool
+	memory  model.Bytes    // when it last grew
+	grewAt  model.Duration // its CPU time then
+	lastCPU model.Duration // at the last sample
+}
+
+// hasStopped takes in a sample, and reports whether the probe has rested or worked for a while without growing.
+func (g *growth) hasStopped(use *useMeter) bool {
+	rested := use.steady && use.CPU == g.lastCPU
+	g.lastCPU = use.CPU
+	if !g.sampled || use.memory >= g.memory+leastGrowth {
+		g.sampled, g.memory, g.grewAt = true, use.memory, use.CPU
+		return false
+	}
+	return rested || use.CPU-g.grewAt >= steadyWork
+}
 
 // A host is short of memory when less than a reserve is available, which is a share of all that it has.
 const (
@@ -45,8 +67,9 @@ const spareJobs = 256
 
 // memoryGuard knows what the jobs at this runner use, and what its host has left.
 type memoryGuard struct {
-	peaks map[model.JobID]model.Bytes // of each job that has had an attempt here
-	probe *attempt                    // nil unless one is growing
+	peaks  map[model.JobID]model.Bytes // of each job that has had an attempt here
+	probe  *attempt                    // nil unless one is growing
+	growth growth                      // of the probe
 
 	readHost  func() model.Bytes
 	hostSpare model.Bytes
@@ -118,7 +141,7 @@ func (r *runner) watchMemory(a *attempt) {
 	}
 	g.peaks[a.job] = 0
 	if a.needs.Memory == 0 {
-		g.probe = a
+		g.probe, g.growth = a, growth{}
 	}
 }
 
@@ -137,7 +160,11 @@ func (g *memoryGuard) update(a *attempt) {
 	if peak, known := g.peaks[a.job]; known {
 		g.peaks[a.job] = max(peak, a.use.PeakMemory)
 	}
-	if g.probe == a && (!a.exited.IsZero() || a.use.steady || time.Since(a.began) >= longestProbe) {
+	if g.probe != a {
+		return
+	}
+	stopped := g.growth.hasStopped(&a.use)
+	if stopped || !a.exited.IsZero() || time.Since(a.began) >= longestProbe {
 		g.probe = nil
 	}
 }

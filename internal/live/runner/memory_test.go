@@ -3,7 +3,9 @@ package runner
 import (
 	"errors"
 	"testing"
+	"time"
 
+	"github.com/duly-scheduler/duly/internal/live/runner/proc"
 	"github.com/duly-scheduler/duly/internal/live/spool"
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
@@ -30,6 +32,26 @@ func TestNoTaskStartsWithoutMemory(t *testing.T) {
 		}
 		if err := r.checkMemory(&spool.Order{Job: 1}); !errors.Is(err, c.want) {
 			t.Errorf("if %s, the check says %v; want %v", name, err, c.want)
+		}
+	}
+}
+
+func TestAProbeEndsOnlyWhenItRestsOrWorksWithoutGrowing(t *testing.T) {
+	sample := func(cpu model.Duration, mebibytes int64, busy bool) proc.Process {
+		return proc.Process{CPU: time.Duration(cpu) * time.Millisecond, Resident: mebibytes << 20, Busy: busy}
+	}
+	for name, samples := range map[string][]proc.Process{
+		"it sleeps":                   {sample(0, 1, false), sample(0, 1, false)},
+		"it computes":                 {sample(90, 9, true), sample(190, 9, true), sample(290, 9, true)},
+		"it gets little CPU at first": {sample(10, 5, true), sample(10, 5, true), sample(20, 5, true), sample(90, 99, true), sample(90, 99, false)},
+	} {
+		var g growth
+		var use useMeter
+		for i := range samples {
+			use.addSample(samples[i : i+1])
+			if stopped := g.hasStopped(&use); stopped != (i == len(samples)-1) {
+				t.Errorf("if %s, sample %d says that it has stopped: %v", name, i, stopped)
+			}
 		}
 	}
 }
