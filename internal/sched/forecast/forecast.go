@@ -14,7 +14,9 @@ type Forecast struct {
 
 	average Dist     // This is the work of the job's average task, before any of its tasks was seen.
 	spread  weighted // This is the spread between a sweep's tasks, likewise.
+	scaled  *scaled  // It is nil unless the work follows a law.
 	seen    tally
+	sample  model.Sample
 	user    string
 	jobs    int // So many jobs of its kind had been learned from when it was made.
 }
@@ -49,24 +51,30 @@ const recency = 0.9
 // Forecast returns what is known of a job's tasks now.
 func (h *History) Forecast(job *model.Job) *Forecast {
 	// Jobs often come by the hundred, all alike.
-	if f := h.latest[job.Kind]; f != nil && job.Tasks == 1 && f.user == job.User && f.Basis.Takes == job.Takes {
+	if f := h.latest[job.Kind]; f != nil && job.Tasks == 1 && f.isFor(job) {
 		return f
 	}
 	kind, seen := h.kind(job), h.tally(job)
-	f := &Forecast{Basis: model.Basis{Runs: kind.Tasks + seen.Count, Takes: job.Takes}, seen: seen, jobs: kind.Jobs, user: job.User}
-
+	f := &Forecast{
+		Basis: model.Basis{Runs: kind.Tasks + seen.Count, Takes: job.Takes},
+		seen:  seen, jobs: h.jobsLike(job), user: job.User, sample: job.Sample,
+	}
 	h.scratch = h.scratch[:0]
 	switch {
 	case job.Takes.Given():
-		h.addEstimate(job, kind.Runs)
+		f.Basis.Changed = contradicts(job.Takes, kind.Runs)
+		h.addEstimate(job, kind.Runs, f.Basis.Changed)
 	case len(kind.Runs) > 0:
 		h.scratch.addRepeats(kind.Runs, 1)
 	default:
 		h.scratch.addStudentT(logOf(defaultWork), defaultSpread, 1)
 	}
 	f.average = h.scratch.dist()
+	h.allowForQuantities(f, job, kind.Runs)
+
 	if job.Tasks <= 1 {
 		f.Task = f.average
+		f.noteCorrection(f.average.After(0).Quantile(0.5))
 		h.latest[job.Kind] = f
 		return f
 	}
@@ -76,46 +84,64 @@ func (h *History) Forecast(job *model.Job) *Forecast {
 	if kind.Swept > 1 {
 		f.spread = weighted{kind.Spread, min(float64(kind.Swept-1), mostWeight)}
 	}
-	f.Task = f.anyTask()
+	if f.scaled != nil {
+		f.spread = weighted{math.Sqrt(math.Log1p(f.scaled.variation)), mostWeight}
+		f.Task = f.scaled.anyTask()
+	} else {
+		f.Task = f.anyTask()
+	}
+	f.noteCorrection(f.Average(0.5))
 	return f
+}
+
+// isFor reports whether the forecast of a single task also holds for another job of its kind.
+func (f *Forecast) isFor(job *model.Job) bool {
+	return f.user == job.User && f.Basis.Takes == job.Takes &&
+		slices.Equal(f.sample.Quantities, job.Sample.Quantities) && slices.Equal(f.sample.Values(1), job.Sample.Values(1))
+}
+
+// allowForQuantities revises a forecast, whose points are in the scratch, by how the job's
+// arguments and inputs differ from those of earlier runs.
+func (h *History) allowForQuantities(f *Forecast, job *model.Job, runs []run) {
+	// The same command with no inputs is best judged by its own runs.
+	repeated := job.Tasks == 1 && job.Family != "" && h.kinds.Get(job.Kind) != nil && !slices.Contains(job.Sample.Quantities, model.InputSize)
+	if repeated {
+		return
+	}
+	e := h.evidenceFor(job)
+	if e == nil {
+		return
+	}
+	// Whoever gives a new estimate has allowed for what differs, so then only a longer forecast by a law counts.
+	newEstimate := job.Takes.Given() && !slices.ContainsFunc(runs, func(r run) bool { return r.Estimate == job.Takes.High })
+	var g growth
+	if !newEstimate {
+		g = e.growthOf(job.Sample)
+	}
+	f.Basis.Beyond = g.quantity
+	if e.law == nil {
+		widened := g.widen(h.scratch)
+		f.average = widened.dist()
+		return
+	}
+	s := newScaled(e.law, g, job)
+	average := s.average()
+	saidShorter := f.Basis.Changed && job.Takes.High < runs[0].Work
+	if newEstimate && (saidShorter || average.exceeded(0.5) < f.average.exceeded(0.5)) {
+		return
+	}
+	f.scaled = s
+	f.average = average
+	f.Basis.Changed = false
+	f.Basis.Runs = max(f.Basis.Runs, len(e.logWorks))
+	f.Basis.ScaledBy = e.law.terms[0].quantity
 }
 
 // Outdated reports whether enough has been learned since a forecast to make it again: a quarter
 // more jobs of its kind (or five), a new estimate, or an eighth more of a sweep's own tasks.
 func (h *History) Outdated(f *Forecast, job *model.Job) bool {
-	return h.kind(job).Jobs > f.jobs+min(f.jobs/4, 4) || job.Takes != f.Basis.Takes ||
+	return h.jobsLike(job) > f.jobs+min(f.jobs/4, 4) || job.Takes != f.Basis.Takes ||
 		job.Done > f.seen.Count+f.seen.Count/8 && h.tally(job).Count > f.seen.Count+f.seen.Count/8
-}
-
-// addEstimate adds the user's estimate, corrected by how estimates have turned
-// out: for this kind of job, else for this user, else for anyone.
-func (h *History) addEstimate(job *model.Job, runs []run) {
-	var own ratios
-	var unestimated []run
-	for _, r := range runs {
-		if r.Estimate > 0 {
-			own = append(own, logOf(r.Work)-logOf(r.Estimate))
-		} else {
-			unestimated = append(unestimated, r)
-		}
-	}
-	left := 1.0
-	high, low := logOf(job.Takes.High), logOf(job.Takes.Low)
-	if len(own) == 0 && len(unestimated) > 0 {
-		// Someone who now gives an estimate may know that this run is different.
-		h.scratch.addRepeats(unestimated, 0.5)
-		left = 0.5
-	}
-	for _, source := range [...]struct {
-		shape     points
-		halfTrust float64
-	}{{shapeOf(own, recency), kindHalfTrust}, {h.ratioShape(userKey(job)), userHalfTrust}, {h.ratioShape(everyone), everyoneHalfTrust}} {
-		weight := left * trust(len(source.shape), source.halfTrust)
-		h.scratch.add(source.shape, high, 1, weight)
-		left -= weight
-	}
-	// A range is taken to hold four runs in five.
-	h.scratch.addStudentT((low+high)/2, max(estimateSpread, (high-low)/3), left)
 }
 
 func trust(runs int, halfTrust float64) float64 { return float64(runs) / (float64(runs) + halfTrust) }

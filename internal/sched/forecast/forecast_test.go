@@ -17,7 +17,7 @@ func finish(h *History, job *model.Job, took model.Duration, speed float64) {
 	site := &model.Site{SiteSpec: model.SiteSpec{Speed: speed}}
 	job.Done++
 	h.Observe(model.Event{Kind: model.AttemptEnded, Job: job, Attempt: &model.Attempt{
-		Job: job, Worker: &model.Worker{Site: site}, Outcome: model.Done, End: model.Time(took),
+		Job: job, Task: &model.Task{Number: 1}, Worker: &model.Worker{Site: site}, Outcome: model.Done, End: model.Time(took),
 	}})
 }
 

@@ -12,9 +12,12 @@ import (
 type History struct {
 	kinds       *model.Table[model.Kind, kindRecord]
 	users       *model.Table[string, ratios]
-	tallies     *model.Table[string, tally] // Each unfinished sweep has one, under its job's id.
-	ratioShapes map[string]points           // This caches each user's ratios as a distribution.
-	latest      map[model.Kind]*Forecast    // This caches forecasts of single tasks until anything is learned.
+	tallies     *model.Table[string, tally]          // Each unfinished sweep has one, under its job's id.
+	families    *model.Table[model.Kind, kindRecord] // These hold the runs of commands that differ only in numbers.
+	examples    *model.Table[model.Kind, []example]  // These are by family, or by kind where there is none.
+	evidence    map[model.Kind]*evidence             // This caches what the examples say.
+	ratioShapes map[string]points                    // This caches each user's ratios as a distribution.
+	latest      map[model.Kind]*Forecast             // This caches forecasts of single tasks until anything is learned.
 	scratch     points
 }
 
@@ -50,6 +53,9 @@ func NewHistory(memory *model.Memory) *History {
 		kinds:       model.OpenTable[model.Kind, kindRecord](memory, "kinds/1"),
 		users:       model.OpenTable[string, ratios](memory, "estimates/1"),
 		tallies:     model.OpenTable[string, tally](memory, "sweeps/1"),
+		families:    model.OpenTable[model.Kind, kindRecord](memory, "families/1"),
+		examples:    model.OpenTable[model.Kind, []example](memory, "examples/1"),
+		evidence:    map[model.Kind]*evidence{},
 		latest:      map[model.Kind]*Forecast{},
 		ratioShapes: map[string]points{},
 	}
@@ -60,6 +66,7 @@ func (h *History) Observe(e model.Event) {
 	switch {
 	case e.Kind == model.AttemptEnded && e.Attempt.Outcome == model.Done:
 		work := e.Attempt.Work(e.Attempt.End)
+		h.learnExample(e.Job, e.Attempt.Task, work)
 		if e.Job.Tasks == 1 {
 			h.learn(e.Job, work, 1)
 		} else {
@@ -78,20 +85,27 @@ func (h *History) Observe(e model.Event) {
 func (h *History) learnSweep(job *model.Job) {
 	// The tasks that finished in a sweep that was cut short are its short ones.
 	if t := h.tally(job); t.Count > 0 && 2*job.Done >= job.Drawn-job.Failed {
-		kind := h.learn(job, model.Millis(t.mean()), t.Count)
 		_, variance := t.shape()
-		kind.Spread = math.Sqrt(variance)
-		kind.Swept = t.Count
+		for _, kind := range h.learn(job, model.Millis(t.mean()), t.Count) {
+			kind.Spread = math.Sqrt(variance)
+			kind.Swept = t.Count
+		}
 	}
 	h.tallies.Delete(jobKey(job))
 }
 
-func (h *History) learn(job *model.Job, work model.Duration, tasks int) *kindRecord {
+// learn adds a run to the records of the job's kind and family, and returns those.
+func (h *History) learn(job *model.Job, work model.Duration, tasks int) []*kindRecord {
 	clear(h.latest)
-	kind := h.kinds.Edit(job.Kind)
-	kind.Runs = appendCapped(kind.Runs, run{work, job.Takes.High}, runsKept)
-	kind.Jobs++
-	kind.Tasks += tasks
+	records := []*kindRecord{h.kinds.Edit(job.Kind)}
+	if job.Family != "" {
+		records = append(records, h.families.Edit(job.Family))
+	}
+	for _, kind := range records {
+		kind.Runs = appendCapped(kind.Runs, run{work, job.Takes.High}, runsKept)
+		kind.Jobs++
+		kind.Tasks += tasks
+	}
 	if job.Takes.Given() {
 		ratio := logOf(work) - logOf(job.Takes.High)
 		for _, key := range [...]string{userKey(job), everyone} {
@@ -100,11 +114,11 @@ func (h *History) learn(job *model.Job, work model.Duration, tasks int) *kindRec
 			delete(h.ratioShapes, key)
 		}
 	}
-	return kind
+	return records
 }
 
 // appendCapped appends item, and drops the oldest to keep at most so many.
-func appendCapped[S ~[]T, T run | float64 | model.Duration](list S, item T, most int) S {
+func appendCapped[S ~[]T, T any](list S, item T, most int) S {
 	if len(list) == most {
 		list = list[:copy(list, list[1:])]
 	}
@@ -123,11 +137,24 @@ func (h *History) ratioShape(user string) points {
 	return h.ratioShapes[user]
 }
 
+// kind returns the record of a job's kind, or else that of its family.
 func (h *History) kind(job *model.Job) kindRecord {
 	if kind := h.kinds.Get(job.Kind); kind != nil {
 		return *kind
 	}
+	if family := h.families.Get(job.Family); family != nil {
+		return *family
+	}
 	return kindRecord{}
+}
+
+// jobsLike returns how many jobs of a job's family were learned from, or of its kind if that is more.
+func (h *History) jobsLike(job *model.Job) int {
+	jobs := h.kind(job).Jobs
+	if family := h.families.Get(job.Family); family != nil {
+		return max(jobs, family.Jobs)
+	}
+	return jobs
 }
 
 func (h *History) tally(job *model.Job) tally {

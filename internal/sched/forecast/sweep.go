@@ -74,6 +74,9 @@ const (
 // as lower bounds. A Gibbs sampler draws their lengths and the sweep's center
 // and spread in turn, and each draw plays out the rest of the sweep.
 func (f *Forecast) Span(waiting int, running []model.Duration, lanes int, latest model.Duration) Dist {
+	if f.scaled != nil {
+		return f.scaled.span(f.seen, waiting, running, lanes)
+	}
 	rng := rand.New(rand.NewPCG(uint64(f.seen.Count), uint64(waiting)))
 	s := sampler{Forecast: f, rng: rng, waiting: waiting, lanesPerLane: max(1, float64(lanes)/mostLanes)}
 	s.lanes = make([]float64, min(lanes, mostLanes))
