@@ -25,7 +25,7 @@ func TestHistoryEarnsAPromise(t *testing.T) {
 	if !verdict.Promised || *verdict.Chance < 0.95 || *verdict.Basis != "10 earlier runs" || !verdict.Expect.Known() {
 		t.Errorf("after ten runs the verdict is %+v", verdict)
 	}
-	if other := u.submit("--by", "10m", "--dry-run", "--", "sleep", "9").Verdict; other.Chance != nil {
+	if other := u.submit("--by", "10m", "--dry-run", "--", "echo", "9").Verdict; other.Chance != nil {
 		t.Errorf("another command has the verdict %+v", other)
 	}
 }

@@ -19,24 +19,29 @@ type Audit struct {
 
 	tasks   int
 	bytes   int64
-	read    map[string]bool
-	writers map[string]int // the task that writes each output, or 0 for a folder
+	read    map[string]int64 // the size of each input
+	sizes   []int64          // of each task's inputs
+	missing bool             // some input does not exist yet
+	writers map[string]int   // the task that writes each output, or 0 for a folder
 }
 
 // Add checks the next task. Its error is worded for the user.
 func (a *Audit) Add(p Plan) error {
 	a.tasks++
 	if a.tasks == 1 {
-		a.read, a.writers = map[string]bool{}, map[string]int{}
+		a.read, a.writers = map[string]int64{}, map[string]int{}
 	}
 	if err := p.Check(); err != nil {
 		return err
 	}
+	var size int64
 	for _, in := range p.In {
 		if err := a.addInput(p.Dir, in); err != nil {
 			return err
 		}
+		size += a.read[in]
 	}
+	a.sizes = append(a.sizes, size)
 	for _, out := range p.Out {
 		if err := a.addOutput(p, out); err != nil {
 			return err
@@ -46,14 +51,15 @@ func (a *Audit) Add(p Plan) error {
 }
 
 func (a *Audit) addInput(dir, in string) error {
-	if a.read[in] {
+	if _, seen := a.read[in]; seen {
 		return nil
 	}
-	a.read[in] = true
+	a.read[in] = 0
 	entries, err := scanInputs(Plan{Dir: dir, In: []string{in}})
 	if errors.Is(err, fs.ErrNotExist) {
 		switch {
 		case a.Later:
+			a.missing = true
 			return nil
 		case strings.ContainsAny(in, "*?"):
 			return fmt.Errorf("%w; duly expands no patterns, so name the folder, or give --in once for each path", err)
@@ -63,6 +69,7 @@ func (a *Audit) addInput(dir, in string) error {
 	}
 	for _, entry := range entries {
 		a.bytes += entry.Size
+		a.read[in] += entry.Size
 	}
 	return err
 }
@@ -90,6 +97,14 @@ func (a *Audit) addOutput(p Plan, out string) error {
 func (a *Audit) InputBytes() int64 {
 	tasks := int64(max(a.tasks, 1))
 	return (a.bytes + tasks - 1) / tasks
+}
+
+// InputSizes returns how many bytes each task reads, or nil if there are no inputs or some do not exist yet.
+func (a *Audit) InputSizes() []int64 {
+	if a.missing || len(a.read) == 0 {
+		return nil
+	}
+	return a.sizes
 }
 
 // isFolder reports whether an output is known to be a folder before the task has run.

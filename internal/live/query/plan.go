@@ -58,5 +58,6 @@ func (q *Queries) Plan(ctx context.Context) (Plan, error) {
 		return ids
 	})
 	plan.Jobs = jobs
+	plan.endAsExpected()
 	return plan, err
 }

@@ -63,11 +63,19 @@ func (s *Service) keepNew(ctx context.Context, c *candidate) (skipped Skipped, e
 		c.scheduled.Tasks = 0
 		return skipped, nil
 	}
+	var keptSizes []int64
+	for number, task := range c.Sweep.Fingerprints() {
+		if _, skip := known[task]; !skip && int(number) <= len(c.inputSizes) {
+			keptSizes = append(keptSizes, c.inputSizes[number-1])
+		}
+	}
 	c.Sweep = rest
 	c.scheduled.Tasks = rest.Len()
+	c.inputSizes = keptSizes
 	if c.filesErr != nil { // Perhaps only the inputs of the skipped tasks are gone.
 		c.filesErr = c.auditFiles()
 	}
+	c.AddQuantities(&c.scheduled, c.inputSizes)
 	return skipped, nil
 }
 

@@ -25,9 +25,10 @@ type Prepared struct {
 type candidate struct {
 	spec.Job
 	scheduled   model.JobSpec
-	inputsLater bool   // Its inputs need not exist yet.
-	missingHere string // This is its program, if this machine lacks that.
-	filesErr    error  // What is wrong with In and Out counts only if the job is new.
+	inputsLater bool    // Its inputs need not exist yet.
+	missingHere string  // This is its program, if this machine lacks that.
+	inputSizes  []int64 // These are the bytes that each task reads, if they are known.
+	filesErr    error   // What is wrong with In and Out counts only if the job is new.
 }
 
 // Prepare checks a job. Call it outside the loop, since it takes time in step with the job's sweep.
@@ -61,6 +62,7 @@ func prepare(asked spec.Job, token string, env environ.Environment, inputsLater 
 func newCandidate(job spec.Job, scheduled model.JobSpec, inputsLater bool) candidate {
 	c := candidate{Job: job, scheduled: scheduled, inputsLater: inputsLater || len(job.After) > 0}
 	c.filesErr = c.auditFiles()
+	c.AddQuantities(&c.scheduled, c.inputSizes)
 	return c
 }
 
@@ -118,6 +120,7 @@ func (c *candidate) auditFiles() error {
 		}
 	}
 	c.scheduled.InputBytes = model.Bytes(audit.InputBytes())
+	c.inputSizes = audit.InputSizes()
 	return nil
 }
 

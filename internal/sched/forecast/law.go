@@ -179,7 +179,7 @@ var growths = func() (all []weightedCurve) {
 		all = append(all, weightedCurve{curve{rate: power}, weight})
 	}
 	for rate := 1.0; rate < 30; rate *= 1.08 {
-		all = append(all, weightedCurve{curve{exponential: true, rate: rate}, 0.03})
+		all = append(all, weightedCurve{curve{exponential: true, rate: rate}, 0.1})
 	}
 	return all
 }()
@@ -198,8 +198,8 @@ func (l *law) sizeOf(task model.SampledTask) float64 {
 func (l *law) doubtAt(size float64) float64 {
 	// Larger values make promises safer, and later.
 	const (
-		betweenRuns = 0.04
-		perSize     = 0.05
+		betweenRuns = 0.06
+		perSize     = 0.08
 	)
 	beyond := max(0, size, l.smallest-size)
 	return math.Hypot(math.Hypot(betweenRuns, l.noise/math.Sqrt(float64(len(l.fitted)))), perSize*beyond)

@@ -57,21 +57,6 @@ func Reason(reason model.Reason) string {
 		"{job}", fmt.Sprint(reason.Job), "{site}", string(reason.Site)).Replace(words)
 }
 
-// Basis returns what a forecast rests on, or "" if on nothing.
-func Basis(basis model.Basis) string {
-	var parts []string
-	if basis.Runs > 0 {
-		parts = append(parts, Count(basis.Runs, "earlier run"))
-	}
-	if basis.Steps > 0 {
-		parts = append(parts, "a rehearsal of "+Count(basis.Steps, "step"))
-	}
-	if basis.Takes.Given() {
-		parts = append(parts, "your estimate of "+Estimate(basis.Takes))
-	}
-	return strings.Join(parts, " and ")
-}
-
 // Estimate returns an estimate as --takes accepts it.
 func Estimate(takes model.Estimate) string {
 	low := Span(time.Duration(takes.Low) * time.Millisecond)
