@@ -73,6 +73,7 @@ func (p *planner) asPolicy() policy.Policy {
 		Checkpoints: policy.Hourly,
 		Pipelines:   p.pipelines,
 		Advise:      p.advisor.advise,
+		UsualWork:   p.usualWork,
 		OrdersAhead: true,
 		BooksByUse:  true,
 	}
@@ -96,4 +97,15 @@ func (p *planner) checkpointInterval(a *model.Attempt) model.Duration {
 	cost := a.Job.CheckpointCost
 	optimum := p.pool.reliability.Hazard(a.Site(), p.Now).Interval(cost)
 	return min(optimum, max(model.Hour, mostCostsApart*cost))
+}
+
+// usualWork returns the work that nineteen in twenty of a job's tasks need at most, or 0 without a basis.
+func (p *planner) usualWork(job *model.Job) model.Duration {
+	const nearlyAll = 0.95
+	j := p.jobs.get(job)
+	p.jobs.refresh(j)
+	if !j.forecast.Basis.Known() {
+		return 0
+	}
+	return j.forecast.Task.After(0).Quantile(nearlyAll)
 }
