@@ -20,6 +20,7 @@ var causes = map[model.Cause]string{
 	model.Unreliable:    "there is time enough, but a fault at its sites is too likely",
 	model.Crowded:       "the work ahead of it leaves too little time",
 	model.BreaksPromise: "making room for it would put the promise to job {job} at risk",
+	model.Stalled:       "task {job}.{task} is stalled at {site}: it is far past its forecast, and shows no CPU time, output or progress",
 	model.PastDeadline:  "its deadline has passed",
 	model.GivesWay:      "it was put behind jobs that were promised first",
 	model.FellShort:     "it earned no promise when it was last judged",
@@ -35,8 +36,8 @@ var causes = map[model.Cause]string{
 	model.NotYet:   "its earliest start has not come",
 	model.AfterJob: "it comes after job {job}",
 	model.InQueue:  "its allocation waits in the batch queue of {site}",
-	model.Occupied: "no site has room for it; job {job} takes the most",
-	model.OwnTasks: "no site has room for more; its own tasks take the most",
+	model.Occupied: "no site has enough free {resource} for it; job {job} takes the most",
+	model.OwnTasks: "no site has enough free {resource} for more; its own tasks take the most",
 	model.HeldFor:  "{site} has room, but that is booked for job {job}",
 	model.HeldOut:  "{site} has room, but the policy waits for a better or cheaper place",
 
@@ -46,13 +47,31 @@ var causes = map[model.Cause]string{
 	model.EarlierDecisions: "there is enough free time before its deadline, but earlier bookings have spread it over several sites",
 }
 
-// Reason returns why a job waits, has no promise or is at risk, or "" if there is no reason.
+// lateCauses words the causes that have made a job late.
+var lateCauses = map[model.Cause]string{
+	model.TooLong:    "its own work took longer than its deadline allowed",
+	model.Crowded:    "it waited behind other work",
+	model.InQueue:    "it waited in the batch queue of {site}",
+	model.AfterJob:   "it waited for job {job}",
+	model.NoSite:     "it had no site that it could use",
+	model.Drained:    "it could not run while site {site} was drained",
+	model.Fault:      "it lost time to a fault at {site}",
+	model.Failures:   "it lost time to attempts that failed",
+	model.Stalled:    "it lost time while task {job}.{task} was stalled at {site}",
+	model.DaemonDown: "no daemon was running to start it",
+}
+
+// Reason returns why a job waits, has no promise, is at risk or is late, or "" if there is no reason.
 func Reason(reason model.Reason) string {
 	words, known := causes[reason.Cause]
+	if reason.MadeLate {
+		words, known = lateCauses[reason.Cause]
+	}
 	if !known {
 		return string(reason.Cause)
 	}
 	return strings.NewReplacer(
+		"{task}", fmt.Sprint(reason.Task), "{resource}", reason.Scarce.String(),
 		"{limit}", Span(time.Duration(reason.Limit)*time.Millisecond), "{program}", strconv.Quote(reason.Program),
 		"{job}", fmt.Sprint(reason.Job), "{site}", string(reason.Site)).Replace(words)
 }
