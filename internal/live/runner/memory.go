@@ -45,7 +45,7 @@ type growth struct {
 
 // hasStopped takes in a sample, and reports whether the probe has rested or worked for a while without growing.
 func (g *growth) hasStopped(use *useMeter) bool {
-	rested := use.steady && use.CPU == g.lastCPU
+	rested := !use.busy && use.CPU == g.lastCPU
 	g.lastCPU = use.CPU
 	if !g.sampled || use.memory >= g.memory+leastGrowth {
 		g.sampled, g.memory, g.grewAt = true, use.memory, use.CPU

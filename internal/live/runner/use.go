@@ -29,7 +29,7 @@ type useMeter struct {
 	model.Use
 	reapedCPU time.Duration // of its processes that the runner has reaped
 	memory    model.Bytes   // at the last sample
-	steady    bool          // Its memory did not grow between the last two samples, though it had the chance.
+	busy      bool          // At the last sample, one of its processes wanted a CPU or a disk.
 	sampledAt time.Time     // of the last sample; zero before the first
 	sampleAt  time.Time     // when the next sample is due
 }
@@ -42,7 +42,6 @@ func (m *useMeter) addReaped(usage *syscall.Rusage, peaks *proc.PeakReader) {
 
 // addSample takes in a listing of the attempt's living processes.
 func (m *useMeter) addSample(processes []proc.Process) {
-	before := *m
 	cpu := m.reapedCPU
 	m.memory = 0
 	for _, p := range processes {
@@ -55,9 +54,7 @@ func (m *useMeter) addSample(processes []proc.Process) {
 	}
 	m.note(cpu, m.memory)
 	m.sampledAt = time.Now()
-	// On a busy machine a process may have waited for a CPU or a disk all the while.
-	starved := m.CPU == before.CPU && slices.ContainsFunc(processes, func(p proc.Process) bool { return p.Busy })
-	m.steady = !before.sampledAt.IsZero() && !starved && m.memory < before.memory+leastGrowth
+	m.busy = slices.ContainsFunc(processes, func(p proc.Process) bool { return p.Busy })
 }
 
 func (m *useMeter) note(cpu time.Duration, memory model.Bytes) {
