@@ -117,11 +117,12 @@ func (e *estimator) outlook(j *jobState, o *odds) model.Outlook {
 	if chance > 0.5 {
 		out.Expect = min(out.Expect, j.Deadline)
 	}
-	if chance >= j.Confidence {
+	switch {
+	case chance >= j.Confidence:
 		out.SafeBy = min(out.SafeBy, j.Deadline)
-	} else if o.ceiling.chance < j.Confidence {
+	case o.ceiling.chance < j.Confidence:
 		out.Reason = o.ceiling.limit
-	} else {
+	default:
 		out.Reason.Cause = e.obstacle(j, o)
 	}
 	return out
