@@ -119,7 +119,7 @@ func (a *admission) mayGainByLeading(j *jobState, o *odds) bool {
 func (a *admission) harmedByOverload(newcomer *jobState) *jobState {
 	// This share of a crowded pool's supply is kept for jobs that are yet to come. A larger
 	// one keeps more promises in a rush, and puts more large jobs on standby.
-	const keptFree = 0.4
+	const keptFree = 0.2
 
 	crowding := a.estimator.crowding()
 	layoutCanTell := float64(len(a.queue.waiting)) <= (1-crowding)*float64(a.layout.horizon)

@@ -149,6 +149,9 @@ func (l *layout) mayReserve(j *jobState, earliest model.Time) bool {
 		return l.reservations < l.horizon
 	case acting && earliest.Sub(l.Now) > l.trend.typicalLength() && !l.pool.isWide(j) && l.pool.attempts > fewAttempts:
 		return false // Room will turn up before the job may start.
+	case acting && 2*l.pool.yielders > l.pool.attempts:
+		// Most work can yield, so a rescue can make room when it is needed, and little is kept idle before.
+		return l.reservations == 0 || l.reservations == 1 && l.queue.urgentFrom(j) <= earliest
 	case l.reservations < l.horizon, l.reservations < wideHorizon && l.pool.isWide(j):
 		return true
 	default:

@@ -25,6 +25,7 @@ func (p *plan) bestSiteNow(j *jobState) option {
 		wastePrice     = 0.05   // This is for losing a typical job's demand to faults.
 		usePrice       = 0.005  // This is for putting as much to use.
 		leftOverPrice  = 0.0005 // This is for leaving a whole site free beside the task, so ties go to the tightest fit.
+		mixingPrice    = 0.01   // This is for mixing work that can yield with work that cannot.
 		timeLimitPrice = 2      // This outweighs any chance, so a site that would cut the task short comes last.
 	)
 	var best option
@@ -43,6 +44,13 @@ func (p *plan) bestSiteNow(j *jobState) option {
 		timeHeld := float64(predict.WorkerWait(j.Job, s.Site) + j.lengthAt(s.Site, j.nextTask.Mean))
 		capacityCost := (wastePrice*float64(run.Waste()) + usePrice*timeHeld) * typicalJobsPerTime
 		fitCost := leftOverPrice * s.shareLeftBeside(j)
+		// Work that cannot yield is kept together, so that the largest sites can still be cleared for a wide task.
+		clearable := p.pool.clearableShare(s.siteState, j)
+		if p.canYield(j.Job) {
+			fitCost += mixingPrice * (1 - clearable)
+		} else {
+			fitCost += mixingPrice * clearable
+		}
 		cost := capacityCost + fitCost - chance
 		if j.exceedsTimeLimit(s.Site) {
 			cost += timeLimitPrice

@@ -122,10 +122,15 @@ func (p *pool) inTypicalJobs(j *jobState, work float64) float64 {
 	return work * p.timeFor(j.Needs.Load()) / typical
 }
 
+// clearableShare returns the share of the pool that a site could give a job's tasks now, if all that can yield did.
+func (p *pool) clearableShare(s *siteState, j *jobState) float64 {
+	return float64(s.ifYielded.FreeAt(p.Now).Holds(j.Needs)) * p.shareOf(j.Needs)
+}
+
 // isWide reports whether a job needs so much of the pool that it would starve without a booking.
 func (p *pool) isWide(j *jobState) bool {
 	// A job is wide if fewer than this many fit side by side. More wide jobs hold more room idle.
-	const sideBySide = 10
+	const sideBySide = 3
 	return p.shareOf(j.Needs.Times(sideBySide)) > 1
 }
 

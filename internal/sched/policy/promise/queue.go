@@ -103,7 +103,7 @@ func (q *queue) isHopeless(j *jobState) bool {
 func (q *queue) urgentFrom(j *jobState) model.Time {
 	// Larger margins rescue jobs sooner and more surely, and suspend more work that need not have been.
 	const (
-		slowSiteMargin = 1.3
+		slowSiteMargin = 1.8
 		retryMargin    = 1.5
 		sweepMargin    = 2
 	)

@@ -61,12 +61,25 @@ func (r *rescuer) search(j *jobState, earliest model.Time, current option) optio
 		waitingPenalty = 0.2
 		// Room that comes free by itself disturbs nobody, so it needs only half the gain.
 		freeRoomBonus = leastRescueGain / 2
+		// The room that a rescue takes is missed by later jobs, so it is charged this much chance for
+		// each typical job's worth, up to a limit. A higher price gives up more large jobs to save small ones.
+		roomPrice       = 0.03
+		mostJobsCharged = 20
+		// This steers a task that cannot yield away from the sites that could be cleared for a wide one.
+		blockingPrice = 0.05
 	)
+	roomCost := roomPrice * min(mostJobsCharged, r.pool.inTypicalJobs(j, j.waitingWork()))
 	best := current
 	toBeat := current.chance + leastRescueGain
 	consider := func(o option) {
 		if current.found() && !r.isImminent(o.start) {
 			o.chance -= waitingPenalty
+		}
+		if o.needsYield {
+			o.chance -= roomCost
+		}
+		if !r.canYield(j.Job) {
+			o.chance -= blockingPrice * r.pool.clearableShare(o.site.siteState, j)
 		}
 		if o.chance > toBeat {
 			best = o

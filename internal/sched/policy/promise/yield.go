@@ -53,6 +53,8 @@ func (p *pool) lossByYielding(r *running, away model.Duration) float64 {
 		costsAway = 4
 		// The risk of a longer absence counts in full once the absence is a quarter of what the attempt has left.
 		fullRiskAt = 4
+		// A victim may be made to yield again, so its loss counts for more than the gain of a rescue.
+		lossWeight = 1.5
 	)
 	job := r.Job
 	if job.Deadline == model.Never {
@@ -73,5 +75,5 @@ func (p *pool) lossByYielding(r *running, away model.Duration) float64 {
 	slack := max(0, job.Deadline.Sub(r.cautiousEnd))
 	tightness := float64(away) / float64(away+slack)
 	riskOfLonger := after * tightness * tightness / 2 * min(1, fullRiskAt*float64(away)/float64(r.likelyEnd.Sub(p.Now)))
-	return leastLoss + before - after + riskOfLonger
+	return leastLoss + lossWeight*(before-after+riskOfLonger)
 }
