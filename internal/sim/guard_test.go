@@ -40,7 +40,7 @@ var (
 	}
 	bursts = guard{
 		name: "bursts", sites: 2, cpus: 32, burst: 40,
-		mostMissed: 0.085, mostMissedAgainstEDF: 0.95, leastPromised: 0.62, leastKept: 0.97, mostCalibrationError: 0.035,
+		mostMissed: 0.05, mostMissedAgainstEDF: 0.6, leastPromised: 0.72, leastKept: 0.97, mostCalibrationError: 0.028,
 	}
 )
 
