@@ -92,6 +92,22 @@ type Staging struct {
 	Trouble       string          `json:"trouble,omitempty"` // why the attempt fails
 }
 
+// PauseState says whether an attempt is paused, and why.
+type PauseState string
+
+// The states of a pause. In both kinds of pause, the attempt's CPUs are free for other orders.
+const (
+	NotPaused       PauseState = ""
+	PausedForOthers PauseState = "for-others" // It still runs when its CPUs would idle, and for a moment every few seconds.
+	PausedByHand    PauseState = "by-hand"    // It runs only to save or to end.
+)
+
+// PauseChange pauses or resumes an attempt.
+type PauseChange struct {
+	Attempt model.AttemptID `json:"attempt"`
+	State   PauseState      `json:"state,omitempty"`
+}
+
 // Batch is what a runner is told at one time. It takes in the whole batch
 // before it starts anything.
 type Batch struct {
@@ -101,6 +117,7 @@ type Batch struct {
 	Stop     []model.AttemptID `cbor:"stop"`     // to end, or never to start
 	Save     []model.AttemptID `cbor:"save"`     // to save and go on
 	Suspend  []model.AttemptID `cbor:"suspend"`  // to save and then end
+	Pauses   []PauseChange     `cbor:"pauses"`   // oldest first, so the last one for an attempt holds
 	Collect  []model.AttemptID `cbor:"collect"`  // whose end is safely stored, so the spool may drop them
 
 	Heartbeat model.Duration `cbor:"heartbeat"` // how often to report one from now on; 0 changes nothing
@@ -108,7 +125,7 @@ type Batch struct {
 
 // Empty reports whether the batch says nothing.
 func (b *Batch) Empty() bool {
-	return len(b.Orders)+len(b.Staging)+len(b.Withdraw)+len(b.Stop)+len(b.Save)+len(b.Suspend)+len(b.Collect) == 0 && b.Heartbeat == 0
+	return len(b.Orders)+len(b.Staging)+len(b.Withdraw)+len(b.Stop)+len(b.Save)+len(b.Suspend)+len(b.Pauses)+len(b.Collect) == 0 && b.Heartbeat == 0
 }
 
 // ReportKind says what a runner has to tell.
@@ -121,7 +138,7 @@ const (
 	Sampled    ReportKind = "sampled"    // Attempt, Use, Quiet
 	Saved      ReportKind = "saved"      // Attempt, Count, End; Signalled and Takes if it was asked for
 	Missed     ReportKind = "missed"     // Attempt, End, Takes, Trouble
-	Ended      ReportKind = "ended"      // Attempt, Job, Start, End, Outcome, Exit, Logs, InputsCopied, Use, MemoryKill
+	Ended      ReportKind = "ended"      // Attempt, Job, Start, End, Outcome, Exit, Logs, InputsCopied, Use, MemoryKill, PausedFor
 	RoundTrip  ReportKind = "round-trip" // Takes
 	Heartbeat  ReportKind = "heartbeat"  // FreeCPU, if it has just been measured; Trouble, if tasks wait at the runner
 )
@@ -145,6 +162,8 @@ type Report struct {
 
 	Use        *model.Use `json:"use,omitempty"`
 	MemoryKill bool       `json:"memory_kill,omitempty"` // The kernel killed it for want of memory.
+
+	PausedFor *model.Duration `json:"paused_for,omitempty"` // how long its processes were stopped; nil if it was never paused
 
 	Count     int           `json:"count,omitempty"`
 	Signalled model.Process `json:"signalled,omitzero"`
