@@ -119,9 +119,10 @@ func (a *admission) mayGainByLeading(j *jobState, o *odds) bool {
 func (a *admission) harmedByOverload(newcomer *jobState) *jobState {
 	// This share of a crowded pool's supply is kept for jobs that are yet to come. A larger
 	// one keeps more promises in a rush, and puts more large jobs on standby.
-	const keptFree = 0.2
+	const mostKeptFree = 0.2
 
 	crowding := a.estimator.crowding()
+	keptFree := mostKeptFree * min(1, 2*crowding)
 	layoutCanTell := float64(len(a.queue.waiting)) <= (1-crowding)*float64(a.layout.horizon)
 	isSmall := a.pool.inTypicalJobs(newcomer, newcomer.waitingWork()) < crowding
 	if layoutCanTell || isSmall {
@@ -137,7 +138,7 @@ func (a *admission) harmedByOverload(newcomer *jobState) *jobState {
 			continue
 		}
 		contested := demand.Plus(a.pool.committed(j.Deadline, j.Deadline)).Among(newcomer.Needs)
-		if a.pool.shareOfSupply(contested, j, j.Deadline) > 1-keptFree*crowding {
+		if a.pool.shareOfSupply(contested, j, j.Deadline) > 1-keptFree {
 			return j
 		}
 		// The answer changes slowly, so the next deadline to check is a quarter further off.

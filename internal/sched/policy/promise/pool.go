@@ -130,7 +130,7 @@ func (p *pool) clearableShare(s *siteState, j *jobState) float64 {
 // isWide reports whether a job needs so much of the pool that it would starve without a booking.
 func (p *pool) isWide(j *jobState) bool {
 	// A job is wide if fewer than this many fit side by side. More wide jobs hold more room idle.
-	const sideBySide = 3
+	const sideBySide = 10
 	return p.shareOf(j.Needs.Times(sideBySide)) > 1
 }
 
