@@ -178,6 +178,7 @@ func (r *runner) poll(a *attempt, now time.Time) bool {
 		r.pollLeftovers(a, now)
 	case a.timedOut(now):
 		r.interrupt(a, model.Failed, "timed out after "+shortDuration(a.timeout))
+		a.exit.HitLimit = true
 	default:
 		r.readProgress(a)
 		a.pollAt = a.nextPoll(now)

@@ -138,6 +138,7 @@ func (r *runner) pollLeftovers(a *attempt, now time.Time) {
 	case a.timedOut(now) && !left.onlySleep():
 		a.outcome = model.Failed
 		a.exit = model.Exit{Message: fmt.Sprintf("timed out after %s; it had exited with 0, and %s", shortDuration(a.timeout), killed)}
+		a.exit.HitLimit = true
 	default:
 		return
 	}

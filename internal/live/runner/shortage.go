@@ -75,6 +75,9 @@ func (r *runner) nameShortage(a *attempt, report *spool.Report) {
 	if report.MemoryKill {
 		short = ofMemory
 	}
+	if short == ofMemory {
+		report.Exit.HitLimit = true
+	}
 	if short != "" {
 		report.Exit.Message = strings.TrimSuffix(string(short)+" on site "+string(r.Site)+": "+report.Exit.Message, ": ")
 	}

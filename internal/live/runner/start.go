@@ -138,7 +138,8 @@ func (r *runner) startPending() error {
 	}
 	r.pending = nil
 	if err != nil {
-		a.outcome, a.exit.Message = model.Failed, err.Error()
+		a.outcome = model.Failed
+		a.exit = model.Exit{Message: err.Error(), HitLimit: errors.Is(err, errProgramMissing)}
 		r.finish(a)
 		return nil
 	}

@@ -14,6 +14,8 @@ import (
 	"github.com/duly-scheduler/duly/internal/live/spool"
 )
 
+var errProgramMissing = errors.New("not found")
+
 // explainStartError says why a program did not start, and what would help.
 func (r *runner) explainStartError(order *spool.Order, program string, err error) error {
 	name := order.Argv[0]
@@ -29,7 +31,7 @@ func (r *runner) explainStartError(order *spool.Order, program string, err error
 	case slices.ContainsFunc(slices.Concat(order.Argv, order.Env, order.Vars), func(s string) bool { return strings.Contains(s, "\x00") }):
 		trouble, help = "cannot start", "an argument or variable holds a NUL byte"
 	case errors.Is(err, syscall.ENOENT) && missing != nil:
-		trouble, help = "not found", adviseOnMissingProgram(name, order)
+		return fmt.Errorf("program %q %w on site %s: %s", name, errProgramMissing, r.Site, adviseOnMissingProgram(name, order))
 	case errors.Is(err, syscall.ENOENT):
 		trouble, help = "cannot start", "its interpreter is not found; check its #! line, also for a Windows line ending"
 	case missing == nil && info.IsDir():

@@ -173,12 +173,12 @@ func (w *writer) putAttempt(a *model.Attempt) {
 		return
 	}
 	use := useColumnsOf(a.Use)
-	w.exec(`INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
-		SET (try, worker, site, placed, outcome, intent, exit_code, message, started, ended, length, resumed, paused, saves, cpu, peak_memory, node, engine_id)
-			= (?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21)`,
+	w.exec(`INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+		SET (try, worker, site, placed, outcome, intent, exit_code, message, started, ended, length, resumed, paused, saves, cpu, peak_memory, node, engine_id, hit_limit)
+			= (?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22)`,
 		a.ID, a.Job.ID, a.Task.Number, a.Try, a.Worker.ID, a.Site().Name, a.Placed, a.Outcome, a.Intent,
 		a.Exit.Code, a.Exit.Message, a.Start, a.End, a.Length, a.From, a.Paused, a.Saves,
-		use.cpu, use.peakMemory, a.Worker.Node, a.Worker.EngineID)
+		use.cpu, use.peakMemory, a.Worker.Node, a.Worker.EngineID, a.Exit.HitLimit)
 	if a.Job.Checkpoints {
 		w.exec("REPLACE INTO save_logs VALUES (?, ?)", a.ID, asJSON(&a.SaveLog))
 	}

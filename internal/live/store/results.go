@@ -21,14 +21,11 @@ type Result struct {
 const resultColumns = `verdict ->> 'promised', deadline, verdict ->> 'safe_by', spec ->> 'deadline' <> deadline,
 	max(submitted, min(ifnull(spec ->> 'not_before', 0), started)), state, finished, ` + hitLimit
 
-// hitLimit goes by the messages that runners and the core leave on an attempt, so it also holds for those of earlier releases.
-// A pipeline's steps have the ids that follow its own.
+// hitLimit looks at the last attempt of each failed task. A pipeline's steps have the ids that follow its own.
 const hitLimit = `CASE WHEN state = 'failed' THEN EXISTS (
 	SELECT 1 FROM tasks t JOIN attempts a ON a.job = t.job AND a.task = t.number AND a.try = t.tries
-	WHERE t.job BETWEEN jobs.id AND jobs.id + ifnull(jobs.spec ->> 'steps', 0) AND t.state = 'failed' AND (
-		a.message GLOB 'timed out after *' OR a.message GLOB 'ran past the time limit *' OR
-		a.message GLOB 'program "*" not found on site *' OR a.message GLOB '*out of memory on site *'
-	)) ELSE FALSE END`
+	WHERE t.job BETWEEN jobs.id AND jobs.id + ifnull(jobs.spec ->> 'steps', 0) AND t.state = 'failed' AND a.hit_limit
+	) ELSE FALSE END`
 
 // Results returns the result of every job but steps, whose pipelines answer for them.
 // Those that gc has removed are among them. It reads no task.

@@ -68,6 +68,7 @@ func (c *Core) expire(a *model.Attempt, at model.Time) model.Outcome {
 		return model.Lost
 	}
 	a.Exit.Message = "ran past the time limit of site " + string(a.Site().Name)
+	a.Exit.HitLimit = true
 	return model.Failed
 }
 

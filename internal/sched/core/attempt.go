@@ -83,6 +83,9 @@ func (in Ended) apply(c *Core) {
 		c.rerunWithMoreMemory(a, in.End)
 		return
 	}
+	if killedForMemory {
+		a.Exit.HitLimit = true
+	}
 	if in.Final && in.Outcome == model.Failed {
 		a.Task.Fails = max(a.Task.Fails, a.Job.Retries) // so that this failure is its last
 	}

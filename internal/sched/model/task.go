@@ -79,6 +79,9 @@ const (
 type Exit struct {
 	Code    *int   `json:"code,omitempty"`    // nil unless it exited by itself
 	Message string `json:"message,omitempty"` // what went wrong, where the code does not say
+
+	// HitLimit says that a timeout, a time limit or a lack of memory ended it, or that its program was missing.
+	HitLimit bool `json:"hit_limit,omitempty"`
 }
 
 // Attempt is one run of a task on a site.

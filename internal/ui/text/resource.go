@@ -8,10 +8,10 @@ import (
 
 // Amount spells out so much of a resource.
 func Amount(resource model.Resource, amount float64) string {
-	switch {
-	case resource == model.CPU:
+	switch resource {
+	case model.CPU:
 		return Count(int(amount), "CPU")
-	case resource == model.GPU:
+	case model.GPU:
 		return Count(int(amount), "GPU")
 	default:
 		return Size(new(model.Bytes(amount))) + " of memory"
