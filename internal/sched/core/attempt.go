@@ -16,6 +16,7 @@ func (in Started) apply(c *Core) {
 	c.emitAttempt(model.AttemptStarted, a)
 	c.scheduleSave(a, a.Start.Add(a.Paused))
 	c.moveIfMisplaced(a) // it may have started before its order could be taken back
+	c.pauseIfAsked(a)
 	if !a.HoldsCapacity {
 		c.touch(a.Worker)
 	}
@@ -67,6 +68,7 @@ func (in Ended) apply(c *Core) {
 		c.markStarted(a, min(in.Start, in.End), in.InputsCopied)
 	}
 	a.Exit = in.Exit
+	settlePauses(a, in.End, in.PausedFor)
 	a.Use = cmp.Or(in.Use, a.Use)
 	if in.Outcome == model.Done {
 		a.Paused += in.delivery(a)
@@ -118,6 +120,7 @@ func (c *Core) endAttempt(a *model.Attempt, outcome model.Outcome, at model.Time
 		outcome = model.Stopped // only the first result counts
 	}
 	c.countWaste(a, outcome)
+	settlePauses(a, at, nil)
 	a.Outcome, a.End = outcome, at
 	delayNextSave(a)
 	c.untrack(a)
@@ -157,7 +160,7 @@ func (c *Core) endAttempt(a *model.Attempt, outcome model.Outcome, at model.Time
 	}
 	if outcome != model.Withdrawn {
 		job.Finished = max(job.Finished, at)
-		job.Recent.Add(float64(at.Sub(a.Start)))
+		job.Recent.Add(float64(a.RanFor(at)))
 	}
 	waitsAgain := task.State == model.TaskActive && len(task.Attempts) == 0 && requeue(job, task)
 	if task.State == model.TaskFailed {
@@ -168,6 +171,7 @@ func (c *Core) endAttempt(a *model.Attempt, outcome model.Outcome, at model.Time
 		c.setFreeRerun(job, task, task.OwedRerun)
 	}
 	c.emitAttempt(model.AttemptEnded, a)
+	a.Pause = nil
 
 	if task.State == model.TaskDone {
 		for _, twin := range task.Attempts {

@@ -40,7 +40,7 @@ func (c *Core) scheduleSave(a *model.Attempt, from model.Time) {
 // repeat for ever, so the next is left alone for twice as long as this one ran.
 func delayNextSave(a *model.Attempt) {
 	if code := a.Exit.Code; a.Outcome == model.Moved && a.Intent == "" && code != nil && *code == 0 {
-		a.Task.Undisturbed = 2 * max(a.End.Sub(a.Start), a.Task.Undisturbed)
+		a.Task.Undisturbed = 2 * max(a.RanFor(a.End), a.Task.Undisturbed)
 	}
 }
 
@@ -52,8 +52,30 @@ func lastSave(a *model.Attempt) model.Time {
 	return a.Worker.Expires.Add(-2*a.Job.CheckpointCost - min(lastSaveMargin, a.Site().TimeLimit()/10))
 }
 
+// saveAtInterval follows an attempt's timer. A paused attempt does no work, so its
+// save is put off until it goes on, or until its worker is about to expire.
+func (c *Core) saveAtInterval(a *model.Attempt) {
+	if a.Pause == nil || c.env.Now >= lastSave(a) {
+		c.save(a)
+		return
+	}
+	a.SavePutOff = true
+	a.NextSave = lastSave(a)
+	if a.NextSave != model.Never {
+		c.setTimer(timer{at: a.NextSave, kind: saveDue, attempt: a})
+	}
+}
+
+// saveIfPutOff asks for the save that fell due while an attempt was paused.
+func (c *Core) saveIfPutOff(a *model.Attempt) {
+	if a.SavePutOff && !a.Saving {
+		c.save(a)
+	}
+}
+
 // save has an attempt save and go on, or save and stop if its worker is about to expire.
 func (c *Core) save(a *model.Attempt) {
+	a.SavePutOff = false
 	a.NextSave = model.Never
 	switch {
 	case a.Intent != "":
@@ -94,6 +116,7 @@ func (in Saved) apply(c *Core) {
 	if a.Intent == "" {
 		c.scheduleSave(a, c.env.Now.Add(-in.Copied)) // it worked during the copy
 		c.moveIfMisplaced(a)
+		c.pauseIfAsked(a)
 	}
 }
 
@@ -114,5 +137,6 @@ func (in Missed) apply(c *Core) {
 	c.emitAttempt(model.AttemptChanged, a)
 	if a.Intent == "" {
 		c.scheduleSave(a, c.env.Now.Add(in.Waited))
+		c.pauseIfAsked(a)
 	}
 }

@@ -38,7 +38,8 @@ type Core struct {
 	workers     map[model.WorkerID]*model.Worker
 	lastAttempt model.AttemptID
 	lastWorker  model.WorkerID
-	overdue     []*model.Worker // allocations that have waited longer than expected
+	overdue     []*model.Worker  // allocations that have waited longer than expected
+	paused      []*model.Attempt // in order of id
 	backoffs    map[*model.Site]backoff
 
 	unreachable    []model.SiteName
@@ -121,10 +122,12 @@ func (c *Core) Step(now model.Time, inputs ...Input) Output {
 	return c.out
 }
 
-// plan lets the policy start and suspend what it sees fit.
+// plan lets the policy start, suspend and pause what it sees fit.
 func (c *Core) plan() {
 	c.rebookMemory()
+	c.resumeLifted()
 	c.planAt = c.policy.Planner.Plan(dispatcher{c})
+	c.resumeBesideIdleCPUs()
 }
 
 // Quote returns the verdict that a job would get, and changes nothing.

@@ -107,12 +107,18 @@ func (c *Core) holdUp(job *model.Job) model.Reason {
 			}
 		}
 	}
+	if job.PausedByUser {
+		return model.Reason{Cause: model.Paused, Job: job.ID}
+	}
+	if firstPaused(job) != nil {
+		return model.Reason{Cause: model.Crowded}
+	}
 	next := nextStep(job)
 	if next.IsPipeline() {
 		return model.Reason{}
 	}
 	switch reason := c.waitReason(next, nil); reason.Cause {
-	case model.InQueue, model.AfterJob:
+	case model.InQueue, model.AfterJob, model.Paused:
 		return reason
 	case model.NoSite:
 		return c.absentSite(next)

@@ -83,15 +83,25 @@ func (c *Core) track(a *model.Attempt) {
 	a.Task.Attempts = append(a.Task.Attempts, a)
 	a.Worker.Attempts = insertByID(a.Worker.Attempts, a)
 	a.Worker.LastAttempt = a.ID
+	if a.Pause != nil {
+		c.paused = insertByID(c.paused, a)
+	}
 }
 
 func (c *Core) giveCapacity(a *model.Attempt) {
 	site := a.Site()
 	a.HoldsCapacity = true
-	a.Worker.Free = a.Worker.Free.Minus(a.Job.WorkerNeeds(site))
-	site.Free = site.Free.Minus(a.Job.Needs)
+	a.Worker.Free = a.Worker.Free.Minus(heldAtWorker(a))
+	site.Free = site.Free.Minus(a.Holds())
 	site.Holders = insertByID(site.Holders, a)
 	c.emitAttempt(model.AttemptGotCapacity, a)
+}
+
+// heldAtWorker returns what an attempt takes of its worker.
+func heldAtWorker(a *model.Attempt) model.Resources {
+	held := a.Job.WorkerNeeds(a.Site())
+	held.CPUs = a.Holds().CPUs
+	return held
 }
 
 // untrack undoes track and giveCapacity. HoldsCapacity stays set, to tell observers that capacity came free.
@@ -100,9 +110,12 @@ func (c *Core) untrack(a *model.Attempt) {
 	a.Job.Attempts = removeByID(a.Job.Attempts, a)
 	a.Task.Attempts = removeByID(a.Task.Attempts, a)
 	a.Worker.Attempts = removeByID(a.Worker.Attempts, a)
+	if a.Pause != nil {
+		c.paused = removeByID(c.paused, a)
+	}
 	if site := a.Site(); a.HoldsCapacity {
-		a.Worker.Free = a.Worker.Free.Plus(a.Job.WorkerNeeds(site))
-		site.Free = site.Free.Plus(a.Job.Needs)
+		a.Worker.Free = a.Worker.Free.Plus(heldAtWorker(a))
+		site.Free = site.Free.Plus(a.Holds())
 		site.Holders = removeByID(site.Holders, a)
 	}
 	c.touch(a.Worker)

@@ -110,6 +110,8 @@ type Ended struct {
 
 	Use        *model.Use `json:"use,omitempty"`         // nil if it was not measured at its end
 	MemoryKill bool       `json:"memory_kill,omitempty"` // the kernel killed it for want of memory
+
+	PausedFor *model.Duration `json:"paused_for,omitempty"` // how long its runner held it stopped; nil leaves the core's own total
 }
 
 // WorkerUp says that a worker has started. Expires is Never without a time limit.

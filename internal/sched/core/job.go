@@ -213,6 +213,7 @@ func (c *Core) updateState(job *model.Job) {
 		job.State = model.JobFailed
 	}
 	job.Ending = ""
+	job.PausedByUser = false
 	delete(c.jobs, job.ID)
 	if job.State != model.JobDone {
 		c.notDone[job.ID] = true

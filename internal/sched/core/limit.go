@@ -77,6 +77,8 @@ func (c *Core) ownBlocker(job *model.Job) model.Reason {
 		return model.Reason{Cause: model.FailedTask, Job: job.ID}
 	case job.Ending != "":
 		return model.Reason{Cause: model.CancelledJob, Job: job.ID}
+	case job.PausedByUser:
+		return model.Reason{Cause: model.Paused, Job: job.ID}
 	case job.IsPipeline() && hasLostStep(job):
 		return model.Reason{Cause: model.CancelledStep, Job: job.ID}
 	case job.Waiting() > 0 && len(job.Attempts) == 0:
@@ -127,7 +129,7 @@ func withBlocker(job *model.Job, outlook model.Outlook, blocker model.Reason) mo
 		outlook.Chance = new(0.0)
 	}
 	// After a failure or a cancellation the rest of the work goes on, and so has an end.
-	if blocker.Cause == model.NoProgram || blocker.Cause == model.TooLarge {
+	if blocker.Cause == model.NoProgram || blocker.Cause == model.TooLarge || blocker.Cause == model.Paused {
 		outlook.Expect = model.Never
 	}
 	return outlook

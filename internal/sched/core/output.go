@@ -40,4 +40,8 @@ const (
 	Checkpoint
 	// Suspend has the attempt save its state and stop: Saved, then Ended as Moved; or Missed.
 	Suspend
+	// Pause stops the attempt in place, for the reason that its Pause gives. Nothing answers it.
+	Pause
+	// Resume lets a paused attempt go on. Nothing answers it.
+	Resume
 )

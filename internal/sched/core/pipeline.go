@@ -139,6 +139,9 @@ func (c *Core) amendPipeline(pipeline *model.Job, in Amend) {
 // rejudgePipeline works out the steps' deadlines anew. The verdict stays.
 func (c *Core) rejudgePipeline(pipeline *model.Job) {
 	ruling := c.policy.Pipelines.Rule(pipeline)
+	if slices.ContainsFunc(pipeline.OpenSteps(), func(step *model.Job) bool { return step.PausedByUser }) {
+		ruling.Standing = model.Standby
+	}
 	pipeline.Standing = ruling.Standing
 	for i, step := range pipeline.OpenSteps() {
 		step.Deadline, step.Standing = ruling.Deadlines[i], ruling.Standing

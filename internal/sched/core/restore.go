@@ -58,6 +58,9 @@ func (in Restore) apply(c *Core) {
 	for _, job := range in.Jobs {
 		c.countAbsence(job)
 	}
+	for _, a := range attempts {
+		c.pauseIfAsked(a) // It may have been saving when its job was paused.
+	}
 	// A removed site may never answer again, so this try to release its workers is the last.
 	for _, w := range in.Workers {
 		if w.Released && len(w.Attempts) == 0 && w.Site.State == model.SiteRemoved {
@@ -72,6 +75,11 @@ func byID(a, b *model.Attempt) int { return cmp.Compare(a.ID, b.ID) }
 func (c *Core) repeatOrders(a *model.Attempt) {
 	if !a.Started() {
 		c.order(Start, a)
+	}
+	if a.Pause != nil {
+		c.order(Pause, a)
+	} else if a.PausedFor > 0 {
+		c.order(Resume, a)
 	}
 	switch a.Intent {
 	case model.ToStop:

@@ -17,7 +17,14 @@ const (
 )
 
 // noteQuiet takes in for how long a running attempt has shown no CPU time, output or progress.
+// Only the time since its last pause counts.
 func (c *Core) noteQuiet(a *model.Attempt, quiet model.Duration) {
+	if a.Pause != nil {
+		return
+	}
+	if a.Resumed != 0 {
+		quiet = min(quiet, c.env.Now.Sub(a.Resumed))
+	}
 	stalled := quiet > 0 && (a.Stalled || c.isStalled(a, quiet))
 	if stalled == a.Stalled {
 		return

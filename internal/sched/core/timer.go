@@ -75,7 +75,7 @@ func (c *Core) fire(t *timer) {
 	case windowOpens:
 		c.offer(t.job)
 	case saveDue:
-		c.save(t.attempt)
+		c.saveAtInterval(t.attempt)
 	case queueBackoffEnds:
 		c.replan()
 	case startOverdue:

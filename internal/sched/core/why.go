@@ -20,6 +20,13 @@ func (c *Core) Why(now model.Time, id model.JobID) model.Diagnosis {
 		}
 	}
 	d.Waits = c.waitReason(next, plan)
+	if a := firstPaused(job); a != nil && !a.Pause.ByHand() {
+		d.Waits = model.Reason{Cause: model.PausedForJob, Job: a.Pause.For, Site: a.Site().Name}
+		d.Until = a.Pause.Until
+	}
+	if d.Waits.Cause == model.Paused {
+		d.Until = model.Never
+	}
 	fallsShort := d.Outlook.Chance != nil && *d.Outlook.Chance < job.Confidence
 	// A planner's remedies give more time, which is no help to a job that is stalled or blocked.
 	timeWouldHelp := d.Outlook.Stall.Cause == "" && !d.Outlook.Reason.Cause.Blocks()
@@ -34,6 +41,8 @@ func (c *Core) waitReason(job *model.Job, plan []model.Booking) model.Reason {
 	sites := slices.DeleteFunc(c.Sites(), func(s *model.Site) bool { return !s.Up() || !job.MayUse(s) })
 	queued := slices.IndexFunc(job.Attempts, func(a *model.Attempt) bool { return !underWay(a) && a.Site().Batch != nil })
 	switch {
+	case job.PausedByUser:
+		return model.Reason{Cause: model.Paused, Job: job.ID}
 	case queued >= 0:
 		return model.Reason{Cause: model.InQueue, Site: job.Attempts[queued].Site().Name}
 	case job.Waiting() == 0:
@@ -74,7 +83,7 @@ func largestOccupant(waiting *model.Job, sites []*model.Site) model.Reason {
 	taken := map[model.JobID]float64{}
 	for _, site := range sites {
 		for _, a := range site.Holders {
-			taken[a.Job.ID] += a.Job.Needs.Load()[scarce]
+			taken[a.Job.ID] += a.Holds().Load()[scarce]
 			if taken[a.Job.ID] > taken[reason.Job] {
 				reason.Job = a.Job.ID
 			}

@@ -67,6 +67,9 @@ type JobSpec struct {
 	Backups  bool `json:"backups,omitempty"`   // copies of a task may race
 	Once     bool `json:"once,omitempty"`      // a task is never restarted unless its earlier attempt is known to be dead
 
+	NoPause  bool `json:"no_pause,omitempty"` // no policy may pause its tasks
+	Priority int  `json:"priority,omitempty"` // when not all jobs can be on time, those with a higher one are saved first
+
 	Checkpoints    bool        `json:"checkpoints,omitempty"`     // its tasks can save and resume
 	CheckpointCost Duration    `json:"checkpoint_cost,omitempty"` // the pause for one save, or one resumption
 	SaveCue        SaveTrigger `json:"save_cue,omitempty"`
@@ -157,6 +160,8 @@ type Job struct {
 	Done      int
 	Failed    int
 
+	PausedByUser bool // its attempts are paused and none of its tasks starts, until its user resumes it
+
 	Requeued    []*Task    // drawn tasks that wait for another attempt
 	PresumedBad []*Task    // failed tasks that get their free reruns after all if another task succeeds
 	Attempts    []*Attempt // those that have not ended, oldest first
@@ -193,7 +198,7 @@ func (j *Job) Waiting() int {
 
 // Ready reports whether a task of the job could start now, given room.
 func (j *Job) Ready(now Time) bool {
-	return j.Waiting() > 0 && j.NotBefore <= now && len(j.Parents) == 0
+	return j.Waiting() > 0 && j.NotBefore <= now && len(j.Parents) == 0 && !j.PausedByUser
 }
 
 // Saved returns the work that the next task to start holds in a checkpoint.

@@ -15,7 +15,7 @@ const (
 
 // Blocks reports whether a job with this cause cannot be done at all until someone acts.
 func (c Cause) Blocks() bool {
-	return slices.Contains([]Cause{TooLarge, NoProgram, FailedTask, CancelledJob, CancelledStep}, c)
+	return slices.Contains([]Cause{TooLarge, NoProgram, FailedTask, CancelledJob, CancelledStep, Paused}, c)
 }
 
 // MissingProgram names the sites that were found to lack a job's program.

@@ -104,14 +104,19 @@ type Attempt struct {
 	SaveLog SaveLog
 	Use     *Use // nil until it has been measured
 
+	Pause     *Pause   // nil unless it is paused; observers of its end still see the pause in which it ended
+	PausedFor Duration // the total of its pauses that are over, which counts as no work
+
 	// The core derives the rest, so it is not stored.
 	PlannedEnd    Time    // the end that was expected when its site was chosen, if that was before it was ordered
 	Blamed        bool    // it was lost, and that counts against its site
 	HoldsCapacity bool    // it holds capacity; otherwise its order is queued ahead
 	Saving        bool    // a checkpoint has been asked for and is not complete
 	NextSave      Time    // when to ask for one; Never if not at all
+	SavePutOff    bool    // one fell due while it was paused
 	Progress      float64 // the share of its task that it last reported done, or 0
 	Stalled       bool    // it is far past its forecast, and shows no sign of life
+	Resumed       Time    // when its last pause ended, or 0
 	FreeCPU       Mean    // of its site while it ran
 	StoredUse     Use     // its Use when that last caused an event
 }
@@ -134,15 +139,22 @@ func (a *Attempt) ExpectedStart() Time {
 	}
 }
 
-// ExpectedEnd returns when the policy that placed the attempt expected it to end.
-func (a *Attempt) ExpectedEnd() Time { return a.ExpectedStart().Add(a.Length) }
+// ExpectedEnd returns when the policy that placed the attempt expected it to end, put
+// off by its pauses. A pause whose end is not known is left out.
+func (a *Attempt) ExpectedEnd() Time {
+	paused := a.PausedFor
+	if a.Pause != nil && a.Pause.Until != Never {
+		paused = a.PausedUpTo(a.Pause.Until)
+	}
+	return a.ExpectedStart().Add(a.Length).Add(paused)
+}
 
 // Work returns the work at speed 1 that the attempt's task has behind it at now.
 func (a *Attempt) Work(now Time) Duration {
 	if !a.Started() {
 		return a.From
 	}
-	worked := max(0, min(now, a.End).Sub(a.Start)-a.Paused)
+	worked := max(0, a.RanFor(now)-a.Paused)
 	return a.From + worked.Times(a.Job.SpeedAt(a.Site())*a.FreeCPU.Or(1))
 }
 

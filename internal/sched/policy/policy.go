@@ -140,6 +140,15 @@ type Dispatcher interface {
 	// Suspend has a running attempt save and stop, if its job can save. Its task
 	// then waits again, and may resume anywhere.
 	Suspend(*model.Attempt)
+
+	// Pause stops a Pausable attempt in place and frees its CPUs at once, so that forJob can have them
+	// until about the given time. It is refused if the attempt could then not end within its worker's
+	// time limit, or if a site that states no memory would have more CPUs paused than it owns.
+	Pause(a *model.Attempt, forJob *model.Job, until model.Time) bool
+
+	// Resume lets a paused attempt go on. It is refused if its CPUs are not free on its worker, or if it
+	// is paused by hand. After each Plan the core resumes whichever others have their CPUs free.
+	Resume(a *model.Attempt) bool
 }
 
 // CheckpointRule returns how long an attempt should work before its next

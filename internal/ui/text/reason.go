@@ -28,6 +28,8 @@ var causes = map[model.Cause]string{
 	model.OverTimeLimit: "a task may need longer than the time limit of {site}, which is {limit}, and it has no checkpoints",
 	model.OverTimeout:   "a task may need longer than its --timeout of {limit}",
 	model.TooLarge:      "no site has room for one of its tasks any more, even when it is idle",
+	model.Paused:        "job {job} is paused by hand, until `duly resume {job}`",
+	model.PausedForJob:  "it is paused at {site}, so that job {job} can have its CPUs",
 	model.NoProgram:     "program {program} is missing or not executable on site {site}, and no other site would do",
 	model.FailedTask:    "a task of job {job} has failed; `duly retry {job}` runs it again",
 	model.CancelledJob:  "it needs job {job}, which is being stopped",
@@ -57,6 +59,7 @@ var lateCauses = map[model.Cause]string{
 	model.Drained:    "it could not run while site {site} was drained",
 	model.Fault:      "it lost time to a fault at {site}",
 	model.Failures:   "it lost time to attempts that failed",
+	model.Paused:     "it was paused by hand",
 	model.Stalled:    "it lost time while task {job}.{task} was stalled at {site}",
 	model.DaemonDown: "no daemon was running to start it",
 }
