@@ -45,6 +45,8 @@ type attempt struct {
 	progress  float64
 	use       useMeter
 	quiet     quietMeter
+	sleep     sleepMeter
+	pause     pause
 
 	leftovers leftovers
 
@@ -69,13 +71,13 @@ func newAttempt(order *spool.Order, gpus []gpu) *attempt {
 const longestTimeout = 100 * 365 * model.Day
 
 func (a *attempt) nextPoll(now time.Time) time.Time {
-	if a.timeout == 0 {
+	if a.timeout == 0 || a.pause.displaced.runs() {
 		return now.Add(busyPoll)
 	}
-	return now.Add(min(busyPoll, a.timeout-now.Sub(a.began)))
+	return now.Add(min(busyPoll, a.timeout-a.age(now)))
 }
 
-func (a *attempt) timedOut(now time.Time) bool { return a.timeout > 0 && now.Sub(a.began) >= a.timeout }
+func (a *attempt) timedOut(now time.Time) bool { return a.timeout > 0 && a.age(now) >= a.timeout }
 
 // awaitsLeftovers reports whether an attempt's first process has ended by itself, and no other has been told to.
 func (a *attempt) awaitsLeftovers() bool { return a.status != nil && a.killAt.IsZero() }
@@ -92,6 +94,7 @@ func (r *runner) reap() {
 			return
 		}
 		delete(r.unownedOrphans, pid)
+		r.pauses.guard.noteExit(pid)
 		for _, a := range r.running {
 			if a.processes[pid] {
 				delete(a.processes, pid)
@@ -136,6 +139,7 @@ func (r *runner) interrupt(a *attempt, outcome model.Outcome, why string) {
 }
 
 func (r *runner) terminate(a *attempt) {
+	r.letRun(a)
 	r.signal(a, syscall.SIGTERM, syscall.SIGCONT) // a stopped process must run to handle it
 	now := time.Now()
 	a.killAt, a.pollAt = now.Add(r.Grace), now.Add(endingPoll)
@@ -174,6 +178,8 @@ func (r *runner) poll(a *attempt, now time.Time) bool {
 			r.signal(a, syscall.SIGKILL)
 			a.pollAt = now.Add(min(busyPoll, endingPoll+now.Sub(a.killAt)))
 		}
+	case exited && a.pause.displaced.runs():
+		a.pollAt = a.nextPoll(now) // Its leftovers would seem idle.
 	case exited:
 		r.pollLeftovers(a, now)
 	case a.timedOut(now):
@@ -204,12 +210,13 @@ func (a *attempt) logObstacle() error {
 
 // finish reports an attempt's end, and frees what it held.
 func (r *runner) finish(a *attempt) {
+	r.letRun(a)
 	r.settleSaves(a)
 	r.checkOutputs(a)
 	start := instant(a.began)
 	report := spool.Report{
 		Kind: spool.Ended, Attempt: a.id, Job: a.job, Outcome: a.outcome, Exit: a.exit,
-		Start: start, End: max(start, instant(time.Now())), InputsCopied: a.staged, Synced: a.once,
+		Start: start, End: max(start, instant(time.Now())), InputsCopied: a.staged, Synced: a.once, PausedFor: a.pausedFor(),
 	}
 	for _, c := range a.output {
 		written, err := c.finish()
@@ -232,7 +239,7 @@ func (r *runner) finish(a *attempt) {
 		r.journal.Add(spool.Report{Kind: spool.Sampled, Attempt: a.id, Use: new(a.use.Use)})
 	}
 	r.journal.Add(report)
-	r.free = r.free.Plus(a.needs)
+	r.free = r.free.Plus(a.holds())
 	releaseGPUs(a.gpus)
 }
 

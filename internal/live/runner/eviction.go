@@ -29,6 +29,7 @@ func (r *runner) nearLimit(s *saver, now time.Time) bool {
 func (r *runner) saveBeforeEviction() {
 	var savers []*attempt
 	for _, a := range r.running {
+		r.letRun(a)
 		if a.saver == nil {
 			r.signal(a, syscall.SIGKILL)
 			continue

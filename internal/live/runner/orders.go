@@ -29,6 +29,9 @@ func (r *runner) takeBatch(batch spool.Batch) {
 			r.interrupt(r.running[i], model.Stopped, "")
 		}
 	}
+	for _, change := range batch.Pauses {
+		r.changePause(change)
+	}
 	r.requestSaves(batch.Save, false)
 	r.requestSaves(batch.Suspend, true)
 	r.collect(batch.Collect)
@@ -76,6 +79,7 @@ func (r *runner) withdraw(id model.AttemptID) {
 
 // refuse ends an attempt that has not started.
 func (r *runner) refuse(id model.AttemptID, outcome model.Outcome, why string) {
+	delete(r.pauses.early, id)
 	r.journal.Add(spool.Report{
 		Kind: spool.Ended, Attempt: id, Start: model.Never, End: instant(time.Now()),
 		Outcome: outcome, Exit: model.Exit{Message: why},

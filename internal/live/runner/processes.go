@@ -21,8 +21,11 @@ func (r *runner) hasProcesses(a *attempt) bool {
 }
 
 // owner returns the attempt that one of the runner's children is to die with.
-// It is nil for a daemon, and for an orphan that several attempts could have started.
+// It is nil for a daemon, for the guard of pauses, and for an orphan that several attempts could have started.
 func (r *runner) owner(pid int) *attempt {
+	if pid == r.pauses.guard.pid {
+		return nil
+	}
 	for _, a := range r.running {
 		if a.pid == pid && a.exited.IsZero() || a.processes[pid] {
 			return a

@@ -13,11 +13,12 @@ type signsOfLife struct {
 	progress float64
 }
 
-// quietMeter measures for how long an attempt has shown no sign of life.
+// quietMeter measures for how long an attempt has shown no sign of life while it was free to run.
 type quietMeter struct {
-	signs  signsOfLife
-	since  time.Time // when a sample last found them changed
-	length model.Duration
+	signs   signsOfLife
+	sampled bool
+	since   time.Duration // the attempt's age when a sample last found them changed
+	length  model.Duration
 }
 
 // sampleQuiet compares an attempt's signs of life with those of its last sample.
@@ -27,9 +28,10 @@ func (a *attempt) sampleQuiet(now time.Time) {
 	for _, c := range a.output {
 		signs.output += c.received.Load()
 	}
-	if signs != a.quiet.signs || a.quiet.since.IsZero() || a.outcome != "" {
+	if signs != a.quiet.signs || !a.quiet.sampled || a.outcome != "" {
 		a.quiet.signs = signs
-		a.quiet.since = now
+		a.quiet.since = a.age(now)
 	}
-	a.quiet.length = model.Duration(now.Sub(a.quiet.since).Milliseconds())
+	a.quiet.sampled = true
+	a.quiet.length = model.Duration((a.age(now) - a.quiet.since).Milliseconds())
 }

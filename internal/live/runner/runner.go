@@ -53,6 +53,7 @@ type runner struct {
 	lastBusy       time.Time
 	starters       starterCache
 	outsiders      gpuOutsiders
+	pauses         pauses
 
 	memory           memoryGuard
 	peaks            proc.PeakReader
@@ -103,6 +104,7 @@ func open(dir spool.Dir) (*runner, error) {
 	r := &runner{
 		config: c, dir: dir, opened: time.Now(), lastBusy: time.Now(), free: c.Size, memory: newMemoryGuard(),
 		awaitingInputs: map[model.AttemptID]spool.Order{}, unownedOrphans: map[int]model.AttemptID{}, memoryKills: memoryKillCounter{read: proc.MemoryKills},
+		pauses: pauses{early: map[model.AttemptID]spool.PauseState{}},
 	}
 	if err := holdLock(); err != nil {
 		return nil, err
@@ -169,6 +171,7 @@ func (r *runner) step() time.Time {
 	r.pollAttempts()
 	r.sampleUse()
 	obstacle := r.startWhatFits()
+	r.applyPauses()
 	r.heartbeat.setWaitReason(r.waitReason(obstacle))
 	r.reportHeartbeat()
 	r.flush()
@@ -179,6 +182,9 @@ func (r *runner) step() time.Time {
 	}
 	if r.heartbeat.every > 0 && r.heartbeat.due.Before(next) {
 		next = r.heartbeat.due
+	}
+	if wakeAt := r.pauses.wakeAt; !wakeAt.IsZero() && wakeAt.Before(next) {
+		next = wakeAt
 	}
 	for _, a := range r.running {
 		if a.pollAt.Before(next) {

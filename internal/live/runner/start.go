@@ -109,6 +109,7 @@ func (r *runner) claim(order spool.Order, gpus []gpu) {
 	a := newAttempt(&order, gpus)
 	a.outputs = r.watchOutputs(&order)
 	r.free = r.free.Minus(a.needs)
+	r.takeEarlyPause(a)
 	r.journal.Add(spool.Report{Kind: spool.Started, Attempt: a.id, Job: a.job, Start: instant(a.began), InputsCopied: a.staged, Synced: a.once})
 	r.pending = &pendingStart{attempt: a, order: order}
 }

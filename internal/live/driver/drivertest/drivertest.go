@@ -53,6 +53,9 @@ func Run(t *testing.T, newSite func(testing.TB) Site) {
 		"nothing escapes at the end":      lastMomentEscape,
 		"other attempts are spared":       othersSpared,
 		"a dead runner leaves no twin":    deadRunner,
+		"a pause by hand stops all":       pauseByHand,
+		"a pause needs no daemon to end":  pauseOutlivesDaemon,
+		"a pause ends with its runner":    runnerDiesInPause,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
