@@ -127,6 +127,25 @@ func (l *link) Checkpoint(w *model.Worker, id model.AttemptID, leaving bool) {
 	})
 }
 
+func (l *link) Pause(w *model.Worker, id model.AttemptID, byHand bool) {
+	state := spool.PausedForOthers
+	if byHand {
+		state = spool.PausedByHand
+	}
+	l.changePause(w, spool.PauseChange{Attempt: id, State: state})
+}
+
+func (l *link) Resume(w *model.Worker, id model.AttemptID) {
+	l.changePause(w, spool.PauseChange{Attempt: id, State: spool.NotPaused})
+}
+
+func (l *link) changePause(w *model.Worker, change spool.PauseChange) {
+	l.send(w, func(to *line) {
+		l.tell("set the pause of attempt %d to %q", change.Attempt, change.State)
+		to.outbox.Pauses = append(to.outbox.Pauses, change)
+	})
+}
+
 // Kept is empty, since no job here has files.
 func (*link) Kept() *kept.Index { return kept.Open("") }
 

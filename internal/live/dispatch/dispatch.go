@@ -47,6 +47,8 @@ type Link interface {
 	Withdraw(*model.Worker, model.AttemptID)
 	Stop(*model.Worker, model.AttemptID)
 	Checkpoint(w *model.Worker, attempt model.AttemptID, leaving bool)
+	Pause(w *model.Worker, attempt model.AttemptID, byHand bool)
+	Resume(*model.Worker, model.AttemptID)
 }
 
 // New returns a Dispatcher that holds no job.
@@ -72,5 +74,12 @@ func (d *Dispatcher) Perform(effect core.Effect) {
 		link.Stop(effect.Worker, effect.Attempt.ID)
 	case core.Checkpoint, core.Suspend:
 		link.Checkpoint(effect.Worker, effect.Attempt.ID, effect.Kind == core.Suspend)
+	case core.Pause:
+		// A later step of the same commit may have resumed or ended the attempt.
+		if pause := effect.Attempt.Pause; pause != nil {
+			link.Pause(effect.Worker, effect.Attempt.ID, pause.ByHand())
+		}
+	case core.Resume:
+		link.Resume(effect.Worker, effect.Attempt.ID)
 	}
 }

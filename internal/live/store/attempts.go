@@ -21,18 +21,20 @@ type Attempt struct {
 	SaveLog    model.SaveLog
 	Use        *model.Use // nil if it was not measured
 	Node       model.NodeName
-	EngineID   string // its Slurm job or its pod
+	EngineID   string         // its Slurm job or its pod
+	Pause      *model.Pause   // nil unless it is paused
+	PausedFor  model.Duration // the total of its pauses that are over
 }
 
 const (
 	saveLog        = "coalesce((SELECT log FROM save_logs WHERE attempt = id), '{}')"
-	selectAttempts = "SELECT id, job, task, try, site, placed, started, ended, outcome, exit_code, message, cpu, peak_memory, node, engine_id, " + saveLog + " FROM attempts "
+	selectAttempts = "SELECT id, job, task, try, site, placed, started, ended, outcome, exit_code, message, cpu, peak_memory, node, engine_id, pause, paused_for, " + saveLog + " FROM attempts "
 )
 
 func scanAttempt(row scanner) (a Attempt, err error) {
 	var use useColumns
 	err = row.Scan(&a.ID, &a.Job, &a.Task, &a.Try, &a.Site, &a.Placed, &a.Start, &a.End, &a.Outcome, &a.Exit.Code, &a.Exit.Message,
-		&use.cpu, &use.peakMemory, &a.Node, &a.EngineID, asJSON(&a.SaveLog))
+		&use.cpu, &use.peakMemory, &a.Node, &a.EngineID, asJSON(&a.Pause), &a.PausedFor, asJSON(&a.SaveLog))
 	a.Use = use.model()
 	return a, err
 }

@@ -159,8 +159,8 @@ func (l *LastIDs) note(event model.Event) {
 }
 
 func (w *writer) putJob(j *model.Job) {
-	w.exec("REPLACE INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		j.ID, asJSON(&j.JobSpec), j.Standing, j.State, j.Ending, j.Started, j.Finished, j.Shuffled, j.Drawn, j.Done, j.Failed, asJSON(&j.Delays))
+	w.exec("REPLACE INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		j.ID, asJSON(&j.JobSpec), j.Standing, j.State, j.Ending, j.Started, j.Finished, j.Shuffled, j.Drawn, j.Done, j.Failed, asJSON(&j.Delays), j.PausedByUser)
 }
 
 func (w *writer) putTask(job model.JobID, t *model.Task) {
@@ -173,12 +173,12 @@ func (w *writer) putAttempt(a *model.Attempt) {
 		return
 	}
 	use := useColumnsOf(a.Use)
-	w.exec(`INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
-		SET (try, worker, site, placed, outcome, intent, exit_code, message, started, ended, length, resumed, paused, saves, cpu, peak_memory, node, engine_id, hit_limit)
-			= (?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22)`,
+	w.exec(`INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+		SET (try, worker, site, placed, outcome, intent, exit_code, message, started, ended, length, resumed, paused, saves, cpu, peak_memory, node, engine_id, hit_limit, pause, paused_for)
+			= (?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22, ?23, ?24)`,
 		a.ID, a.Job.ID, a.Task.Number, a.Try, a.Worker.ID, a.Site().Name, a.Placed, a.Outcome, a.Intent,
 		a.Exit.Code, a.Exit.Message, a.Start, a.End, a.Length, a.From, a.Paused, a.Saves,
-		use.cpu, use.peakMemory, a.Worker.Node, a.Worker.EngineID, a.Exit.HitLimit)
+		use.cpu, use.peakMemory, a.Worker.Node, a.Worker.EngineID, a.Exit.HitLimit, asJSON(&a.Pause), a.PausedFor)
 	if a.Job.Checkpoints {
 		w.exec("REPLACE INTO save_logs VALUES (?, ?)", a.ID, asJSON(&a.SaveLog))
 	}

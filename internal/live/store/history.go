@@ -26,7 +26,7 @@ func (s *Store) Runs(ctx context.Context, job model.JobID) ([]Run, error) {
 		err = row.Scan(&r.Task, &r.Site, &r.Resumed, &r.Worked)
 		return r, err
 	}
-	return all(ctx, s.db, scan, `SELECT task, site, resumed, max(ended - started - paused, 0) FROM attempts WHERE id IN (
+	return all(ctx, s.db, scan, `SELECT task, site, resumed, max(ended - started - paused - paused_for, 0) FROM attempts WHERE id IN (
 		SELECT (SELECT max(id) FROM attempts WHERE attempts.job = tasks.job AND task = number AND outcome = state)
 		FROM tasks WHERE job = ? AND state IN ('done', 'failed')) AND started < ? ORDER BY task`, job, model.Never)
 }

@@ -59,13 +59,14 @@ func TestARestartFindsWhatWasCommitted(t *testing.T) {
 		ID: 8, JobSpec: model.JobSpec{Kind: "fit", Tasks: 9, Deadline: model.Never, Takes: model.Estimate{Low: 1, High: 2}, Confidence: 0.95},
 		Submitted: 10, Verdict: model.Verdict{Promised: true, Outlook: model.Outlook{Chance: new(0.97), SafeBy: model.Never}},
 		Standing: model.Promised, State: model.JobRunning, Ending: model.JobCancelled, Started: 11, Finished: 12,
-		Shuffled: true, Drawn: 5, Done: 2, Failed: 1, Requeued: []*model.Task{{Number: 4, State: model.TaskWaiting, Tries: 1}},
+		PausedByUser: true, Shuffled: true, Drawn: 5, Done: 2, Failed: 1, Requeued: []*model.Task{{Number: 4, State: model.TaskWaiting, Tries: 1}},
 	}
 	task := &model.Task{Number: 7, State: model.TaskActive, Tries: 3, Fails: 1, Saved: 13}
 	job.Attempts = []*model.Attempt{
 		{
 			ID: 14, Job: job, Task: task, Worker: worker, Try: 2, Outcome: model.Running, Intent: model.ToStop,
 			Placed: 15, Start: 16, End: model.Never, Length: 17, From: 18, Paused: 19, Saves: 20,
+			Pause: &model.Pause{Since: 25, For: 26, Until: model.Never, Lifted: true}, PausedFor: 27,
 		},
 		{ID: 21, Job: job, Task: task, Worker: worker, Try: 3, Outcome: model.Ordered},
 	}
@@ -107,6 +108,22 @@ func TestARestartFindsWhatWasCommitted(t *testing.T) {
 	info, err := os.Stat(path)
 	check(t, err)
 	equal(t, info.Mode(), 0o600)
+}
+
+func TestPausedTimeIsNoRunTime(t *testing.T) {
+	s, job := mustOpen(t, newPath(t)), &model.Job{ID: 1}
+	batch := accept(job, Submission{})
+	batch.Events = append(batch.Events, attemptEvent(&model.Attempt{
+		ID: 1, Job: job, Task: &model.Task{Number: 1, State: model.TaskDone}, Worker: &model.Worker{Site: new(model.Site)},
+		Outcome: model.Done, Start: 100, End: 200, PausedFor: 30,
+	}))
+	check(t, s.Commit(batch))
+	runs, err := s.Runs(t.Context(), 1)
+	check(t, err)
+	equal(t, runs, []Run{{Task: 1, Worked: 70}})
+	attempts, _, err := s.Attempts(t.Context(), 1, 0, 0)
+	check(t, err)
+	equal(t, attempts[0].PausedFor, 30)
 }
 
 func TestAFailedCommitStoresNothing(t *testing.T) {
