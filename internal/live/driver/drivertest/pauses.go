@@ -68,13 +68,16 @@ func pauseByHand(r *Rig) {
 
 	r.Restart()
 	r.Open()
-	r.Ended(r.Start(r.WholeOrder("sleep 2.5")), model.Done)
+	r.Ended(r.Start(r.WholeOrder("sleep 2.5")), model.Done) // A brief turn would fall into this time.
 	if _, running := r.CountProcesses(); running > 0 || r.File("passed") != "" {
 		r.Errorf("the paused task went on, and %d of its processes run", running)
 	}
 	r.Link.Pause(r.Worker, paused, true)
 	r.Link.Resume(r.Worker, paused)
 	r.Printed(paused, "result\n")
+	if got := r.Ended(paused, model.Done).PausedFor; got == nil || *got < 2*model.Second {
+		r.Error("its end does not tell that it was stopped for over 2 s")
+	}
 }
 
 func pauseOutlivesDaemon(r *Rig) {
