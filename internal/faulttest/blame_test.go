@@ -29,7 +29,7 @@ func (h *history) ownFailures(t task) int {
 func checkEverySiteTried(h *history) error {
 	for _, job := range h.jobs {
 		p := h.programs[job.Command[0]]
-		if p.Once {
+		if p.Once || h.wasMoved(p) { // A move narrows the sites that it may try.
 			continue
 		}
 		var failedEverywhere, presumable int

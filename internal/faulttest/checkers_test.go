@@ -24,6 +24,8 @@ var checkers = []struct {
 	{"a site's fault fails no task", checkFailures},
 	{"no task fails while a site could run it", checkEverySiteTried},
 	{"sound work is never written off", checkWriteOffs},
+	{"a job that is paused by hand starts no task", checkPausedByHand},
+	{"nothing stays paused for ever", checkPausesEnd},
 	{"everything ends", checkEnd},
 }
 
@@ -99,7 +101,7 @@ func (h *history) orderedAfter(at moment, program string) bool {
 }
 
 // checkCapacity looks at the workers that the daemon holds, at the orders that
-// it has out, and at what really runs on workers that it has not given back.
+// it has out, and at what really runs on workers that it has not given back. What is paused takes no CPUs.
 func checkCapacity(h *history) error {
 	var holds, orders, runs []span
 	for _, held := range h.holds {
@@ -107,13 +109,13 @@ func checkCapacity(h *history) error {
 	}
 	for _, o := range h.orders {
 		if !h.ordersAhead[o.site] {
-			orders = append(orders, span{o.site, o.cpus, o.from, min(o.to, h.doubted(o))})
+			orders = append(orders, o.pauses.cutOutOf(span{o.site, o.cpus, o.from, min(o.to, h.doubted(o))})...)
 		}
 	}
 	for _, r := range h.runs {
 		wanted := r.span
 		wanted.to = min(r.to, h.holdOf(h.order(r.attempt).worker).to)
-		runs = append(runs, wanted)
+		runs = append(runs, r.pauses.cutOutOf(wanted)...)
 	}
 	return cmp.Or(h.fits("running tasks", runs), h.fits("orders", orders), h.fits("workers", holds))
 }

@@ -21,6 +21,7 @@ func (w *world) awaitEnd() {
 			return
 		}
 	}
+	w.checkIdlePauses()
 	w.after(30*model.Second, w.awaitEnd)
 }
 

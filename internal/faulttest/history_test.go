@@ -69,6 +69,10 @@ const (
 	retries verb = "retry"
 	sets    verb = "set"
 	shows   verb = "show"
+	pauses  verb = "pause"
+	resumes verb = "resume"
+	moves   verb = "move"
+	drills  verb = "drill"
 )
 
 // request is what a user asked and was answered. With loop.ErrStopped, it may or may not have taken effect.
@@ -100,8 +104,9 @@ type order struct {
 	task      task
 	attempt   model.AttemptID
 	worker    model.WorkerID
-	collected moment // when the daemon let the runner forget its end
-	succeeded moment // likewise, if that end was a success
+	collected moment   // when the daemon let the runner forget its end
+	succeeded moment   // likewise, if that end was a success
+	pauses    pauseLog // as the daemon ordered them
 }
 
 // run is a process at a site.
@@ -111,9 +116,16 @@ type run struct {
 	attempt model.AttemptID
 	env     []string
 	start   model.Time     // by the site's clock
-	began   model.Time     // by the true time
 	resumed model.Duration // the work that it began with
 	saves   int
+
+	pauses     pauseLog
+	asked      spool.PauseState // what its runner was last told
+	worked     model.Duration   // how long it ran before its last pause
+	since      model.Time       // when it started or last went on, by the true time
+	idleChecks int              // how many checks in a row have found it paused beside idle CPUs
+	neglected  bool             // It stayed paused beside idle CPUs long after the storm.
+
 	outcome model.Outcome
 	crashed bool // it was lost with a runner that died on a machine that stayed up
 }
@@ -164,7 +176,7 @@ func (h *history) order(id model.AttemptID) *order {
 
 func (h *history) noteOrder(w *model.Worker, o spool.Order, at moment) {
 	if h.order(o.Attempt) == nil {
-		h.orders = append(h.orders, &order{span{w.Site.Name, o.Needs.CPUs, at, never}, taskOf(o), o.Attempt, w.ID, never, never})
+		h.orders = append(h.orders, &order{span{w.Site.Name, o.Needs.CPUs, at, never}, taskOf(o), o.Attempt, w.ID, never, never, nil})
 	}
 }
 

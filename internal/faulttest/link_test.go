@@ -141,7 +141,8 @@ func (l *link) Resume(w *model.Worker, id model.AttemptID) {
 
 func (l *link) changePause(w *model.Worker, change spool.PauseChange) {
 	l.send(w, func(to *line) {
-		l.tell("set the pause of attempt %d to %q", change.Attempt, change.State)
+		at := l.tell("set the pause of attempt %d to %q", change.Attempt, change.State)
+		l.order(change.Attempt).pauses.set(change.State != spool.NotPaused, at)
 		to.outbox.Pauses = append(to.outbox.Pauses, change)
 	})
 }

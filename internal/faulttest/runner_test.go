@@ -105,6 +105,7 @@ func (r *runner) obey(batch spool.Batch) {
 		r.withdraw(id)
 	}
 	for _, run := range r.running {
+		r.changePause(run, batch.Pauses)
 		if slices.Contains(batch.Stop, run.attempt) {
 			r.after(r.upTo(pick(r.world, model.Second, 30*model.Second)), func() { r.end(run, model.Stopped) })
 		}
@@ -128,6 +129,7 @@ func (r *runner) withdraw(id model.AttemptID) {
 }
 
 func (r *runner) startWhatFits() {
+	r.resumeWhatFits()
 	for len(r.queue) > 0 && r.queue[0].Needs.CPUs <= r.free {
 		r.start(r.queue[0])
 		r.queue = r.queue[1:]
@@ -144,7 +146,7 @@ func (r *runner) startWhatFits() {
 
 func (r *runner) start(order spool.Order) {
 	task := taskOf(order)
-	run := &run{task: task, attempt: order.Attempt, env: order.Env, start: r.clock(), began: r.now(), resumed: r.saved[task], outcome: model.Running}
+	run := &run{task: task, attempt: order.Attempt, env: order.Env, start: r.clock(), since: r.now(), resumed: r.saved[task], outcome: model.Running}
 	run.span = span{site: r.name, cpus: order.Needs.CPUs, to: never, from: r.tell("attempt %d of %v starts on worker %d", run.attempt, task, r.id)}
 	r.free, r.running, r.runs = r.free-run.cpus, append(r.running, run), append(r.runs, run)
 	r.report(run.attempt, core.Started{Attempt: run.attempt, At: run.start})
@@ -153,9 +155,17 @@ func (r *runner) start(order spool.Order) {
 		r.after(model.Millisecond, func() { r.end(run, model.Failed) })
 		return
 	}
+	r.awaitResult(run)
+}
+
+// awaitResult has a run end once its work is done, unless it is paused before that.
+func (r *runner) awaitResult(run *run) {
+	task, pausesSoFar := run.task, len(run.pauses)
 	program := r.programs[task.program]
-	r.after(max(program.lengths[task.number-1]-run.resumed, 0).Over(r.speed), func() {
+	length := max(program.lengths[task.number-1]-run.resumed, 0).Over(r.speed)
+	r.after(max(length-run.worked, 0), func() {
 		switch {
+		case len(run.pauses) > pausesSoFar:
 		case task.number == program.killer && run.outcome == model.Running:
 			r.crash(model.Died, "is killed by its task")
 		case r.runsOf(task, model.Failed) < program.failures[task.number-1]:
@@ -181,7 +191,10 @@ func (r *runner) end(ended *run, outcome model.Outcome) {
 		return
 	}
 	ended.outcome, ended.to = outcome, r.tell("attempt %d is %s", ended.attempt, outcome)
-	r.free, r.running = r.free+ended.cpus, slices.DeleteFunc(r.running, func(other *run) bool { return other == ended })
+	if !ended.pauses.open() {
+		r.free += ended.cpus
+	}
+	r.running = slices.DeleteFunc(r.running, func(other *run) bool { return other == ended })
 	r.report(ended.attempt, core.Ended{Attempt: ended.attempt, Start: ended.start, End: r.clock(), Outcome: outcome})
 	r.startWhatFits()
 }

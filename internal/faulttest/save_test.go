@@ -25,7 +25,7 @@ func (r *runner) save(run *run, took model.Duration) bool {
 		return false
 	}
 	run.saves++
-	r.saved[run.task] = max(r.saved[run.task], run.resumed+r.now().Sub(run.began).Times(r.speed))
+	r.saved[run.task] = max(r.saved[run.task], run.resumed+run.ranFor(r.now()).Times(r.speed))
 	r.report(run.attempt, core.Saved{Attempt: run.attempt, Count: run.saves, Took: took, At: r.clock()})
 	return true
 }

@@ -17,6 +17,9 @@ func (w *world) planWork() {
 		at += w.upTo(pick(w, model.Second, stormLasts/8))
 		w.after(at, func() { w.submit(w.newProgram(fmt.Sprint("job", i))) })
 	}
+	if w.chance(0.5) {
+		w.after(w.upTo(stormLasts/4), w.submitLongAndUrgent)
+	}
 	if w.chance(0.15) {
 		w.after(w.upTo(stormLasts/2), w.drain)
 	}
@@ -92,9 +95,13 @@ func (w *world) submit(p *program) {
 	})
 }
 
-// meddle has a job cancelled, retried, changed or looked at.
+// meddle has a job paused, moved, drilled, cancelled, retried, changed or looked at.
 func (w *world) meddle(p *program, ref spec.Ref) {
 	if !w.stormy {
+		return
+	}
+	if w.chance(0.4) {
+		pick(w, w.pause, w.pause, w.move, w.drill)(p, ref.ID)
 		return
 	}
 	r := request{verb: pick(w, cancels, retries, retries, sets, shows), program: p.name(), deadline: w.clock().Add(w.upTo(10 * model.Minute))}

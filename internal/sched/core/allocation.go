@@ -51,12 +51,12 @@ func (c *Core) newAllocation(job *model.Job, site *model.Site, length model.Dura
 // limit. It is the task's failure only if no site would give it longer.
 func (c *Core) expire(a *model.Attempt, at model.Time) model.Outcome {
 	job, w, limit := a.Job, a.Worker, a.Site().TimeLimit()
-	hadWholeLimit := ranFromTheStart(a)
+	hadWholeLimit := ranFromTheStart(a) && a.PausedFor == 0
 	if hadWholeLimit {
 		at = max(at, w.Expires) // the cluster may have granted less than it was asked for
 	}
 	if a.Saves == 0 {
-		job.LongestCutRun = max(job.LongestCutRun, at.Sub(a.Start))
+		job.LongestCutRun = max(job.LongestCutRun, a.RanFor(at))
 	}
 	if a.Saves > 0 || !hadWholeLimit || w.Expires < w.Up.Add(limit) {
 		a.Task.CutShort = true

@@ -33,6 +33,11 @@ func (in Restore) apply(c *Core) {
 	}
 	slices.SortFunc(attempts, byID) // workers take their orders in this order
 	for _, a := range attempts {
+		if a.Pause != nil {
+			c.order(Pause, a) // It frees its CPUs before any other order takes them.
+		}
+	}
+	for _, a := range attempts {
 		c.track(a)
 		a.Worker.Isolated = isSuspect(a.Task) && len(a.Worker.Attempts) == 1
 		c.repeatOrders(a)
@@ -76,9 +81,7 @@ func (c *Core) repeatOrders(a *model.Attempt) {
 	if !a.Started() {
 		c.order(Start, a)
 	}
-	if a.Pause != nil {
-		c.order(Pause, a)
-	} else if a.PausedFor > 0 {
+	if a.Pause == nil && a.PausedFor > 0 {
 		c.order(Resume, a)
 	}
 	switch a.Intent {

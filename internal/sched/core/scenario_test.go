@@ -39,6 +39,7 @@ func TestScenarios(t *testing.T) {
 type scenario struct {
 	t      *testing.T
 	core   *core.Core
+	script *pauseScript
 	manual bool
 	now    model.Time
 	wake   model.Time
@@ -53,7 +54,8 @@ func newScenario(t *testing.T, name string, manual bool) *scenario {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &scenario{core: core.New(chosen.Make, &model.Memory{}, 1), manual: manual, wake: model.Never, over: map[model.JobID][]*model.Task{}}
+	script := &pauseScript{makePolicy: chosen.Make}
+	return &scenario{core: core.New(script.policy, &model.Memory{}, 1), script: script, manual: manual, wake: model.Never, over: map[model.JobID][]*model.Task{}}
 }
 
 // words are the key=value pairs of a line.
@@ -120,6 +122,18 @@ func (s *scenario) play(line []string) {
 	case "set":
 		by := w.time("by", model.Never)
 		s.step(core.Amend{Job: s.job(w).ID, Deadline: &by})
+	case "pause":
+		s.step(core.PauseJob{Job: s.job(w).ID})
+	case "unpause":
+		s.step(core.ResumeJob{Job: s.job(w).ID})
+	case "policy-pauses":
+		s.pauseByPolicy(w)
+	case "held":
+		s.printHeld()
+	case "restart":
+		s.restart()
+	case "pipeline":
+		s.submitPipeline(w)
 	case "retry":
 		job := s.job(w)
 		tasks := s.over[job.ID]
@@ -279,7 +293,7 @@ func (s *scenario) submit(w words) {
 		Kind: model.Kind(w.values["kind"]), Tasks: w.count("tasks", 1), Needs: resources(w),
 		NotBefore: w.time("from", 0), Deadline: w.time("by", model.Never), Takes: model.Estimate{Low: takes, High: takes},
 		Timeout: w.duration("timeout", 0), Late: model.LateRule(w.values["late"]), Confidence: 0.95, RequirePromise: w.has("require"),
-		Retries: w.count("retries", 0), MaxFails: w.count("max-fails", 0), Backups: w.has("backups"), Once: w.has("once"), PreferCost: w.has("cheap"),
+		Retries: w.count("retries", 0), MaxFails: w.count("max-fails", 0), Backups: w.has("backups"), Once: w.has("once"), NoPause: w.has("no-pause"), PreferCost: w.has("cheap"),
 		Checkpoints: w.has("saves"), CheckpointCost: w.duration("saves", 0), SaveCue: model.SaveTrigger(w.values["cue"]), SaveEvery: w.duration("every", 0),
 		InputBytes: model.Bytes(w.count("in", 0)), OutputBytes: model.Bytes(w.count("out", 0)), Image: w.values["image"],
 	}
@@ -330,6 +344,8 @@ func (s *scenario) note(e model.Event) {
 	case model.JobAccepted, model.JobRefused:
 		s.jobs[e.Job.ID-1] = e.Job
 		s.printf("job %d is %s", e.Job.ID, verdict(e.Job.Verdict))
+	case model.JobRestored:
+		s.jobs[e.Job.ID-1] = e.Job
 	case model.JobRebooked:
 		s.printf("job %d is booked at %d GiB", e.Job.ID, e.Job.Needs.Memory>>30)
 	case model.JobEnded:
@@ -389,11 +405,14 @@ func (s *scenario) perform(effect core.Effect) []core.Input {
 		}
 		s.printf("start attempt %d: task %d.%d try %d on %s%s", a.ID, a.Job.ID, a.Task.Number, a.Try, w.Site.Name, remark)
 		return []core.Input{core.Started{Attempt: a.ID, At: s.now}}
+	case core.Pause:
+		s.printf("pause attempt %d%s", a.ID, describePause(a.Pause))
+		return nil
 	case core.Stop:
 		s.printf("stop attempt %d", a.ID)
 		return []core.Input{core.Ended{Attempt: a.ID, End: s.now, Outcome: model.Stopped}}
 	default:
-		verb := map[core.EffectKind]string{core.Withdraw: "withdraw", core.Checkpoint: "checkpoint", core.Suspend: "suspend"}[effect.Kind]
+		verb := map[core.EffectKind]string{core.Withdraw: "withdraw", core.Checkpoint: "checkpoint", core.Suspend: "suspend", core.Resume: "resume"}[effect.Kind]
 		s.printf("%s attempt %d", verb, a.ID)
 		return nil
 	}
