@@ -160,10 +160,10 @@ func (c *Core) Outlook(now model.Time, id model.JobID) model.Outlook {
 	return c.judge(owner, outlook)
 }
 
-// Bookings returns the plan for tasks that have not started.
+// Bookings returns the plan for tasks that have not started. Those of a job that is paused by hand have no time to start.
 func (c *Core) Bookings(now model.Time) []model.Booking {
 	c.env.Now = now
-	return c.policy.Planner.Bookings()
+	return slices.DeleteFunc(slices.Clone(c.policy.Planner.Bookings()), func(b model.Booking) bool { return b.Job.PausedByUser })
 }
 
 // Job returns an unfinished job, or nil.

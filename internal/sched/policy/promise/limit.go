@@ -80,7 +80,7 @@ func (e *estimator) ceilingOf(j *jobState, o *odds) ceiling {
 	if !j.isSweep() && j.Waiting() == 0 && len(j.Attempts) > 0 {
 		attempt := j.Attempts[0]
 		site = attempt.Site()
-		elapsed = max(0, e.Now.Sub(attempt.Start))
+		elapsed = max(0, attempt.RanFor(e.Now))
 	}
 	fits := func(work model.Duration) float64 {
 		if j.isSweep() {

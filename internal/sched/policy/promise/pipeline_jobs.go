@@ -177,7 +177,7 @@ func (p *pipelineJudge) newSimJob(state *jobState) *simJob {
 		j.unstarted--
 		j.running = append(j.running, simAttempt{
 			site:     newSimSite(state, s),
-			elapsed:  float64(max(0, p.Now.Sub(r.Start))),
+			elapsed:  float64(max(0, r.RanFor(p.Now))),
 			workFrom: float64(max(0, endWithoutWork(r.Attempt, p.Now).Sub(p.Now))),
 			workLeft: tabulate(j.forecast.Remaining(r.Attempt, p.Now).Quantile),
 		})

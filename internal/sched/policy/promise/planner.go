@@ -106,7 +106,7 @@ func (p *planner) jobChanged(j *jobState) {
 	if j.unfinishedTasks() <= 0 {
 		return
 	}
-	if j.PipelineJob == nil { // A step has the standing of its pipeline.
+	if j.PipelineJob == nil && !j.PausedByUser { // A step has the standing of its pipeline, and a paused job is on standby.
 		j.Standing = p.admission.try(j).standing
 	}
 	p.enqueue(j)
