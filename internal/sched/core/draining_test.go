@@ -23,3 +23,21 @@ func TestADrainingWorkerGetsNothingNewAndIsReleased(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAttemptOfADrainingWorkerIsNotCalledPaused(t *testing.T) {
+	one := model.Resources{CPUs: 1}
+	site := model.SiteSpec{Name: "a", Capacity: one, Speed: 1}
+	old := &model.Worker{ID: 1, Site: &model.Site{SiteSpec: site}, Size: one, Expires: model.Never, Draining: true}
+	job := &model.Job{ID: 1, JobSpec: model.JobSpec{Tasks: 1, Needs: one, Deadline: model.Never}, State: model.JobRunning, Drawn: 1}
+	a := &model.Attempt{ID: 1, Job: job, Task: &model.Task{Number: 1, State: model.TaskActive}, Worker: old, Outcome: model.Running, End: model.Never}
+	job.Attempts = []*model.Attempt{a}
+	c := newScenario(t, "duly", false).core
+	c.Step(0, core.SetSites{Sites: []model.SiteSpec{site}}, core.Restore{Jobs: []*model.Job{job}, Workers: []*model.Worker{old}})
+	if a.Pausable() {
+		t.Error("a policy may pause it")
+	}
+	c.Step(1, core.PauseJob{Job: 1})
+	if a.Pause != nil {
+		t.Error("it is called paused by hand")
+	}
+}

@@ -174,6 +174,7 @@ func (c *Core) pauseIfAsked(a *model.Attempt) {
 		c.writeOff(a.Worker)
 	case !a.Started():
 		c.withdraw(a)
+	case a.Worker.Draining: // Its runner cannot pause, so it runs to its end.
 	case a.Pause == nil && !a.Saving, a.Pause != nil && !a.Pause.ByHand():
 		c.pause(a, model.Pause{Until: model.Never})
 		c.replan()

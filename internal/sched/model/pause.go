@@ -28,9 +28,9 @@ func (a *Attempt) Holds() Resources {
 	return needs
 }
 
-// Pausable reports whether a policy may pause the attempt.
+// Pausable reports whether a policy may pause the attempt. The runner of a draining worker would ignore that.
 func (a *Attempt) Pausable() bool {
-	return a.Outcome == Running && a.Pause == nil && a.Intent == "" && !a.Saving && !a.Job.Once && !a.Job.NoPause
+	return a.Outcome == Running && a.Pause == nil && a.Intent == "" && !a.Saving && !a.Job.Once && !a.Job.NoPause && !a.Worker.Draining
 }
 
 // PausedUpTo returns the total of the attempt's pauses at now, with the one that it is in.
