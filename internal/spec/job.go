@@ -49,6 +49,7 @@ type Job struct {
 	MaxFails        int               `json:"max_fails,omitempty" minimum:"0" flag:"max-fails" least:"1" help:"give up once <N> tasks have failed"`
 	Checkpoint      model.SaveTrigger `json:"checkpoint,omitempty" example:"USR1" flag:"checkpoint" help:"tasks save on a <SIGNAL> such as USR1, or unasked with self" doc:"The signal on which a task saves, or self if it does so unasked"`
 	CheckpointEvery Seconds           `json:"checkpoint_seconds,omitempty" minimum:"0" flag:"checkpoint-every" help:"send it after each <DURATION> (default: by cost and risk)" doc:"How often, in place of the interval that the policy chooses"`
+	CheckpointDir   string            `json:"checkpoint_dir,omitempty" flag:"checkpoint-dir" help:"carry the program's own checkpoints in this <FOLDER> across faults" doc:"The folder in which the program keeps and looks for its own checkpoints, from dir and with placeholders"`
 	Once            bool              `json:"once,omitempty" flag:"once" help:"never restart a task unless its earlier attempt is known to be dead" doc:"Never restart a task unless its earlier attempt is known to be dead"`
 	Backups         bool              `json:"backups,omitempty" flag:"backups" help:"let a second copy race a task whose deadline is at risk" doc:"Let a second copy race a task whose deadline is at risk. Not with once"`
 
@@ -88,8 +89,9 @@ func (j *Job) ForScheduler() model.JobSpec {
 		NeedsSharedFiles: len(j.In)+len(j.Out) == 0 && !j.ChoosesSites(),
 		Retries:          j.Retries,
 		MaxFails:         j.MaxFails,
-		Checkpoints:      j.Checkpoint != "",
-		SaveCue:          j.Checkpoint,
+		Checkpoints:      j.saveTrigger() != "",
+		SaveCue:          j.saveTrigger(),
+		CheckpointDir:    j.CheckpointDir,
 		SaveEvery:        j.CheckpointEvery.Model(),
 		Once:             j.Once,
 		Backups:          j.Backups,
@@ -112,6 +114,7 @@ type JobOptions struct {
 	MaxFails        *int               `json:"max_fails"`
 	Checkpoint      *model.SaveTrigger `json:"checkpoint" doc:"The signal on which a task saves, or self"`
 	CheckpointEvery *float64           `json:"checkpoint_seconds" doc:"Null if the policy chooses the interval"`
+	CheckpointDir   *string            `json:"checkpoint_dir" doc:"The folder of the program's own checkpoints. Such a job's checkpoint is self"`
 	Once            bool               `json:"once"`
 	Backups         bool               `json:"backups"`
 }
@@ -136,6 +139,7 @@ func JobOptionsOf(s *model.JobSpec) JobOptions {
 		MaxFails:        orNull(s.MaxFails),
 		Checkpoint:      orNull(s.SaveCue),
 		CheckpointEvery: orNull(s.SaveEvery.Seconds()),
+		CheckpointDir:   orNull(s.CheckpointDir),
 		Once:            s.Once,
 		Backups:         s.Backups,
 	}

@@ -40,7 +40,7 @@ func (j Job) Checked() (Job, Variables, error) {
 func (j *Job) checkOptions() error {
 	j.LateRule = cmp.Or(j.LateRule, model.LateRun)
 	j.CPUs = cmp.Or(j.CPUs, 1)
-	for _, check := range []func() error{j.checkText, j.checkRanges, j.checkCheckpoint, j.checkNotify, j.checkOnlyNew} {
+	for _, check := range []func() error{j.checkText, j.checkRanges, j.checkCheckpointDir, j.checkCheckpoint, j.checkNotify, j.checkOnlyNew} {
 		if err := check(); err != nil {
 			return err
 		}
@@ -124,7 +124,7 @@ func (j *Job) checkPlaceholders(exported []string) error {
 	if len(templates) < len(j.Sweep.Variables) {
 		return errors.New("the sweep's variables must each be in the environment, and exported")
 	}
-	others := slices.Concat(j.In, j.Out, templates)
+	others := slices.Concat(j.In, j.Out, j.CheckpointDirs(), templates)
 	if err := j.Sweep.Check(j.Command, others...); err != nil {
 		return err
 	}

@@ -141,7 +141,7 @@ func (d *Draft) Complete(command []string) (err error) {
 		return err
 	}
 	d.Command = command
-	others := slices.Concat[[]string](d.In, d.Out, d.templates) // Placeholders count in these too.
+	others := slices.Concat[[]string](d.In, d.Out, d.CheckpointDirs(), d.templates) // Placeholders count in these too.
 	if d.eachFile != "" {
 		d.Sweep, err = readEach(d.eachFile, slices.Concat(command, others))
 		if err != nil {

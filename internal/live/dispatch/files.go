@@ -12,18 +12,25 @@ import (
 // With more, a file that the user wrote just before the attempt could be taken for the attempt's.
 const fileTimeLag = model.Second / 10
 
-func (j *heldJob) hasFiles() bool { return len(j.In)+len(j.Out) > 0 }
+// hasFiles reports whether an attempt has files to copy at a site that does not see them.
+func (j *heldJob) hasFiles(a *model.Attempt) bool {
+	return len(j.In)+len(j.Out) > 0 || a.Job.CheckpointDir != ""
+}
 
 // trackFiles tells the link of an attempt's inputs, outputs and checkpoints, if it has any.
 func (d *Dispatcher) trackFiles(a *model.Attempt) {
 	job := d.jobs[a.Job.ID]
-	if !job.hasFiles() && !a.Job.Checkpoints {
+	if !job.hasFiles(a) && !a.Job.Checkpoints {
 		return
 	}
-	_, plan, _ := job.expand(a.Task.Number)
-	if job.hasFiles() {
+	_, plan, _ := job.expand(a)
+	if job.hasFiles(a) {
 		plan.Guard = d.guard(job, a)
+		plan.Guard.CheckpointDir = plan.CheckpointDir
 		plan.Umask = job.env.Process.Umask
+	}
+	if plan.CheckpointDir != "" && len(plan.Out) > 0 {
+		plan.Out = append(plan.Out, plan.CheckpointDir) // With no outputs declared, it comes home like all else.
 	}
 	if a.Job.Checkpoints {
 		plan.Checkpoints = files.CheckpointStore(d.taskCheckpoints(a.Job.ID, a.Task.Number))

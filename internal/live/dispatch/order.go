@@ -19,13 +19,13 @@ const saveTimeFactor = 4
 func (d *Dispatcher) order(a *model.Attempt, site model.SiteName) spool.Order {
 	job := d.jobs[a.Job.ID]
 	at := d.deps.Sites.Get(site).Entry
-	argv, plan, variables := job.expand(a.Task.Number)
+	argv, plan, variables := job.expand(a)
 	order := spool.Order{
 		Attempt: a.ID, Job: a.Job.ID, Needs: a.OrderNeeds(), Timeout: a.Job.Timeout, Once: a.Job.Once,
 		Argv: argv, Dir: job.Dir, Out: plan.Out,
 		Vars:         slices.Concat(variables, job.Sweep.Env(a.Task.Number), attemptVariables(a)),
 		Remote:       !at.Traits.ThisMachine,
-		CopiesInputs: !at.Shared && job.hasFiles(),
+		CopiesInputs: !at.Shared && job.hasFiles(a),
 	}
 	if order.Remote {
 		order.Env = job.env.Variables.Exported()
@@ -44,7 +44,7 @@ func (d *Dispatcher) order(a *model.Attempt, site model.SiteName) spool.Order {
 	order.Transient = at.Traits.Ephemeral && !at.Shared && !order.CopiesInputs
 	if a.Job.Checkpoints {
 		timeout := max(d.deps.Sites.Settings().SaveWithin, a.Job.CheckpointCost.Times(saveTimeFactor))
-		order.Saving = spool.Saving{Trigger: a.Job.SaveCue, Timeout: timeout}
+		order.Saving = spool.Saving{Trigger: a.Job.SaveCue, Timeout: timeout, Folder: plan.CheckpointDir}
 	}
 	return order
 }
@@ -58,10 +58,11 @@ func attemptVariables(a *model.Attempt) []string {
 }
 
 // expand puts a task's parameters into the job's command, its paths, and those of its variables that hold placeholders.
-func (j *heldJob) expand(task model.TaskNumber) (argv []string, plan files.Plan, variables []string) {
-	templates := slices.Concat(j.In, j.Out, j.Sweep.Templates(j.env.Variables.Exported()))
-	argv, expanded := j.Sweep.ExpandCommand(j.Command, templates, task)
+func (j *heldJob) expand(a *model.Attempt) (argv []string, plan files.Plan, variables []string) {
+	templates := slices.Concat(j.In, j.Out, []string{a.Job.CheckpointDir}, j.Sweep.Templates(j.env.Variables.Exported()))
+	argv, expanded := j.Sweep.ExpandCommand(j.Command, templates, a.Task.Number)
 	inEnd := len(j.In)
 	outEnd := inEnd + len(j.Out)
-	return argv, files.Plan{Dir: j.Dir, In: expanded[:inEnd:inEnd], Out: expanded[inEnd:outEnd:outEnd]}, expanded[outEnd:]
+	plan = files.Plan{Dir: j.Dir, In: expanded[:inEnd:inEnd], Out: expanded[inEnd:outEnd:outEnd], CheckpointDir: expanded[outEnd]}
+	return argv, plan, expanded[outEnd+1:]
 }

@@ -64,7 +64,8 @@ func (t *Transfer) SendCheckpoint(ctx context.Context, a *AttemptFiles) (SavedCh
 			return "", err
 		}
 		var plan Plan
-		if len(kept) > 0 {
+		// A checkpoint folder that is used in place has been restored from here.
+		if len(kept) > 0 && (a.Copied || a.CheckpointDir == "") {
 			plan = Plan{Dir: a.Checkpoints.file(kept[len(kept)-1]), In: []string{resumeName}}
 			if a.Copied && exists(filepath.Join(plan.Dir, partialName)) {
 				plan.In = append(plan.In, partialName)
@@ -83,7 +84,7 @@ func (t *Transfer) SendCheckpoint(ctx context.Context, a *AttemptFiles) (SavedCh
 // size. Its error is worded for the user.
 func (t *Transfer) FetchCheckpoint(ctx context.Context, a *AttemptFiles) (count int, size model.Bytes, err error) {
 	saves, store := a.checkpointFiles(Plan{}), a.Checkpoints
-	picked, err := saves.ask(ctx, Request{Op: PickSave})
+	picked, err := saves.ask(ctx, Request{Op: PickSave, CheckpointDir: a.CheckpointDir})
 	if err != nil {
 		return 0, 0, err
 	}
@@ -114,7 +115,8 @@ func (t *Transfer) downloadCheckpoint(ctx context.Context, a *AttemptFiles, o *o
 	if err := removeTree(o.draft); err != nil { // An earlier daemon may have left one.
 		return err
 	}
-	if err := t.fetch(ctx, a.checkpointFiles(Plan{}), o); err != nil {
+	missing, stored := a.splitStored(o.entries, count)
+	if err := t.fetch(ctx, a.checkpointFiles(Plan{}), &output{path: o.path, draft: o.draft, entries: missing}); err != nil {
 		return err
 	}
 	save := filepath.Join(o.draft, content, strconv.Itoa(count))
@@ -122,6 +124,9 @@ func (t *Transfer) downloadCheckpoint(ctx context.Context, a *AttemptFiles, o *o
 		return err
 	}
 	if err := os.Rename(save+pickedSuffix, filepath.Join(o.draft, resumeName)); err != nil {
+		return err
+	}
+	if err := a.Checkpoints.linkStored(o.draft, stored); err != nil {
 		return err
 	}
 	if err := os.Remove(filepath.Dir(save)); err != nil {

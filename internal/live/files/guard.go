@@ -32,6 +32,8 @@ type Guard struct {
 	Incremental bool `json:"incremental"`
 	// Own are the files that earlier attempts of the task brought home.
 	Own []FileID `json:"own"`
+	// CheckpointDir is the task's checkpoint folder, if it has one. Its last state replaces the earlier ones.
+	CheckpointDir string `json:"checkpoint_dir,omitempty"`
 }
 
 // Period is a stretch of time, with both its ends.
@@ -101,6 +103,8 @@ func (o *output) decide(g Guard, path, draft, place string) (action, error) {
 	switch {
 	case asGiven && appendsToShared:
 		return appendToIt, nil // A task that runs in place may have the file open.
+	case g.CheckpointDir != "" && declares([]string{g.CheckpointDir}, path) && changed <= g.Ordered:
+		return replaceIt, nil
 	case own, asGiven && (old || !shared), oldResult && (!g.Incremental || path == o.path):
 		return replaceIt, nil
 	}

@@ -30,8 +30,8 @@ const (
 )
 
 // copyPartial copies the attempt's partial files to a new folder, which appears whole. They are fetched from
-// there, since the task goes on changing the originals.
-func (b attemptDir) copyPartial(ctx context.Context, to string) error {
+// there, since the task goes on changing the originals. Its checkpoint folder is left out, as the save holds that.
+func (b attemptDir) copyPartial(ctx context.Context, to, checkpointDir string) error {
 	if exists(to) {
 		return nil
 	}
@@ -41,6 +41,9 @@ func (b attemptDir) copyPartial(ctx context.Context, to string) error {
 	}
 	if listed.Lost {
 		return ErrLost
+	}
+	if checkpointDir != "" {
+		listed.Entries = slices.DeleteFunc(listed.Entries, func(entry Entry) bool { return declares([]string{checkpointDir}, entry.Path) })
 	}
 	work, err := os.OpenRoot(b.work())
 	if err != nil {
@@ -124,7 +127,7 @@ func (p Plan) partialAtHome() (paths []string) {
 			}
 			// Hidden files hold keys and settings, so they leave this machine only if they are declared.
 			hidden := path != top && top == "." && strings.HasPrefix(entry.Name(), ".")
-			if hidden || strings.HasPrefix(entry.Name(), draftPrefix) {
+			if hidden || path == filepath.Clean(p.CheckpointDir) && path != "." || strings.HasPrefix(entry.Name(), draftPrefix) {
 				if entry.IsDir() {
 					return fs.SkipDir
 				}

@@ -17,6 +17,8 @@ type Plan struct {
 	Umask       process.Umask // for the folders that are made at home to hold outputs
 	Guard       Guard
 	Checkpoints CheckpointStore // Empty if the task makes no checkpoints.
+	// CheckpointDir is the folder in which the program keeps its own checkpoints, if it does.
+	CheckpointDir string
 }
 
 // Check refuses a path that does not lie within the job's folder.
@@ -30,6 +32,12 @@ func (p Plan) Check() error {
 		if err := p.checkPath(path); err != nil {
 			return fmt.Errorf("--out %q %w", path, err)
 		}
+	}
+	if p.CheckpointDir == "" {
+		return nil
+	}
+	if err := p.checkCheckpointDir(); err != nil {
+		return fmt.Errorf("--checkpoint-dir %q %w", p.CheckpointDir, err)
 	}
 	return nil
 }

@@ -46,11 +46,11 @@ const (
 	// RemoveKept removes kept folders. Attempts.
 	RemoveKept Op = "remove-kept"
 
-	// PickSave lists an attempt's newest save, and holds it for Get. None; Count, Entries, Lost.
+	// PickSave lists an attempt's newest save, and holds it for Get. CheckpointDir; Count, Entries, Lost.
 	PickSave Op = "pick-save"
 	// ConfirmSave notes that a save is home. Count.
 	ConfirmSave Op = "confirm-save"
-	// Resume moves the partial files that came with a checkpoint into the attempt's folder.
+	// Resume puts the partial files and the checkpoint folder that came with a checkpoint in the attempt's folder. CheckpointDir.
 	Resume Op = "resume"
 )
 
@@ -64,6 +64,8 @@ type Request struct {
 	Entries     []Entry         `cbor:"entries"`
 	Paths       []string        `cbor:"paths"`
 	Pieces      []Piece         `cbor:"pieces"`
+
+	CheckpointDir string `cbor:"checkpoint_dir"` // The folder in which the attempt's program keeps its own checkpoints.
 
 	Attempts []model.AttemptID `cbor:"attempts"`
 	Cleanup  Cleanup           `cbor:"cleanup"`

@@ -19,6 +19,7 @@ import (
 //	files      the partial files that go with that, until they are moved into its folder
 //	save       where its task writes
 //	pid        whom to signal, if the task says
+//	blobs      what a FolderCopier keeps, if the task has a checkpoint folder
 //	N          its Nth save, which the runner has taken and may replace
 //	N.picked   the same, once its copy home has begun
 //	N.files    its partial files as of then, if it runs among copies
@@ -99,7 +100,7 @@ func (s SavedCheckpoints) pick() (count int, err error) {
 }
 
 // pick lists the newest save, and the partial files of the attempt if it has a folder at the site.
-func (b attemptDir) pick(ctx context.Context, folder attemptDir) (Answer, error) {
+func (b attemptDir) pick(ctx context.Context, folder attemptDir, checkpointDir string) (Answer, error) {
 	if !b.survived() {
 		return Answer{Lost: true}, nil
 	}
@@ -110,7 +111,7 @@ func (b attemptDir) pick(ctx context.Context, folder attemptDir) (Answer, error)
 	paths := []string{strconv.Itoa(count) + pickedSuffix}
 	if folder.exists() {
 		partial := strconv.Itoa(count) + partialSuffix
-		if err := folder.copyPartial(ctx, SavedCheckpoints(b.work()).file(partial)); err != nil {
+		if err := folder.copyPartial(ctx, SavedCheckpoints(b.work()).file(partial), checkpointDir); err != nil {
 			return Answer{}, err
 		}
 		paths = append(paths, partial)

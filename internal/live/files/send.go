@@ -47,7 +47,7 @@ func (t *Transfer) SendInputs(ctx context.Context, a *AttemptFiles) (dir string,
 		}
 	}
 	if err == nil && a.Checkpoints != "" {
-		_, err = a.ask(ctx, Request{Op: Resume})
+		_, err = a.ask(ctx, Request{Op: Resume, CheckpointDir: a.CheckpointDir})
 	}
 	return dir, err
 }

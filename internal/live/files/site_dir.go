@@ -75,10 +75,10 @@ func (d SiteDir) serve(ctx context.Context, r Request) (Answer, error) {
 	case Get:
 		return d.attemptDir(r).get(r.Pieces)
 	case PickSave:
-		return d.attemptDir(r).pick(ctx, d.attemptDir(Request{Worker: r.Worker, Attempt: r.Attempt}))
+		return d.attemptDir(r).pick(ctx, d.attemptDir(Request{Worker: r.Worker, Attempt: r.Attempt}), r.CheckpointDir)
 	case Resume:
-		saves := d.attemptDir(Request{Worker: r.Worker, Attempt: r.Attempt, Checkpoints: true})
-		return Answer{}, d.attemptDir(r).takePartial(SavedCheckpoints(saves.work()))
+		saves := SavedCheckpoints(d.attemptDir(Request{Worker: r.Worker, Attempt: r.Attempt, Checkpoints: true}).work())
+		return Answer{}, errors.Join(d.attemptDir(r).takePartial(saves), d.attemptDir(r).takeFolder(saves, r.CheckpointDir))
 	case ConfirmSave:
 		return Answer{}, d.attemptDir(r).confirm(r.Count)
 	case ListAttempts:

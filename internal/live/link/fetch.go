@@ -38,6 +38,8 @@ func (w *worker) handleEnd(ended core.Ended) {
 		ended = *t.published // It is delivered once more, so that the site gets to forget it.
 	case t.waitsForSave(&ended), ended.InputsCopied && t.fetching:
 		return
+	case ended.Outcome == model.Failed:
+		w.fallBack(t, &ended)
 	case ended.Outcome != model.Done: // Only a success has outputs to fetch.
 	case !ended.InputsCopied:
 		// It wrote in place, so no other attempt of its task may publish over that.

@@ -57,6 +57,8 @@ func (w *worker) prepareFiles(ctx context.Context, t *tracked, held bool) spool.
 	atHome := err != nil
 	if atHome {
 		err = fmt.Errorf("the files of its last save did not reach %s: %w", attempt.Dir, err)
+	} else if err = attempt.PrepareCheckpointDir(ctx); err != nil {
+		atHome = true
 	} else {
 		err = w.sendFiles(ctx, attempt, &news)
 		_, atHome = errors.AsType[files.InputError](err)

@@ -12,6 +12,8 @@ import (
 type tracked struct {
 	files files.AttemptFiles
 	task  task
+	// mayFallBack says that the task may start again from an older copy of its checkpoint folder.
+	mayFallBack bool
 
 	// The rest is under Link.mu.
 	cancelCopy context.CancelFunc // It ends the copy of inputs or outputs that is under way.
@@ -40,6 +42,7 @@ func (l *Link) TrackFiles(a *model.Attempt, plan files.Plan) {
 		l.tracked[a.ID] = &tracked{
 			files: files.AttemptFiles{Plan: plan, Worker: a.Worker.ID, Attempt: a.ID}, task: task{a.Job.ID, a.Task.Number},
 			cancelCopy: func() {}, stopping: a.Intent == model.ToStop, untracked: make(chan struct{}),
+			mayFallBack: plan.CheckpointDir != "" && !a.Job.Once,
 		}
 		l.resumePublish(l.tracked[a.ID])
 	}

@@ -35,6 +35,8 @@ const (
 type saver struct {
 	checkpoints files.SavedCheckpoints
 	trigger     model.SaveTrigger
+	folder      *folderWatch // It is nil unless the program keeps its own checkpoints.
+	missed      string       // Why it last missed a save, if it has.
 	patience    time.Duration
 	longest     time.Duration
 	count       int
@@ -65,7 +67,12 @@ func newSaver(order *spool.Order) *saver {
 		return nil
 	}
 	s := order.Saving
-	return &saver{checkpoints: files.SavedCheckpoints(s.Dir), trigger: s.Trigger, patience: time.Duration(min(s.Timeout, longestTimeout)) * time.Millisecond}
+	checkpoints := files.SavedCheckpoints(s.Dir)
+	var folder *folderWatch
+	if s.Folder != "" {
+		folder = newFolderWatch(order.Dir, s.Folder, checkpoints)
+	}
+	return &saver{checkpoints: checkpoints, folder: folder, trigger: s.Trigger, patience: time.Duration(min(s.Timeout, longestTimeout)) * time.Millisecond}
 }
 
 // resumes reports whether the attempt goes on from a checkpoint.
@@ -74,11 +81,11 @@ func (s *saver) resumes() bool {
 		return false
 	}
 	_, ok := s.checkpoints.ResumeDir()
-	return ok
+	return ok || s.folder != nil && s.folder.resumed
 }
 
 func (s *saver) variables() []string {
-	if s == nil {
+	if s == nil || s.folder != nil {
 		return nil
 	}
 	vars := []string{"DULY_SAVE_DIR=" + s.checkpoints.SaveDir(), "DULY_PID_FILE=" + s.checkpoints.PIDFile()}
@@ -115,10 +122,12 @@ func (r *runner) pollSaves(a *attempt, now time.Time) {
 	}
 	stopAfter := s.stopAfter // Taking a save resets it.
 	saved := r.takeSaves(a)
-	if saved && stopAfter {
+	justSaved := r.pollFolder(a, now)
+	if (saved || justSaved) && stopAfter {
 		r.interrupt(a, model.Moved, "")
 		return
 	}
+	r.warnIfNeverSaved(a, now)
 	if !s.warned && r.nearLimit(s, now) {
 		s.warned = true
 		r.requestSave(a, false)
@@ -159,13 +168,15 @@ func (r *runner) reportMissedSave(a *attempt, why string) {
 		report.Takes = instant(now).Sub(instant(s.asked))
 	}
 	r.journal.Add(report)
-	s.asked, s.stopAfter = time.Time{}, false
+	s.asked, s.stopAfter, s.missed = time.Time{}, false, why
 }
 
 // diagnose says why no save has come, and what would help.
 func (s *saver) diagnose(begun []os.DirEntry, patience time.Duration) string {
 	const longer = "or raise save_within in duly.toml"
 	switch {
+	case s.folder != nil:
+		return s.folder.diagnose(patience)
 	case s.trigger != model.SavesItself && !s.sent:
 		return fmt.Sprintf("none of its processes catches %s, so none was sent; handle it, and in a shell script also write $$ to $DULY_PID_FILE", s.trigger)
 	case len(begun) > 0:
@@ -220,7 +231,15 @@ func finishedSaves(dir string) (folders []string) {
 // settleSaves takes the last saves of an attempt that is over, and decides whether it is to go on from them.
 func (r *runner) settleSaves(a *attempt) {
 	s := a.saver
-	if s == nil || a.outcome == model.Moved || a.outcome == model.Stopped {
+	if s == nil {
+		return
+	}
+	defer a.remarkIfNeverSaved()
+	if s.folder != nil {
+		r.settleFolder(a)
+		return
+	}
+	if a.outcome == model.Moved || a.outcome == model.Stopped {
 		return
 	}
 	stopAfter := s.stopAfter

@@ -34,6 +34,10 @@ func (r *runner) spawn(a *attempt, order *spool.Order) error {
 	if err := r.prepareFolders(order); err != nil {
 		return err
 	}
+	checkpointDir, err := a.listCheckpointDir()
+	if err != nil {
+		return err
+	}
 	env := r.environment(a, order)
 	files := []uintptr{r.null.Fd()}
 	for _, stream := range spool.Streams() {
@@ -65,6 +69,7 @@ func (r *runner) spawn(a *attempt, order *spool.Order) error {
 	if err != nil {
 		return r.explainStartError(order, program, err)
 	}
+	r.watchCheckpointDir(a, checkpointDir)
 	return nil
 }
 

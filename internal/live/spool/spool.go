@@ -74,6 +74,8 @@ type Saving struct {
 	Trigger model.SaveTrigger `json:"cue"`
 	Timeout model.Duration    `json:"patience"`        // for a save that was asked for
 	Dir     string            `json:"shelf,omitempty"` // a files.SavedCheckpoints
+	// Folder is the path, from the order's Dir, at which the program keeps its own checkpoints, if it does.
+	Folder string `json:"folder,omitempty"`
 }
 
 // Saves reports whether the order's task makes checkpoints.

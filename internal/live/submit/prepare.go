@@ -91,6 +91,9 @@ const maxAudited = 100_000
 
 // auditFiles checks the tasks' paths, and notes the size of their inputs.
 func (c *candidate) auditFiles() error {
+	if err := c.auditCheckpointDirs(); err != nil {
+		return err
+	}
 	if len(c.In)+len(c.Out) == 0 {
 		return nil
 	}

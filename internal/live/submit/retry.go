@@ -208,7 +208,7 @@ func (r PreparedRetry) checkPlaceholders(job openJob, env environ.Environment) e
 	if len(templates) < len(sweep.Variables) {
 		return refusal.BadInput("each task of job %d has its own value of %s; repeat the --env for that", job.ID, strings.Join(sweep.Variables, " and "))
 	}
-	others := slices.Concat(job.In, job.Out, templates)
+	others := slices.Concat(job.In, job.Out, []string{job.CheckpointDir}, templates)
 	uncut := sweep // Check takes a range only before it is cut.
 	if sweep.Split != nil {
 		uncut.Split = &spec.Split{First: sweep.Split.First, Last: sweep.Split.Last}

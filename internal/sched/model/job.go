@@ -73,7 +73,8 @@ type JobSpec struct {
 	Checkpoints    bool        `json:"checkpoints,omitempty"`     // its tasks can save and resume
 	CheckpointCost Duration    `json:"checkpoint_cost,omitempty"` // the pause for one save, or one resumption
 	SaveCue        SaveTrigger `json:"save_cue,omitempty"`
-	SaveEvery      Duration    `json:"save_every,omitempty"` // in place of the policy's interval, unless 0
+	SaveEvery      Duration    `json:"save_every,omitempty"`     // in place of the policy's interval, unless 0
+	CheckpointDir  string      `json:"checkpoint_dir,omitempty"` // where the program keeps its own checkpoints, if it does
 
 	InputBytes  Bytes `json:"input_bytes,omitempty"` // of each task
 	OutputBytes Bytes `json:"output_bytes,omitempty"`
