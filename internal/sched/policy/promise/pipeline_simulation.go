@@ -11,15 +11,14 @@ import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
 )
 
-const (
-	// More runs give finer chances, and slower verdicts. The number must be a power of two,
-	// so that any odd stride visits all of zScores.
-	simulationRuns = 256
+// More runs give finer chances, and slower verdicts. The number must be a power of two,
+// so that any odd stride visits all of zScores.
+const simulationRuns = 256
 
-	// stepCorrelation is between the z-scores of a step and of its pipeline. One person estimated all
-	// the steps, and one night's data is large or small for all. A higher one promises long chains less.
-	stepCorrelation = 0.7
-)
+// stepCorrelations are between the z-scores of a step and of its pipeline. One person estimated all the
+// steps, and one night's data is large or small for all, but how far that goes is not known. A high
+// correlation is the worse case for a chain and a low one for a fan, so the runs take these in turn.
+var stepCorrelations = [...]float64{0.3, 0.6, 0.85}
 
 // A simulation runs some jobs many times, with lengths and faults drawn from what is believed.
 // Its cost follows the number of jobs, not of tasks. Each job has its own random numbers,
@@ -146,7 +145,7 @@ func (s *simulation) finishRunning(j *simJob, run int) {
 	const fibonacciHash = 0x9e3779b97f4a7c15
 	s.source.Seed(uint64(j.ID)*fibonacciHash, uint64(run))
 	oddStride := uint64(j.DeadlineOwner().ID)*fibonacciHash>>32 | 1
-	j.z = s.drawCorrelated(zScores[oddStride*uint64(run+1)%simulationRuns], stepCorrelation)
+	j.z = s.drawCorrelated(zScores[oddStride*uint64(run+1)%simulationRuns], stepCorrelations[run%len(stepCorrelations)])
 	j.end = 0
 	for i := range j.running {
 		a := &j.running[i]
