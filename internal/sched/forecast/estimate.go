@@ -46,9 +46,10 @@ func (h *History) addEstimate(job *model.Job, runs []run, changed bool) {
 	}
 	high, low := logOf(job.Takes.High), logOf(job.Takes.Low)
 	ofUser, ofEveryone := h.ratioShape(userKey(job)), h.ratioShape(everyone)
-	if changed || job.Tasks > 1 {
-		// Other kinds of job must not overrule a stated change. Nor may they shorten a
-		// sweep, where an error is multiplied and its own first tasks soon tell the truth.
+	isRange := job.Takes.Low < job.Takes.High
+	if changed || isRange || job.Tasks > 1 {
+		// Other kinds of job must not overrule a stated change, or a range, which says how long the job takes at least.
+		// Nor may they shorten a sweep, where an error is multiplied and its own first tasks soon tell the truth.
 		ofUser = overruns(ofUser)
 		ofEveryone = overruns(ofEveryone)
 	}

@@ -106,7 +106,9 @@ func (h *History) learn(job *model.Job, work model.Duration, tasks int) []*kindR
 		kind.Jobs++
 		kind.Tasks += tasks
 	}
-	if job.Takes.Given() {
+	// A job that ends at once was a trial, or had nothing to do. It does not show that other estimates are too long.
+	endedAtOnce := work < min(model.Second/2, job.Takes.High)
+	if job.Takes.Given() && !endedAtOnce {
 		ratio := logOf(work) - logOf(job.Takes.High)
 		for _, key := range [...]string{userKey(job), everyone} {
 			seen := h.users.Edit(key)

@@ -55,6 +55,27 @@ func TestUnrelatedJobsDoNotShortenASweep(t *testing.T) {
 	near(t, "the span on two lanes", h.Forecast(sweep).Span(sweep.Tasks, nil, 2, 0).After(0).Quantile(0.5), 50_000*model.Second)
 }
 
+func TestUnrelatedJobsDoNotShortenANewKindOfJob(t *testing.T) {
+	for name, c := range map[string]struct{ earlierWork, low model.Duration }{
+		"a range after trials":          {3 * model.Millisecond, 3 * model.Hour},
+		"one figure after trials":       {3 * model.Millisecond, 4 * model.Hour},
+		"a range after loose estimates": {5 * model.Second, 3 * model.Hour},
+	} {
+		for _, runs := range []int{6, ratiosKept} {
+			h := NewHistory(&model.Memory{})
+			for range runs {
+				finish(h, job("quick", model.Minute), c.earlierWork, 1)
+			}
+			other := job("other", 4*model.Hour)
+			other.Takes.Low = c.low
+			f := h.Forecast(other)
+			if chance := 1 - f.Task.Above(model.Hour); chance > 0.01 || f.Basis.Corrected != 0 {
+				t.Errorf("%s, %d of them: an hour is enough with chance %.2f, from %+v", name, runs, chance, f.Basis)
+			}
+		}
+	}
+}
+
 func TestAFarLargerInputIsNotPromisedFromSmallOnes(t *testing.T) {
 	for _, step := range []float64{0, 1000} {
 		h := NewHistory(&model.Memory{})
