@@ -97,7 +97,7 @@ func (s scalingTrial) play(rng *rand.Rand) (safeBy, end model.Duration) {
 // scalingScores plays so many sweeps that reach so far, and returns how often safe_by
 // held, and its median ratio to the real end.
 func scalingScores(sweeps int, reach float64) (held, padding float64) {
-	rng := rand.New(rand.NewPCG(7, uint64(reach)))
+	rng := rand.New(rand.NewPCG(11, uint64(reach)))
 	var paddings []float64
 	for i := range sweeps {
 		safeBy, end := scalingTrial{
@@ -114,8 +114,8 @@ func scalingScores(sweeps int, reach float64) (held, padding float64) {
 
 func TestPromisesHoldForSweepsThatGrowWithAQuantity(t *testing.T) {
 	t.Parallel()
-	// So few sweeps give the share only roughly. The benchmark has more.
-	if held, padding := scalingScores(70, 2); held < 0.9 || padding > 1.5 {
+	// A true share of 96% gives up to five misses in so few sweeps, for most seeds. The benchmark has more.
+	if held, padding := scalingScores(70, 2); held < 0.92 || padding > 1.5 {
 		t.Errorf("at twice the sizes seen, safe_by held for %.3f and was %.2f times the real end", held, padding)
 	}
 }
@@ -124,7 +124,7 @@ func BenchmarkScalingPromises(b *testing.B) {
 	for _, reach := range []float64{1, 2, 4} {
 		b.Run(fmt.Sprintf("%vx", reach), func(b *testing.B) {
 			for b.Loop() {
-				held, padding := scalingScores(350, reach)
+				held, padding := scalingScores(700, reach)
 				b.ReportMetric(held, "held")
 				b.ReportMetric(padding, "padding")
 			}

@@ -161,7 +161,7 @@ func spreadOver(weights []float64, count int) []int {
 }
 
 // overheads are those of the grid, each with its weight before any example is seen.
-var overheads = []weighted{{0, 4}, {0.001, 1}, {0.003, 1}, {0.01, 1}, {0.02, 1}, {0.04, 1}, {0.08, 1}, {0.15, 1}, {0.3, 1}, {0.6, 1}, {1.2, 1}, {3, 1}}
+var overheads = []weighted{{0, 2}, {0.001, 1}, {0.003, 1}, {0.01, 1}, {0.02, 1}, {0.04, 1}, {0.08, 1}, {0.15, 1}, {0.3, 1}, {0.6, 1}, {1.2, 1}, {3, 1}}
 
 type weightedCurve struct {
 	curve
@@ -174,11 +174,12 @@ var growths = func() (all []weightedCurve) {
 		power := float64(tenths) / 10
 		weight := 1 / max(1, power*power)
 		if tenths%10 == 0 {
-			weight *= 10
+			weight *= 30
 		}
 		all = append(all, weightedCurve{curve{rate: power}, weight})
 	}
-	for rate := 1.0; rate < 30; rate *= 1.08 {
+	// An exponential curve fits only near its true rate, so wider steps would let a power win in its place.
+	for rate := 1.0; rate < 30; rate *= 1.03 {
 		all = append(all, weightedCurve{curve{exponential: true, rate: rate}, 0.1})
 	}
 	return all
@@ -196,11 +197,25 @@ func (l *law) sizeOf(task model.SampledTask) float64 {
 // doubtAt returns the spread of what all curves may get wrong at a size: this run
 // as a whole may differ, and beyond the examples a program may change its ways.
 func (l *law) doubtAt(size float64) float64 {
-	// Larger values make promises safer, and later.
+	const betweenRuns = 0.06 // A larger value makes promises safer, and later.
+	ofLevel := math.Hypot(betweenRuns, l.noise/math.Sqrt(float64(len(l.fitted))))
+	return math.Hypot(ofLevel, l.bendAt(size))
+}
+
+// bendAt returns the spread that allows for a bend which the examples do not show. Just beyond them
+// the curves may all agree and be wrong. Further out they part by themselves, and less is added.
+func (l *law) bendAt(size float64) float64 {
+	// Larger spreads make promises safer, and later.
 	const (
-		betweenRuns = 0.06
-		perSize     = 0.08
+		nearSpread    = 0.115
+		nearDistance  = 0.3 // The near spread is reached so far beyond the examples.
+		spreadPerSize = 0.08
 	)
 	beyond := max(0, size, l.smallest-size)
-	return math.Hypot(math.Hypot(betweenRuns, l.noise/math.Sqrt(float64(len(l.fitted)))), perSize*beyond)
+	least := max(nearSpread*min(1, beyond/nearDistance), spreadPerSize*beyond)
+	logWorks := make([]float64, len(l.curves))
+	for i, c := range l.curves {
+		logWorks[i] = c.logWork(size)
+	}
+	return math.Sqrt(max(0, least*least-stat.PopVariance(logWorks, nil)))
 }
