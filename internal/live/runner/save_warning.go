@@ -28,6 +28,6 @@ func (r *runner) warnIfNeverSaved(a *attempt, now time.Time) {
 // remarkIfNeverSaved has a success say that it would have lost its work in a fault, if it missed a save and made none.
 func (a *attempt) remarkIfNeverSaved() {
 	if s := a.saver; a.outcome == model.Done && s.count == 0 && s.missed != "" {
-		a.remark("it never saved, so a fault would have cost all its work: " + s.missed)
+		a.remark("this run never saved, so a fault would have cost its work: " + s.missed)
 	}
 }
