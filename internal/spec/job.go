@@ -52,6 +52,8 @@ type Job struct {
 	CheckpointDir   string            `json:"checkpoint_dir,omitempty" flag:"checkpoint-dir" help:"carry the program's own checkpoints in this <FOLDER> across faults" doc:"The folder in which the program keeps and looks for its own checkpoints, from dir and with placeholders"`
 	Once            bool              `json:"once,omitempty" flag:"once" help:"never restart a task unless its earlier attempt is known to be dead" doc:"Never restart a task unless its earlier attempt is known to be dead"`
 	Backups         bool              `json:"backups,omitempty" flag:"backups" help:"let a second copy race a task whose deadline is at risk" doc:"Let a second copy race a task whose deadline is at risk. Not with once"`
+	NoPause         bool              `json:"no_pause,omitempty" flag:"no-pause" help:"never pause a task to let more urgent work run" doc:"Never pause a task to let more urgent work run"`
+	Priority        int               `json:"priority,omitempty" minimum:"-1000" flag:"priority" least:"-1000" help:"when not all jobs can be on time, a higher <N> wins (default 0)" doc:"When not all jobs can be on time, the higher one wins"`
 
 	In     ExactList `json:"in,omitempty" flag:"in" help:"a file or folder at <PATH> that a task reads; may be repeated" doc:"Files and folders that a task reads, from dir and with placeholders"`
 	Out    ExactList `json:"out,omitempty" flag:"out" help:"a file or folder at <PATH> that it writes; may be repeated" doc:"Those that it writes"`
@@ -95,6 +97,8 @@ func (j *Job) ForScheduler() model.JobSpec {
 		SaveEvery:        j.CheckpointEvery.Model(),
 		Once:             j.Once,
 		Backups:          j.Backups,
+		NoPause:          j.NoPause,
+		Priority:         j.Priority,
 	}
 }
 
@@ -117,6 +121,8 @@ type JobOptions struct {
 	CheckpointDir   *string            `json:"checkpoint_dir" doc:"The folder of the program's own checkpoints. Such a job's checkpoint is self"`
 	Once            bool               `json:"once"`
 	Backups         bool               `json:"backups"`
+	NoPause         bool               `json:"no_pause"`
+	Priority        int                `json:"priority"`
 }
 
 // JobOptionsOf is the inverse of ForScheduler, for the options that a queued job shows.
@@ -142,6 +148,8 @@ func JobOptionsOf(s *model.JobSpec) JobOptions {
 		CheckpointDir:   orNull(s.CheckpointDir),
 		Once:            s.Once,
 		Backups:         s.Backups,
+		NoPause:         s.NoPause,
+		Priority:        s.Priority,
 	}
 }
 

@@ -17,7 +17,7 @@ func twoSites(cpus int) string {
 	return fmt.Sprintf("[sites.a]\ncpus = %d\n[sites.b]\ncpus = %[1]d\n", cpus)
 }
 
-func newUserOf(t *testing.T, policy, sites string) *user {
+func newUserOf(t testing.TB, policy, sites string) *user {
 	t.Helper()
 	u := newUser(t, sites)
 	u.check(os.WriteFile(u.home.Settings(), fmt.Appendf(nil, "policy = %q\n", policy), 0o600))

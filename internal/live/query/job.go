@@ -29,6 +29,8 @@ type Job struct {
 	Outlook model.Outlook // Once the job is over, this only says what made it late.
 	Tasks   model.TaskCounts
 
+	Pause JobPause
+
 	CopyTrouble string // what the outputs of one of its tasks wait for at home, if anything
 
 	Revision Revision
@@ -63,6 +65,7 @@ func (q *Queries) ViewUnfinished(job *model.Job) Job {
 	if view.Outlook.Reason.Cause.Blocks() && view.Standing.Promised() {
 		view.Standing = model.Booked // Its promise holds again once the cause is mended.
 	}
+	view.Pause = pauseOf(job)
 	view.CopyTrouble = q.copyTrouble(job.ID)
 	view.Revision = q.track(job.ID).revision
 	return view

@@ -22,7 +22,16 @@ type Run struct {
 	Site  model.SiteName
 	Needs model.Resources
 	Start model.Time
-	Due   model.Time // when it was expected to end, which may have passed
+	Due   model.Time   // when it was expected to end, which may have passed
+	Pause *model.Pause // This is nil unless it is paused, and then Needs has no CPUs.
+}
+
+func runOf(a *model.Attempt) Run {
+	run := Run{Job: a.Job.ID, Task: a.Task.Number, Site: a.Site().Name, Needs: a.Holds(), Start: a.ExpectedStart(), Due: a.ExpectedEnd()}
+	if a.Pause != nil {
+		run.Pause = new(*a.Pause)
+	}
+	return run
 }
 
 // Booking is capacity set aside for some of a job's tasks.
@@ -44,9 +53,7 @@ func (q *Queries) Plan(ctx context.Context) (Plan, error) {
 			ids = append(ids, job.ID)
 			for _, a := range job.Attempts {
 				if a.HoldsCapacity {
-					plan.Running = append(plan.Running, Run{
-						Job: job.ID, Task: a.Task.Number, Site: a.Site().Name, Needs: job.Needs, Start: a.ExpectedStart(), Due: a.ExpectedEnd(),
-					})
+					plan.Running = append(plan.Running, runOf(a))
 				}
 			}
 		}

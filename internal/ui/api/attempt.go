@@ -24,6 +24,9 @@ type Attempt struct {
 	Node       *model.NodeName `json:"node" doc:"The machine that it ran on"`
 	EngineID   *string         `json:"engine_id" doc:"The Slurm job or the pod that it ran in"`
 
+	Pause         *Pause  `json:"pause" doc:"Null unless it is paused now"`
+	PausedSeconds float64 `json:"paused_seconds" doc:"How long it has been paused in all"`
+
 	Saves       []Save  `json:"saves" doc:"Its latest checkpoints, oldest first"`
 	SaveTrouble *string `json:"save_trouble" doc:"Why its last try at a checkpoint failed, if it did"`
 }

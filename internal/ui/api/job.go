@@ -18,6 +18,9 @@ type Job struct {
 	Outlook  Outlook        `json:"outlook" doc:"The same forecast as of now. Its values are null once the job is over"`
 	Tasks    TaskCounts     `json:"tasks"`
 
+	Paused bool      `json:"paused" doc:"It is paused by hand, or some of its tasks give way to another job"`
+	Pause  *JobPause `json:"pause" doc:"For whom and until when. Null unless it is paused"`
+
 	CopyTrouble *string `json:"copy_trouble" doc:"What the outputs of a task that has run wait for on the daemon's machine. The copy is tried again by itself"`
 
 	After     []model.JobID `json:"after" doc:"The jobs that must be done first"`

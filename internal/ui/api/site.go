@@ -68,6 +68,7 @@ type Run struct {
 	Needs Resources        `json:"needs"`
 	Start spec.Time        `json:"start"`
 	Due   spec.Time        `json:"due" doc:"When it was expected to end, which may have passed"`
+	Pause *Pause           `json:"pause" doc:"Null unless it is paused, and then its needs have no CPUs"`
 }
 
 // Booking is capacity set aside for some of a job's tasks.

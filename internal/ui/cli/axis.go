@@ -13,6 +13,7 @@ import (
 // The marks of the plan's chart.
 const (
 	markRunning  = '█'
+	markPaused   = '='
 	markBooked   = '░'
 	markDeadline = '|'
 	markIdle     = '·'

@@ -83,7 +83,7 @@ func (a *app) printJobs(jobs []api.Job, now time.Time) {
 			stateText(a.out, job),
 			text.Joined(", ", fmt.Sprintf("%d/%d", job.Tasks.Done, job.Tasks.Total), text.Some(job.Tasks.Failed, "failed")),
 			deadline,
-			deadlineStatus(a.out, job, now),
+			text.Joined("; ", deadlineStatus(a.out, job, now), text.PauseNote(job, now)),
 			shorten(text.Command(job.Command), commandWidth),
 		}
 	}
@@ -91,12 +91,8 @@ func (a *app) printJobs(jobs []api.Job, now time.Time) {
 }
 
 func stateText(o *output, job api.Job) string {
-	switch {
-	case job.Stopping:
-		return "stopping"
-	case job.State == model.JobFailed, job.State == model.JobDropped:
-		return o.paint(bad, string(job.State))
-	default:
-		return string(job.State)
+	if job.State == model.JobFailed || job.State == model.JobDropped {
+		return o.paint(bad, text.State(job))
 	}
+	return text.State(job)
 }

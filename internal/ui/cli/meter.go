@@ -8,6 +8,7 @@ import (
 	pretty "github.com/jedib0t/go-pretty/v6/text"
 
 	"github.com/duly-scheduler/duly/internal/live/backoff"
+	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/ui/api"
 	"github.com/duly-scheduler/duly/internal/ui/text"
 )
@@ -27,6 +28,7 @@ type meter struct {
 	pause   backoff.Backoff
 	next    time.Time
 	printed api.TaskCounts
+	paused  bool   // whether the job was paused in the last plain line
 	alarm   string // the last warning, which is not repeated
 	copying string // likewise, what its outputs wait for
 }
@@ -49,13 +51,14 @@ func (m *meter) show(job api.Job, now time.Time) {
 		m.clear()
 		m.out.printf("%s\n", m.out.paint(bad, fmt.Sprintf("Job %d: %s.", *job.ID, trouble)))
 	}
-	line := text.Joined("; ", text.Tally(job.Tasks), deadlineStatus(m.out, job, now), expectation(job, now))
+	line := text.Joined("; ", text.Tally(job.Tasks), text.PauseNote(job, now), deadlineStatus(m.out, job, now), expectation(job, now))
 	switch {
 	case m.out.terminal:
 		m.out.printf("%s%s", clearLine, m.out.fit(m.bar(job.Tasks)+" "+line))
-	case job.Tasks != m.printed && !now.Before(m.next):
+	case (job.Tasks != m.printed || job.Paused != m.paused) && !now.Before(m.next):
 		m.out.printf("Job %d: %s\n", *job.ID, line)
 		m.printed = job.Tasks
+		m.paused = job.Paused
 		m.next = now.Add(m.pause.Next())
 	}
 }
@@ -88,6 +91,8 @@ func alarmFor(job api.Job) string {
 		return ""
 	case job.Late:
 		return "has passed its deadline"
+	case orZero(job.Outlook.Cause) == model.Paused: // The progress line says so.
+		return ""
 	case job.Deadline.Known() && orZero(job.Outlook.Cause).Blocks():
 		return "cannot be done"
 	case job.Outlook.StalledTask != nil && !job.Deadline.Known():

@@ -53,9 +53,17 @@ func (a *app) planCommand() *cobra.Command {
 
 // lane is one job on one site: a row of the chart.
 type lane struct {
-	job             api.Job
-	spans           []span
-	running, booked int // tasks
+	job                     api.Job
+	spans                   []span
+	running, paused, booked int // tasks
+}
+
+// pauseNote says how many of the lane's tasks are paused, and for whom.
+func (l *lane) pauseNote(now time.Time) string {
+	if l.paused == 0 || l.job.Pause == nil {
+		return ""
+	}
+	return fmt.Sprint(l.paused, " paused ", text.Pause(l.job.Pause.Pause, now))
 }
 
 // span is a stretch of a lane. An end that is not known is the zero time.
@@ -84,7 +92,15 @@ func lanesOf(plan api.Plan) (map[model.SiteName][]*lane, []api.Job) {
 		return lanes[at]
 	}
 	for _, run := range plan.Running {
-		add(place{run.Site, run.Job}, span{plan.Now.Time, run.Due.Time, markRunning}).running++
+		at := place{run.Site, run.Job}
+		if run.Pause == nil {
+			add(at, span{plan.Now.Time, run.Due.Time, markRunning}).running++
+			continue
+		}
+		add(at, span{plan.Now.Time, run.Pause.Until.Time, markPaused}).paused++
+		if run.Pause.Until.Known() {
+			add(at, span{run.Pause.Until.Time, run.Due.Time, markBooked})
+		}
 	}
 	byStart := func(a, b api.Booking) int { return a.Start.Compare(b.Start.Time) }
 	for _, booking := range slices.SortedStableFunc(slices.Values(plan.Bookings), byStart) {
@@ -113,7 +129,7 @@ func printPlan(o *output, plan api.Plan, limit int) (shown, total int) {
 		o.printf("%s: %s, %s\n",
 			o.paint(strong, text.Printable(string(site.Name))), site.State, text.InUse(site.Used.Load(), site.Resources.Load()))
 		for _, lane := range sites[site.Name] {
-			note := text.Joined(", ", text.Some(lane.running, "running"), text.Some(lane.booked, "booked"))
+			note := text.Joined(", ", text.Some(lane.running, "running"), lane.pauseNote(now), text.Some(lane.booked, "booked"))
 			o.printf("%s\n", o.fit(laneLabel(lane.job)+axis.track(lane)+"  "+text.Joined("; ", note, deadlineStatus(o, lane.job, now))))
 		}
 	}
@@ -121,10 +137,10 @@ func printPlan(o *output, plan api.Plan, limit int) (shown, total int) {
 		o.printf("%s: these take what room is left\n", o.paint(strong, "Not booked"))
 	}
 	for _, job := range unbooked[:keep(len(unbooked))] {
-		note := text.Joined("; ", text.Some(job.Tasks.Waiting, "waiting"), deadlineStatus(o, job, now), text.Printable(orZero(job.Outlook.Reason)))
+		note := text.Joined("; ", text.Some(job.Tasks.Waiting, "waiting"), text.PauseNote(job, now), deadlineStatus(o, job, now), text.Printable(orZero(job.Outlook.Reason)))
 		o.printf("%s\n", o.fit(laneLabel(job)+note))
 	}
-	o.printf("%s\n", o.paint(faint, fmt.Sprintf("%*s%c running  %c booked  %c deadline", labelWidth, "", markRunning, markBooked, markDeadline)))
+	o.printf("%s\n", o.paint(faint, fmt.Sprintf("%*s%c running  %c paused  %c booked  %c deadline", labelWidth, "", markRunning, markPaused, markBooked, markDeadline)))
 	return shown, total
 }
 

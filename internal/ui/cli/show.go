@@ -79,6 +79,7 @@ func (a *app) printJob(job api.Job, now time.Time) {
 		field("Inputs", text.Printable(strings.Join(job.In, ", "))),
 		field("Outputs", text.Printable(strings.Join(job.Out, ", "))),
 		field("Tasks", text.Joined(", ", text.Tally(job.Tasks), text.Some(job.Tasks.Waiting, "waiting"))),
+		field("Paused", text.JobPause(job, now)),
 		field("Copy", text.CopyTrouble(job)),
 		field("Each", text.EachTask(job)),
 		field("Rules", text.Rules(job)),
@@ -108,14 +109,14 @@ func (a *app) printAttempts(attempts []api.Attempt, now time.Time) {
 		if attempt.Start.Known() {
 			started = text.Clock(attempt.Start.Time, now)
 		}
-		outcome, detail := string(attempt.Outcome), text.Printable(orZero(attempt.Message))
+		outcome, detail := text.Outcome(attempt), text.Printable(orZero(attempt.Message))
 		if attempt.Outcome == model.Failed || attempt.Outcome == model.Lost {
 			outcome, detail = a.out.paint(bad, outcome), text.Exit(attempt.Exit)
 		}
 		rows[i] = []string{
 			text.TaskLabel(attempt), fmt.Sprint(attempt.Try), text.Printable(string(attempt.Site)), text.Where(attempt),
 			started, text.Took(attempt, now), text.CPUTime(attempt), text.Size(attempt.PeakMemory),
-			outcome, text.Joined("; ", text.Params(attempt), detail),
+			outcome, text.Joined("; ", text.Params(attempt), text.AttemptPauses(attempt, now), detail),
 		}
 	}
 	a.out.printf("\n")

@@ -42,7 +42,7 @@ func (a *app) snakemakeCommand() *cobra.Command {
 // snakemakeFlags are those of run that make sense for one job of a workflow.
 var snakemakeFlags = []string{
 	"by", "not-before", "takes", "timeout", "late", "confidence", "prefer",
-	"cpus", "memory", "gpus", "site", "needs", "retries", "once", "env", "name", "notify",
+	"cpus", "memory", "gpus", "site", "needs", "retries", "once", "no-pause", "priority", "env", "name", "notify",
 }
 
 func (a *app) snakemakeSubmitCommand() *cobra.Command {

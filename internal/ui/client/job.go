@@ -54,6 +54,16 @@ func (c *Client) Cancel(ctx context.Context, ref spec.Ref) (api.Job, error) {
 	return changeJob[api.Job](ctx, c, ref, request{method: http.MethodPost, path: "/cancel"})
 }
 
+// Pause stops a job in place, until it is resumed.
+func (c *Client) Pause(ctx context.Context, ref spec.Ref) (api.Job, error) {
+	return changeJob[api.Job](ctx, c, ref, request{method: http.MethodPost, path: "/pause"})
+}
+
+// Resume lets a job that was paused by hand go on.
+func (c *Client) Resume(ctx context.Context, ref spec.Ref) (api.Job, error) {
+	return changeJob[api.Job](ctx, c, ref, request{method: http.MethodPost, path: "/resume"})
+}
+
 // Retry runs a job's failed and cancelled tasks again.
 func (c *Client) Retry(ctx context.Context, ref spec.Ref, r spec.Retry) (api.Job, error) {
 	return changeJob[api.Job](ctx, c, ref, request{method: http.MethodPost, path: "/retry", body: r, once: true})

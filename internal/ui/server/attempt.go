@@ -36,6 +36,9 @@ func attemptOf(attempt query.Attempt) api.Attempt {
 		Node:       orNull(attempt.Node),
 		EngineID:   orNull(attempt.EngineID),
 
+		Pause:         pauseOf(attempt.Pause),
+		PausedSeconds: pausedSeconds(attempt),
+
 		Saves:       each(attempt.SaveLog.Recent, saveOf),
 		SaveTrouble: orNull(attempt.SaveLog.Trouble()),
 	}

@@ -14,6 +14,7 @@ import (
 
 func jobOf(job query.Job, now model.Time) api.Job {
 	asked := job.Spec
+	pause := jobPauseOf(job.Pause)
 	return api.Job{
 		ID:       orNull(job.ID),
 		Name:     orNull(job.Name),
@@ -25,6 +26,9 @@ func jobOf(job query.Job, now model.Time) api.Job {
 		Verdict:  api.Verdict{Promised: job.Verdict.Promised, Forecast: forecastOf(job.Verdict.Outlook)},
 		Outlook:  api.Outlook{Forecast: forecastOf(job.Outlook), AtRisk: job.Outlook.AtRisk, StalledTask: taskOf(job.Outlook.Stall)},
 		Tasks:    api.TaskCounts(job.Tasks),
+
+		Paused: pause != nil,
+		Pause:  pause,
 
 		CopyTrouble: orNull(job.CopyTrouble),
 

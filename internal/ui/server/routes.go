@@ -31,6 +31,8 @@ func (r routes) register(registry routeRegistry) {
 	route(registry, http.MethodPatch, "/jobs/{job}", "amend", "Change a job's times or estimate", r.amend)
 	route(registry, http.MethodGet, "/jobs/{job}/wait", "wait", "Get a job once it has changed or is over", r.wait)
 	route(registry, http.MethodPost, "/jobs/{job}/cancel", "cancel", "Begin to stop a job", r.cancel)
+	route(registry, http.MethodPost, "/jobs/{job}/pause", "pause-job", "Stop a job in place, until it is resumed", r.pauseJob)
+	route(registry, http.MethodPost, "/jobs/{job}/resume", "resume-job", "Let a job that was paused by hand go on", r.resumeJob)
 	route(registry, http.MethodPost, "/jobs/{job}/retry", "retry", "Run failed and cancelled tasks again", r.retry)
 	route(registry, http.MethodPost, "/jobs/{job}/move", "move", "Move a job or task to a site, and wait for its saves", r.move)
 	route(registry, http.MethodPost, "/jobs/{job}/drill", "drill", "Have a running task save, stop and resume, and say how that went", r.drill)

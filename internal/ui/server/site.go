@@ -57,7 +57,7 @@ func planOf(plan query.Plan) api.Plan {
 		Running: each(plan.Running, func(r query.Run) api.Run {
 			return api.Run{
 				Job: r.Job, Task: r.Task, Site: r.Site, Needs: resourcesOf(r.Needs),
-				Start: spec.TimeOf(r.Start), Due: spec.TimeOf(r.Due),
+				Start: spec.TimeOf(r.Start), Due: spec.TimeOf(r.Due), Pause: pauseOf(r.Pause),
 			}
 		}),
 		Bookings: each(plan.Bookings, func(b query.Booking) api.Booking {

@@ -44,6 +44,9 @@ func remediesOf(why query.Explanation) (remedies []api.Remedy) {
 	add := func(chance *float64, does, command string) {
 		remedies = append(remedies, api.Remedy{Command: "duly " + command, Does: does, Chance: chance})
 	}
+	if job.Pause.ByHand {
+		add(nil, "Let it go on", fmt.Sprint("resume ", job.ID))
+	}
 	for _, remedy := range why.Diagnosis.Remedies {
 		switch remedy.Kind {
 		case model.Postpone:

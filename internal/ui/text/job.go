@@ -77,6 +77,8 @@ func Rules(job api.Job) string {
 	add(job.CheckpointEvery != nil, "--checkpoint-every", Seconds(value(job.CheckpointEvery)))
 	add(job.Once, "--once", "")
 	add(job.Backups, "--backups", "")
+	add(job.NoPause, "--no-pause", "")
+	add(job.Priority != 0, "--priority", fmt.Sprint(job.Priority))
 	add(job.MovedTo != nil, "(moved to", string(value(job.MovedTo))+")")
 	return Joined(" ", flags...)
 }

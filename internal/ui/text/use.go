@@ -59,7 +59,7 @@ func MemoryMismatch(job api.Job, attempts []api.Attempt) string {
 func CPUMismatch(job api.Job, attempts []api.Attempt) string {
 	busiest := -1.0
 	for _, attempt := range attempts {
-		took := attempt.End.Sub(attempt.Start.Time)
+		took := attempt.End.Sub(attempt.Start.Time) - time.Duration(attempt.PausedSeconds*float64(time.Second))
 		if attempt.Outcome == model.Done && attempt.CPUSeconds != nil && took >= shortestRun {
 			busiest = max(busiest, *attempt.CPUSeconds/took.Seconds())
 		}

@@ -116,6 +116,8 @@ func DeadlineStatus(job api.Job, now time.Time) Phrase {
 		return Phrase{Severity: Bad, News: Joined(", ", Span(cmp.Or(job.Finished.Time, now).Sub(job.Deadline.Time))+" late", stall)}
 	case job.State == model.JobDone:
 		return Phrase{Severity: Good, News: "on time"}
+	case value(job.Outlook.Cause) == model.Paused:
+		return Phrase{Severity: Warning, News: "no promise"}
 	case value(job.Outlook.Cause).Blocks():
 		return Phrase{Severity: Bad, News: "cannot be done, " + string(*job.Outlook.Cause)}
 	case job.Promised && job.Outlook.AtRisk:

@@ -10,7 +10,11 @@ import (
 
 // Obstacles says what an unfinished job waits for, and which of its sites are no help.
 func Obstacles(why api.Explanation, now time.Time) (facts []Fact) {
-	if waits := why.Waits; waits != nil {
+	pause := JobPause(why.Job, now)
+	if pause != "" {
+		facts = append(facts, Fact{"Paused", pause})
+	}
+	if waits := why.Waits; waits != nil && waits.Cause != model.Paused && waits.Cause != model.PausedForJob {
 		reason := Printable(waits.Reason)
 		if waits.Until.After(now) {
 			reason += "; booked for " + Moment(waits.Until, now)

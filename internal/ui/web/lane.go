@@ -74,8 +74,8 @@ func (d *drawing) blocks(site model.SiteName) (blocks []block) {
 		blocks = append(blocks, b)
 	}
 	for _, r := range d.plan.Running {
-		if job := d.jobs[r.Job]; r.Site == site {
-			blocks = append(blocks, block{r.Job, r.Task, job.Label(), "running", job.tone(), r.Needs.Load(), modelTime(r.Start), max(modelTime(r.Due), modelTime(d.plan.Now).Add(d.seen.Grain))})
+		if r.Site == site {
+			blocks = append(blocks, d.runBlocks(r)...)
 		}
 	}
 	for _, b := range d.plan.Bookings {
@@ -87,6 +87,30 @@ func (d *drawing) blocks(site model.SiteName) (blocks []block) {
 		return cmp.Or(cmp.Compare(d.grain(a.start), d.grain(b.start)), cmp.Compare(a.job, b.job), cmp.Compare(b.end, a.end))
 	})
 	return blocks
+}
+
+// runBlocks draws a running attempt. A paused one has no CPUs until it is expected to go on.
+func (d *drawing) runBlocks(r api.Run) []block {
+	job := d.jobs[r.Job]
+	soon := modelTime(d.plan.Now).Add(d.seen.Grain)
+	whole := block{r.Job, r.Task, job.Label(), "running", job.tone(), r.Needs.Load(), modelTime(r.Start), max(modelTime(r.Due), soon)}
+	if r.Pause == nil {
+		return []block{whole}
+	}
+	before, during, after := whole, whole, whole
+	before.what = "ran, and is now paused " + text.Pause(*r.Pause, d.now)
+	before.held[model.CPU] = float64(job.Needs.CPUs)
+	before.end = modelTime(r.Pause.Since)
+
+	during.what = "paused " + text.Pause(*r.Pause, d.now)
+	during.tone += booked
+	during.start, during.end = before.end, max(modelTime(r.Pause.Until), soon)
+
+	after.what = "goes on after its pause"
+	after.tone += booked
+	after.held = before.held
+	after.start = during.end
+	return []block{before, during, after}
 }
 
 // lanes draws a site by the resource that its work takes the largest share of.

@@ -77,12 +77,10 @@ func (r row) Label() string {
 }
 
 // Status is its state, as far as it matters to a user.
-func (r row) Status() string {
-	if r.Stopping {
-		return "stopping"
-	}
-	return string(r.State)
-}
+func (r row) Status() string { return text.State(r.Job) }
+
+// PauseNote says for whom it is paused and until when, if it is.
+func (r row) PauseNote() string { return text.PauseNote(r.Job, r.Now) }
 
 // DeadlineStatus is how it stands with its deadline.
 func (r row) DeadlineStatus() text.Phrase {

@@ -32,6 +32,8 @@ var words = template.FuncMap{
 	"remedy":   text.Remedy,
 	"leftOut":  text.LeftOut,
 	"share":    text.Share,
+	"outcome":  text.Outcome,
+	"pauses":   text.AttemptPauses,
 	"took":     text.Took,
 }
 
