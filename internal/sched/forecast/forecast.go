@@ -119,6 +119,7 @@ func (h *History) allowForQuantities(f *Forecast, job *model.Job, runs []run) {
 		g = e.growthOf(job.Sample)
 	}
 	f.Basis.Beyond = g.quantity
+	f.Basis.TooFar = g.capped && f.seen.Count == 0 // A sweep's own first tasks show how long it takes.
 	if e.law == nil {
 		widened := g.widen(h.scratch)
 		f.average = widened.dist()

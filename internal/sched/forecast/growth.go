@@ -11,7 +11,12 @@ import (
 type growth struct {
 	quantity model.Quantity
 	factors  points // These are logarithms, with weight 1 in all.
+	capped   bool   // The average task may grow by more than the factors say.
 }
+
+// mostFactor caps a growth, so that other work can still be planned around the job.
+// No promise rests on a growth that the cap has cut short.
+const mostFactor = 10_000
 
 // These are the exponents with which work may follow a quantity, with their weights before any example is seen.
 var (
@@ -30,12 +35,19 @@ func (e *evidence) growthOf(sample model.Sample) growth {
 		if c.inLaw {
 			continue
 		}
-		var factors points
+		g := growth{quantity: c.quantity}
 		for _, exponent := range e.exponentsOf(c) {
-			factors = append(factors, point{c.logFactor(sample, exponent.value), exponent.weight})
+			factor := c.factor(sample, exponent.value)
+			g.capped = g.capped || factor > mostFactor
+			g.factors = append(g.factors, point{math.Log(min(factor, mostFactor)), exponent.weight})
 		}
-		if cautious := factors.dist().exceeded(0.05); cautious > most {
-			worst = growth{c.quantity, factors}
+		if g.capped {
+			return g
+		}
+		// A Dist has a tail beyond its last point, which would show growth where there is none.
+		largest := g.factors[len(g.factors)-1].log
+		if cautious := min(g.factors.dist().exceeded(0.05), largest); cautious > most {
+			worst = g
 			most = cautious
 		}
 	}
@@ -77,11 +89,9 @@ func (e *evidence) exponentsOf(c *column) []weighted {
 	return exponents
 }
 
-// logFactor returns the logarithm of how much longer the average task is, if work grows
+// factor returns how much longer the average task is, if work grows
 // with an exponent outside the column's range.
-func (c *column) logFactor(sample model.Sample, exponent float64) float64 {
-	// A larger limit would only put a guess further off.
-	const mostFactor = 10_000
+func (c *column) factor(sample model.Sample, exponent float64) float64 {
 	var sum, tasks float64
 	for _, task := range sample.Tasks {
 		distance := max(0, c.logIn(task)-c.high)
@@ -89,10 +99,10 @@ func (c *column) logFactor(sample model.Sample, exponent float64) float64 {
 			// A smaller argument, such as a tolerance, may also take longer.
 			distance = max(distance, (c.low-c.logIn(task))/2)
 		}
-		sum += float64(task.Weight) * min(math.Exp(exponent*distance), mostFactor)
+		sum += float64(task.Weight) * math.Exp(exponent*distance)
 		tasks += float64(task.Weight)
 	}
-	return math.Log(sum / tasks)
+	return sum / tasks
 }
 
 // widen returns the distribution of a length times the growth.

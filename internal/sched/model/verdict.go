@@ -33,10 +33,13 @@ type Basis struct {
 	Changed   bool     `json:"changed,omitempty"`   // Takes contradicts the runs, so they were set aside
 	ScaledBy  Quantity `json:"scaled_by,omitempty"` // what the run time was found to depend on most
 	Beyond    Quantity `json:"beyond,omitempty"`    // what lies well outside the runs' range, and widens the forecast
+
+	// TooFar says that Beyond lies too far out for any forecast. A verdict stores that as the cause NoBasis.
+	TooFar bool `json:"-"`
 }
 
 // Known reports whether there is anything to go by.
-func (b Basis) Known() bool { return b.Runs > 0 || b.Takes.Given() || b.Steps > 0 }
+func (b Basis) Known() bool { return !b.TooFar && (b.Runs > 0 || b.Takes.Given() || b.Steps > 0) }
 
 // Reason is why something was decided. The other fields are set where the cause names one.
 type Reason struct {

@@ -1,0 +1,18 @@
+package forecast
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/duly-scheduler/duly/internal/sched/model"
+)
+
+func TestQuickTrialsOfOtherKindsDoNotShortenAnEstimate(t *testing.T) {
+	h := NewHistory(&model.Memory{})
+	for i := range 24 {
+		finish(h, job(model.Kind(fmt.Sprint("try", i)), 10*model.Minute), 300*model.Millisecond, 1)
+	}
+	if chance := 1 - h.Forecast(job("other", 3*model.Hour)).Task.Above(10*model.Minute); chance > 0.1 {
+		t.Errorf("a job of three hours ends in ten minutes with chance %.2f", chance)
+	}
+}
