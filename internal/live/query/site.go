@@ -18,10 +18,12 @@ type Site struct {
 	State   model.SiteState
 	Since   model.Time
 	Used    model.Resources
-	Running int // attempts that hold capacity
+	Running int // attempts that hold capacity, and that no runner holds back
 	Record  model.SiteRecord
 	Opinion model.PolicyStats
 	Trouble string // all that is wrong with it, if anything is
+
+	CheckMayHelp bool // It is not up, or its workers or nodes fail. A check does nothing for tasks that wait at a runner.
 
 	Host, SSHConfig string // as in sites.toml
 }
@@ -35,13 +37,20 @@ const (
 
 // ViewSite describes one of a core's sites. The waitReason says what keeps the
 // daemon from reaching or using it, if anything does.
-func ViewSite(c *core.Core, s *model.Site, entry spec.Site, waitReason string) Site {
+func ViewSite(c *core.Core, s *model.Site, entry spec.Site, waitReason string, now model.Time) Site {
 	troubles := []string{cmp.Or(waitReason, s.StartError), explainBenched(s), explainOnceTasks(s)}
 	troubles = slices.DeleteFunc(troubles, func(text string) bool { return text == "" })
 	view := Site{
 		SiteSpec: s.SiteSpec, Kind: entry.Kind, State: shownState(s), Since: s.Since,
 		Used: s.Capacity.Minus(s.Free), Running: len(s.Holders), Record: *s.Record, Opinion: c.PolicyStats(s),
 		Trouble: strings.Join(troubles, ". "), Host: entry.Host, SSHConfig: entry.SSHConfig,
+	}
+	view.CheckMayHelp = view.State != model.SiteUp || s.StartError != "" || explainBenched(s) != ""
+	for _, a := range s.Holders {
+		if a.HeldBack(now) {
+			view.Used = view.Used.Minus(a.Job.Needs)
+			view.Running--
+		}
 	}
 	view.Record.Nodes = slices.Clone(s.Record.Nodes)
 	return view

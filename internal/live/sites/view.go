@@ -51,7 +51,9 @@ func (m *Manager) Find(name model.SiteName) (*model.Site, error) {
 
 func (m *Manager) view(s *model.Site) query.Site {
 	site := m.opened[s.Name]
-	return query.ViewSite(m.deps.Loop.Core(), s, site.Entry, m.waitReason(site))
+	view := query.ViewSite(m.deps.Loop.Core(), s, site.Entry, m.waitReason(site), m.deps.Loop.Now())
+	view.CheckMayHelp = view.CheckMayHelp || site.contact.trouble() != nil
+	return view
 }
 
 // waitReason returns the most basic reason why a site's workers cannot start or be reached, or "".

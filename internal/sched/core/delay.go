@@ -112,7 +112,7 @@ func (c *Core) holdUp(job *model.Job) model.Reason {
 		return model.Reason{}
 	}
 	switch reason := c.waitReason(next, nil); reason.Cause {
-	case model.InQueue, model.AfterJob:
+	case model.InQueue, model.AtSite, model.AfterJob:
 		return reason
 	case model.NoSite:
 		return c.absentSite(next)

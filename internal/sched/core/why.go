@@ -33,9 +33,12 @@ func (c *Core) Why(now model.Time, id model.JobID) model.Diagnosis {
 func (c *Core) waitReason(job *model.Job, plan []model.Booking) model.Reason {
 	sites := slices.DeleteFunc(c.Sites(), func(s *model.Site) bool { return !s.Up() || !job.MayUse(s) })
 	queued := slices.IndexFunc(job.Attempts, func(a *model.Attempt) bool { return !underWay(a) && a.Site().Batch != nil })
+	heldBack := slices.IndexFunc(job.Attempts, func(a *model.Attempt) bool { return a.HeldBack(c.env.Now) })
 	switch {
 	case queued >= 0:
 		return model.Reason{Cause: model.InQueue, Site: job.Attempts[queued].Site().Name}
+	case heldBack >= 0:
+		return model.Reason{Cause: model.AtSite, Site: job.Attempts[heldBack].Site().Name}
 	case job.Waiting() == 0:
 		return model.Reason{}
 	case len(job.Parents) > 0:

@@ -2,7 +2,7 @@ package model
 
 import "slices"
 
-// What can make a job late, besides NoSite, Crowded, InQueue, AfterJob, Stalled and TooLong.
+// What can make a job late, besides NoSite, Crowded, InQueue, AtSite, AfterJob, Stalled and TooLong.
 const (
 	Drained    Cause = "drained"     // Site was drained, and no other that it may use was up
 	Fault      Cause = "fault"       // its work was lost, or out of reach, at Site

@@ -13,6 +13,7 @@ const (
 	NotYet   Cause = "not-yet"   // its window has not opened
 	AfterJob Cause = "after"     // it comes after Job
 	InQueue  Cause = "in-queue"  // its worker waits in the batch queue of Site
+	AtSite   Cause = "at-site"   // its task has been sent to Site, and has not been able to start there
 	Occupied Cause = "occupied"  // no site has enough of Scarce free, and Job takes the most of it
 	OwnTasks Cause = "own-tasks" // no site has enough of Scarce free, and the job itself takes the most of it
 	HeldFor  Cause = "held-for"  // Site has room, but that is booked for Job

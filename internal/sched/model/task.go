@@ -122,6 +122,13 @@ func (a *Attempt) Site() *Site { return a.Worker.Site }
 // Started reports whether the attempt is known to have started.
 func (a *Attempt) Started() bool { return a.Start != Never }
 
+// HeldBack reports whether the attempt has waited at a running worker for longer than a start takes.
+// It may wait there for memory, for a GPU that someone else uses, or for its inputs.
+func (a *Attempt) HeldBack(now Time) bool {
+	const longestStart = 3 * Second
+	return a.Outcome == Ordered && a.HoldsCapacity && a.Worker.Up != Never && now.Sub(max(a.Placed, a.Worker.Up)) > longestStart
+}
+
 // ExpectedStart returns when the attempt started, or is expected to if it has not.
 func (a *Attempt) ExpectedStart() Time {
 	switch {
