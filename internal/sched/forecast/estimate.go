@@ -1,6 +1,7 @@
 package forecast
 
 import (
+	"math"
 	"slices"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -52,6 +53,9 @@ func (h *History) addEstimate(job *model.Job, runs []run, changed bool) {
 		// Nor may they shorten a sweep, where an error is multiplied and its own first tasks soon tell the truth.
 		ofUser = overruns(ofUser)
 		ofEveryone = overruns(ofEveryone)
+	} else {
+		ofUser = limitShortening(ofUser)
+		ofEveryone = limitShortening(ofEveryone)
 	}
 	for _, source := range [...]struct {
 		shape     points
@@ -69,6 +73,18 @@ func (h *History) addEstimate(job *model.Job, runs []run, changed bool) {
 func overruns(ratios points) points {
 	first, _ := slices.BinarySearchFunc(ratios, point{}, byLog)
 	return ratios[first:]
+}
+
+// limitShortening returns ratios of work to estimate that other kinds of job may lend. None of
+// them shortens an estimate by more than a set factor, since quick trials say little of a long job.
+func limitShortening(ratios points) points {
+	const mostShortening = 10
+	least := -math.Log(mostShortening)
+	limited := slices.Clone(ratios)
+	for i := range limited {
+		limited[i].log = max(limited[i].log, least)
+	}
+	return limited
 }
 
 func weightOf(ps points) (sum float64) {
