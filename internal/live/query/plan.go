@@ -43,7 +43,9 @@ func (q *Queries) Plan(ctx context.Context) (Plan, error) {
 		for job := range q.Loop.Core().Jobs() {
 			ids = append(ids, job.ID)
 			for _, a := range job.Attempts {
-				if a.HoldsCapacity {
+				if a.HeldBack(plan.Now) {
+					plan.Bookings = append(plan.Bookings, heldBackBooking(a, plan.Now))
+				} else if a.HoldsCapacity {
 					plan.Running = append(plan.Running, Run{
 						Job: job.ID, Task: a.Task.Number, Site: a.Site().Name, Needs: job.Needs, Start: a.ExpectedStart(), Due: a.ExpectedEnd(),
 					})
@@ -60,4 +62,9 @@ func (q *Queries) Plan(ctx context.Context) (Plan, error) {
 	plan.Jobs = jobs
 	plan.endAsExpected()
 	return plan, err
+}
+
+// heldBackBooking shows an attempt that waits at its runner as booked from now on.
+func heldBackBooking(a *model.Attempt, now model.Time) Booking {
+	return Booking{Job: a.Job.ID, Site: a.Site().Name, Needs: a.Job.Needs, Start: now, End: now.Add(a.Length), Width: 1, Tasks: 1}
 }

@@ -90,7 +90,8 @@ func lanesOf(plan api.Plan) (map[model.SiteName][]*lane, []api.Job) {
 	for _, booking := range slices.SortedStableFunc(slices.Values(plan.Bookings), byStart) {
 		add(place{booking.Site, booking.Job}, span{booking.Start.Time, booking.End.Time, markBooked}).booked += booking.Tasks
 	}
-	return sites, slices.DeleteFunc(slices.Clone(plan.Jobs), func(job api.Job) bool { return placed[*job.ID] })
+	// A pipeline has no tasks of its own to book, so its steps stand for it.
+	return sites, slices.DeleteFunc(slices.Clone(plan.Jobs), func(job api.Job) bool { return placed[*job.ID] || job.StepCount != nil })
 }
 
 // printPlan charts up to limit jobs of each site, or all if that is 0, and

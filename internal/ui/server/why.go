@@ -65,7 +65,7 @@ func remediesOf(why query.Explanation) (remedies []api.Remedy) {
 	for _, site := range why.Sites {
 		if name := text.Command([]string{string(site.Name)}); site.Record.Drained {
 			add(nil, "Let the site take work again", "site resume "+name)
-		} else {
+		} else if site.CheckMayHelp {
 			add(nil, "Test the site, and log in if it needs that", "site check "+name)
 		}
 	}

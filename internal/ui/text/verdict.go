@@ -98,7 +98,7 @@ func Verdict(job api.Job) string {
 }
 
 // DeadlineStatus says in a few words how a job stands with its deadline, or nothing:
-// one that will not be done is neither on time nor late.
+// one that was stopped or has failed is neither on time nor late.
 func DeadlineStatus(job api.Job, now time.Time) Phrase {
 	chance := ""
 	if job.Outlook.Chance != nil {
@@ -110,8 +110,10 @@ func DeadlineStatus(job api.Job, now time.Time) Phrase {
 		return Phrase{Severity: Bad, News: stall}
 	case stall != "" && !job.Late:
 		return Phrase{Severity: Bad, News: "at risk, " + stall}
-	case !job.Deadline.Known(), job.Stopping, job.Tasks.Failed > 0, job.State.Over() && job.State != model.JobDone:
+	case !job.Deadline.Known(), job.Stopping, job.State.Over() && job.State != model.JobDone:
 		return Phrase{}
+	case job.Tasks.Failed > 0:
+		return Phrase{Severity: Bad, News: "cannot be done, " + string(model.FailedTask)}
 	case job.Late:
 		return Phrase{Severity: Bad, News: Joined(", ", Span(cmp.Or(job.Finished.Time, now).Sub(job.Deadline.Time))+" late", stall)}
 	case job.State == model.JobDone:
