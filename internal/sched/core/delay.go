@@ -118,7 +118,7 @@ func (c *Core) holdUp(job *model.Job) model.Reason {
 		return model.Reason{}
 	}
 	switch reason := c.waitReason(next, nil); reason.Cause {
-	case model.InQueue, model.AfterJob, model.Paused:
+	case model.InQueue, model.AtSite, model.AfterJob, model.Paused:
 		return reason
 	case model.NoSite:
 		return c.absentSite(next)
