@@ -74,10 +74,12 @@ func (c *Core) topUp(chosen *model.Attempt, holding, queued int) {
 	if trips > shortTask || job.Split != nil || mayBeBroken(job, w) || job.Suspects > 0 || w.Isolated || isolating(w.Site) {
 		return
 	}
+	// An order that has waited twice as long as expected is stuck behind a task that turned out long, and is better off elsewhere.
+	expectedWait := w.RoundTrip.Times(tripsAhead + trips)
+	staleAt := c.env.Now.Add(aheadTimeout + 2*expectedWait)
 	for want := min(holding*int(math.Ceil(tripsAhead/trips)), mostAhead); queued < want && job.Ready(c.env.Now) && !job.Avoids(w.Place()); queued++ {
 		a := c.newAttempt(job, draw(job, w), w, chosen.Length)
-		// Stuck behind a task that turned out long, it is better off elsewhere.
-		c.setTimer(timer{at: c.env.Now.Add(aheadTimeout + 2*shortTask*w.RoundTrip), kind: orderStale, attempt: a})
+		c.setTimer(timer{at: staleAt, kind: orderStale, attempt: a})
 	}
 }
 
