@@ -25,12 +25,13 @@ type run struct {
 	startLag   float64    // the world's lag when it started
 	saving     bool       // it stands still for a checkpoint, until since
 	suspending bool       // it stops after that checkpoint
+	pausedAt   model.Time // when its pause began; Never unless it is paused
 	next       *event     // nil once it has ended
 	first      event      // most runs need no other, so keeping the first here saves an allocation
 }
 
 func (w *world) order(a *model.Attempt, at *worker) {
-	r := &run{id: a.ID, row: w.scenario.rowOf(a.Job, a.Task.Number), cpus: a.Job.Needs.CPUs, worker: at}
+	r := &run{id: a.ID, row: w.scenario.rowOf(a.Job, a.Task.Number), cpus: a.Job.Needs.CPUs, worker: at, pausedAt: model.Never}
 	r.ending = w.scenario.drawEnding(r.row, a.Try, at.site.index)
 	w.runs.put(r.id, r)
 	if at.up {
@@ -89,6 +90,9 @@ func (w *world) workEnds(r *run) model.Time {
 
 // countWork counts the work done until now.
 func (w *world) countWork(r *run) {
+	if r.paused() {
+		return
+	}
 	if end := w.workEnds(r); w.now >= end {
 		r.work, r.since = r.goal, end // only its output is still on the way
 	} else if w.now > r.since {
@@ -97,6 +101,9 @@ func (w *world) countWork(r *run) {
 }
 
 func (w *world) scheduleRun(r *run) {
+	if r.paused() && !r.saving {
+		return
+	}
 	at, lag := r.since, r.startLag
 	if !r.saving {
 		end := w.workEnds(r)
@@ -115,10 +122,13 @@ func (w *world) save(r *run, suspend bool) {
 		return
 	}
 	r.suspending = r.suspending || suspend
-	if r.saving || w.now >= w.workEnds(r) {
+	if r.saving || !r.paused() && w.now >= w.workEnds(r) {
 		return
 	}
 	w.countWork(r)
+	if r.paused() {
+		r.since = w.now
+	}
 	r.saving, r.since = true, r.since.Add(w.rows[r.row].Extra().CheckpointCost)
 	w.scheduleRun(r)
 }
@@ -173,7 +183,11 @@ func (w *world) end(r *run, outcome model.Outcome) {
 	last := site.runs[len(site.runs)-1]
 	site.runs[r.index], last.index = last, r.index
 	site.runs = site.runs[:len(site.runs)-1]
-	w.use(site, -r.cpus)
+	if r.paused() {
+		w.recordPause(r)
+	} else {
+		w.use(site, -r.cpus)
+	}
 	w.runs.put(r.id, nil)
 	r.next = nil
 }

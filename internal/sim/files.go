@@ -41,6 +41,18 @@ func (r *Result) WriteAttempts(w io.Writer) error {
 	return out.Error()
 }
 
+// WritePauses writes pauses.csv.
+func (r *Result) WritePauses(w io.Writer) error {
+	out := csv.NewWriter(w)
+	_ = out.Write([]string{"job", "site", "start", "end"})
+	for _, p := range r.Pauses {
+		a := &r.Attempts[p.Attempt]
+		_ = out.Write([]string{workload.Text(r.Scenario.Workload.Rows[a.Row].ID), string(r.Scenario.Sites[a.Site].Name), seconds(p.Start), seconds(p.End)})
+	}
+	out.Flush()
+	return out.Error()
+}
+
 func seconds[T model.Time | model.Duration](t T) string {
 	if model.Time(t) == model.Never {
 		return ""

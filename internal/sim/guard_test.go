@@ -21,6 +21,7 @@ type guard struct {
 	cpus       int            // Each site has so many.
 	meanUptime model.Duration // It is 0 if no site fails.
 	burst      int            // So many jobs arrive together.
+	plain      bool           // No job can checkpoint.
 
 	mostMissed           float64
 	mostMissedAgainstEDF float64
@@ -38,6 +39,10 @@ var (
 		name: "failing hosts", sites: 6, cpus: 16, meanUptime: 12 * model.Hour, burst: 1,
 		mostMissed: 0.016, mostMissedAgainstEDF: 0.8, leastPromised: 0.91, leastKept: 0.985, mostCalibrationError: 0.01,
 	}
+	plainJobs = guard{
+		name: "plain jobs", sites: 2, cpus: 32, burst: 1, plain: true,
+		mostMissed: 0.012, mostMissedAgainstEDF: 0.5, leastPromised: 0.92, leastKept: 0.985, mostCalibrationError: 0.01,
+	}
 	bursts = guard{
 		name: "bursts", sites: 2, cpus: 32, burst: 40,
 		mostMissed: 0.05, mostMissedAgainstEDF: 0.6, leastPromised: 0.72, leastKept: 0.97, mostCalibrationError: 0.028,
@@ -45,7 +50,7 @@ var (
 )
 
 func TestDefaultPolicyMeetsDeadlinesAndKeepsPromises(t *testing.T) {
-	for _, g := range []guard{steadyCluster, failingHosts, bursts} {
+	for _, g := range []guard{steadyCluster, failingHosts, plainJobs, bursts} {
 		t.Run(g.name, func(t *testing.T) {
 			for _, score := range g.outOfRange(t, makerNamed(t, catalog.Default)) {
 				t.Errorf("out of range: %s", score)
@@ -57,6 +62,7 @@ func TestDefaultPolicyMeetsDeadlinesAndKeepsPromises(t *testing.T) {
 func TestGuardsCatchPlantedFaults(t *testing.T) {
 	faults := map[string]policy.Maker{
 		"no suspension": makerNamed(t, "duly-without-suspension"),
+		"no pausing":    makerNamed(t, "duly-without-pausing"),
 		"promising everything": func(env *policy.Env) policy.Policy {
 			p := makerNamed(t, catalog.Default)(env)
 			p.Planner = alwaysPromising{p.Planner}
@@ -70,6 +76,7 @@ func TestGuardsCatchPlantedFaults(t *testing.T) {
 	}{
 		{"no suspension", steadyCluster, []string{"missed", "missed against edf", "promised"}},
 		{"no suspension", failingHosts, []string{"missed", "missed against edf", "promised"}},
+		{"no pausing", plainJobs, []string{"missed", "missed against edf", "promised"}},
 		{"promising everything", bursts, []string{"promises kept", "calibration error"}},
 	} {
 		t.Run(c.fault+"/"+c.guard.name, func(t *testing.T) {
@@ -170,7 +177,7 @@ func (g guard) scenario() *Scenario {
 			Estimate: 3 * p.median,
 			Runtime:  p.median.Times(math.Exp(sigma * rng.NormFloat64())),
 			Deadline: now.Add(p.median.Times(2 + 8*rng.Float64())),
-			More:     &workload.More{Checkpoints: p.checkpointCost > 0, CheckpointCost: p.checkpointCost},
+			More:     &workload.More{Checkpoints: p.checkpointCost > 0 && !g.plain, CheckpointCost: p.checkpointCost},
 		})
 	}
 	for i := range g.sites {

@@ -20,7 +20,7 @@ func (w *world) reportProgress(r *run) {
 	}
 	site := r.worker.site
 	work := min(r.goal, r.work+float64(max(w.now-r.since, 0))*site.pace())
-	if work > 0 && !site.silent {
+	if work > 0 && !r.paused() && !site.silent {
 		done := work / float64(w.rows[r.row].Runtime)
 		w.report(core.Progressed{Attempt: r.id, Share: math.Pow(done, w.scenario.drawProgressPower(r.row))})
 	}

@@ -89,6 +89,11 @@ func impossible(r *Result, a Attempt) string {
 			used = used.Plus(model.Resources{CPUs: int(other.CPUs), Memory: more.Memory, GPUs: more.GPUs})
 		}
 	}
+	for _, p := range r.Pauses {
+		if paused := r.Attempts[p.Attempt]; paused.Site == a.Site && p.Start <= a.Start && a.Start < p.End {
+			used.CPUs -= int(paused.CPUs)
+		}
+	}
 	row := rows[a.Row]
 	switch {
 	case !site.Capacity.Covers(used):

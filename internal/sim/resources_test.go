@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
-	"github.com/duly-scheduler/duly/internal/sched/policy/catalog"
 )
 
 // withScarce returns the first jobs of a guard's scenario, with CPUs made plentiful and another
@@ -28,10 +27,11 @@ func (g guard) withScarce(unit model.Resources) *Scenario {
 	return s
 }
 
+// A pause frees CPUs alone, so it is the one part of the policy that tells the resources apart.
 func TestScarceGPUsAndMemoryArePlannedLikeScarceCPUs(t *testing.T) {
 	for _, g := range []guard{failingHosts, bursts} {
 		fatesWith := func(unit model.Resources) []Fate {
-			result, err := Run(g.withScarce(unit), g.name, makerNamed(t, catalog.Default), nil)
+			result, err := Run(g.withScarce(unit), g.name, makerNamed(t, "duly-without-pausing"), nil)
 			if err != nil {
 				t.Fatal(err)
 			}

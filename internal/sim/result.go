@@ -11,6 +11,7 @@ type Result struct {
 	Policy   string
 	Fates    []Fate             // by row of the workload
 	Attempts []Attempt          // in order of start
+	Pauses   []Pause            // in order of end
 	Usage    [][]Level          // by site: the CPUs in use, in order of time
 	Skipped  []workload.Skipped // the workload's, and rows that no site can run
 	Refusals map[model.Cause]int
@@ -53,6 +54,12 @@ type Attempt struct {
 	From, To    model.Duration // of the row's run time: held at its start, and kept at its end
 	Reached     model.Duration // how far it had got at its end
 	Outcome     model.Outcome  // done, failed, lost, moved or stopped
+}
+
+// Pause is a time in which an attempt was stopped in place.
+type Pause struct {
+	Attempt    int // an index into the attempts
+	Start, End model.Time
 }
 
 // Level is a count that holds from a time until the next Level.

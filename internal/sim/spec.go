@@ -26,6 +26,7 @@ func specOf(rows []workload.Row, s *Scenario) model.JobSpec {
 		spec.NotBefore, spec.Deadline = max(spec.NotBefore, row.NotBefore), min(spec.Deadline, row.Deadline)
 		spec.InputBytes, spec.OutputBytes = max(spec.InputBytes, more.InputBytes), max(spec.OutputBytes, more.OutputBytes)
 		spec.Checkpoints, spec.Backups = spec.Checkpoints && more.Checkpoints, spec.Backups && more.Backups
+		spec.NoPause = spec.NoPause || more.NoPause
 		spec.CheckpointCost = max(spec.CheckpointCost, more.CheckpointCost)
 		if row.Estimate > 0 {
 			estimates, estimated = estimates+row.Estimate, estimated+1

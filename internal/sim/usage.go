@@ -1,6 +1,8 @@
 package sim
 
 import (
+	"iter"
+
 	"github.com/duly-scheduler/duly/internal/sched/model"
 	"github.com/duly-scheduler/duly/internal/sched/timeline"
 )
@@ -33,6 +35,32 @@ func (r *Result) Held(a *Attempt) model.Load {
 	return model.Resources{CPUs: int(a.CPUs), Memory: more.Memory, GPUs: more.GPUs}.Load()
 }
 
+// Stretches yields the attempts, cut at their pauses. A stretch in which an attempt was paused has no CPUs.
+func (r *Result) Stretches() iter.Seq[*Attempt] {
+	return func(yield func(*Attempt) bool) {
+		pauses := map[int][]Pause{}
+		for _, p := range r.Pauses {
+			pauses[p.Attempt] = append(pauses[p.Attempt], p)
+		}
+		for i := range r.Attempts {
+			rest := &r.Attempts[i]
+			for _, p := range pauses[i] {
+				before, during, after := *rest, *rest, *rest
+				before.End = p.Start
+				during.Start, during.End, during.CPUs = p.Start, p.End, 0
+				after.Start = p.End
+				if !yield(&before) || !yield(&during) {
+					return
+				}
+				rest = &after
+			}
+			if !yield(rest) {
+				return
+			}
+		}
+	}
+}
+
 // SiteUses returns the use of each site.
 func (r *Result) SiteUses() []SiteUse {
 	span, _ := r.scoreTimes(&Scores{})
@@ -52,8 +80,7 @@ func (r *Result) siteUses(span timeline.Span) []SiteUse {
 		}
 		uses[i].Up = up * site.Capacity.Load()[scarce]
 	}
-	for i := range r.Attempts {
-		a := &r.Attempts[i]
+	for a := range r.Stretches() {
 		uses[a.Site].Busy += within(a.Start, a.End) * r.Held(a)[scarce]
 	}
 	return uses
@@ -75,6 +102,10 @@ func (r *Result) scoreSites(s *Scores, span timeline.Span) {
 			kept = a.From // its checkpoints led nowhere
 		}
 		s.WastedWork += cpus * (a.Reached - kept).Seconds()
+	}
+	for _, p := range r.Pauses {
+		a := &r.Attempts[p.Attempt]
+		s.Cost -= r.Scenario.Sites[a.Site].Price * float64(a.CPUs) * float64(p.End.Sub(p.Start)) / float64(model.Hour)
 	}
 	s.Fragmentation = r.fragmentation(span, s.Jobs)
 }

@@ -129,6 +129,10 @@ func (w *world) perform(effect core.Effect) {
 	case w.runs.get(effect.Attempt.ID) == nil:
 	case effect.Kind == core.Checkpoint, effect.Kind == core.Suspend:
 		w.save(w.runs.get(effect.Attempt.ID), effect.Kind == core.Suspend)
+	case effect.Kind == core.Pause:
+		w.pause(w.runs.get(effect.Attempt.ID))
+	case effect.Kind == core.Resume:
+		w.resume(w.runs.get(effect.Attempt.ID))
 	default:
 		w.stop(w.runs.get(effect.Attempt.ID), effect.Kind == core.Stop)
 	}

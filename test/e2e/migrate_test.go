@@ -44,7 +44,7 @@ func TestAHSWDGMigratesToAFasterIdleSite(t *testing.T) {
 func TestDefaultPolicySuspendsForAnUrgentJob(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, cpus(1))
-	u.train()
+	u.duly("run", "--no-pause", "--checkpoint", "USR1", "--takes", "10h", "--", "sh", "-c", "exec "+u.example("checkpoint.sh"))
 	u.awaitTraps()
 	u.duly("run", "--by", "100m", "--takes", "1h", "--wait", "--", "touch", "go")
 	first, second := u.wantMovedOnce("local", "local")

@@ -25,11 +25,12 @@ const (
 	colAfter
 	colBackups
 	colPipeline
+	colPause
 )
 
 var csvColumns = []string{
 	"id", "submit", "runtime", "cpus", "estimate", "user", "name", "not_before", "deadline", "checkpoint_cost",
-	"memory", "gpus", "input_bytes", "output_bytes", "job", "after", "backups", "pipeline",
+	"memory", "gpus", "input_bytes", "output_bytes", "job", "after", "backups", "pipeline", "pause",
 }
 
 func readCSV(lines *textfile.Reader) (*Workload, error) {
@@ -75,13 +76,14 @@ func csvRow(s *sheet, c *collector) Row {
 		Checkpoints:    cost >= 0,
 		CheckpointCost: max(cost, 0),
 		Backups:        cellOr(s, colBackups, parseBool, false),
+		NoPause:        !cellOr(s, colPause, parseBool, true),
 	})
 	return row
 }
 
 // setMore gives the row a More, unless all of it is zero.
 func (r *Row) setMore(m More) {
-	if m.Job != "" || m.Pipeline != "" || m.After != nil || m.Memory > 0 || m.GPUs > 0 || m.InputBytes > 0 || m.OutputBytes > 0 || m.Checkpoints || m.Backups {
+	if m.Job != "" || m.Pipeline != "" || m.After != nil || m.Memory > 0 || m.GPUs > 0 || m.InputBytes > 0 || m.OutputBytes > 0 || m.Checkpoints || m.Backups || m.NoPause {
 		r.More = new(m)
 	}
 }

@@ -43,6 +43,7 @@ type More struct {
 	Checkpoints    bool
 	CheckpointCost model.Duration
 	Backups        bool
+	NoPause        bool
 }
 
 // Extra returns the row's More, which may be zero.

@@ -19,7 +19,11 @@ import (
 func WriteCSV(w io.Writer, rows []Row) error {
 	out := csv.NewWriter(w)
 	columns := csvColumns
-	if !slices.ContainsFunc(rows, func(r Row) bool { return r.Extra().Pipeline != "" }) {
+	switch { // The last columns are left out unless they are used.
+	case slices.ContainsFunc(rows, func(r Row) bool { return r.Extra().NoPause }):
+	case slices.ContainsFunc(rows, func(r Row) bool { return r.Extra().Pipeline != "" }):
+		columns = columns[:colPause]
+	default:
 		columns = columns[:colPipeline]
 	}
 	_ = out.Write(columns) // the writer keeps its first error
@@ -55,6 +59,7 @@ func csvCells(rows []Row, row *Row) []string {
 		colAfter:          Text(strings.Join(after, ";")),
 		colBackups:        cellIf(more.Backups, "true"),
 		colPipeline:       Text(more.Pipeline),
+		colPause:          cellIf(more.NoPause, "false"),
 	}
 }
 

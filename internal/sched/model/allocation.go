@@ -20,10 +20,15 @@ func (j *Job) NeedsNewAllocation() bool { return len(j.Requeued) > 0 && j.Requeu
 // ReadyAllocation returns an allocation that could start the job's next task at once and would last for length, or nil.
 func (s *Site) ReadyAllocation(job *Job, now Time, length Duration) *Worker {
 	for _, w := range s.Workers {
-		ready := w.Up != Never && w.HasRoomFor(job) && !job.NeedsNewAllocation() && now.Add(length) <= w.Expires
-		if ready && !job.Avoids(w.Place()) && !s.Record.NodeHealth(w.Node).Excludes(job, now) {
+		if w.IsReadyFor(job, now, length) {
 			return w
 		}
 	}
 	return nil
+}
+
+// IsReadyFor reports whether the allocation could start the job's next task at once and would last for length.
+func (w *Worker) IsReadyFor(job *Job, now Time, length Duration) bool {
+	ready := w.Up != Never && w.HasRoomFor(job) && !job.NeedsNewAllocation() && now.Add(length) <= w.Expires
+	return ready && !job.Avoids(w.Place()) && !w.Site.Record.NodeHealth(w.Node).Excludes(job, now)
 }

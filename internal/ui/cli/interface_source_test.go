@@ -47,6 +47,7 @@ func (r *record) addFiles() {
 		"export":       func(w io.Writer) error { return workload.WriteCSV(w, nil) },
 		"jobs.csv":     result.WriteJobs,
 		"attempts.csv": result.WriteAttempts,
+		"pauses.csv":   result.WritePauses,
 	} {
 		var header strings.Builder
 		r.check(write(&header))

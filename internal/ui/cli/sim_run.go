@@ -71,6 +71,7 @@ func (a *app) replayAll(o *simOptions, policies []catalog.Entry) ([]simRun, erro
 			return errors.Join(
 				writeFile(filepath.Join(o.out, entry.Name, "jobs.csv"), result.WriteJobs),
 				writeFile(filepath.Join(o.out, entry.Name, "attempts.csv"), result.WriteAttempts),
+				writeFile(filepath.Join(o.out, entry.Name, "pauses.csv"), result.WritePauses),
 			)
 		})
 	}

@@ -32,10 +32,9 @@ func blocksOf(r *sim.Result, from, to, points float64) (blocks []block) {
 	point := func(t model.Time) int32 {
 		return int32(math.Round(points * min(max((clock.at(t)-from)/(to-from), 0), 1)))
 	}
-	for i := range r.Attempts {
-		a := &r.Attempts[i]
+	for a := range r.Stretches() {
 		at := place{a.Site, point(a.Start), point(a.End), toneOf(a)}
-		if at.start == at.end || a.Site >= mostLanes {
+		if at.start == at.end || a.Site >= mostLanes || r.Held(a) == (model.Load{}) {
 			continue
 		}
 		if _, seen := index[at]; !seen {

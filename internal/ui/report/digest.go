@@ -82,8 +82,7 @@ func utilization(r *sim.Result, end float64) []chart.Point {
 	busy, clock := newMeans(end, lineSteps), clockOf(r.Scenario)
 	scarce := r.Scenario.Scarce()
 	capacity := r.Scenario.Capacity()[scarce]
-	for i := range r.Attempts {
-		a := &r.Attempts[i]
+	for a := range r.Stretches() {
 		busy.add(clock.at(a.Start), clock.at(a.End), r.Held(a)[scarce]/capacity)
 	}
 	return busy.points()

@@ -74,8 +74,8 @@ func layerLanes(r *sim.Result, end float64) []chart.Lane {
 		lanes[i].Layers = append(lanes[i].Layers, chart.Layer{Tone: chart.Muted, Step: down.step, Amounts: down.values})
 	}
 	toneOf, scales := toneChooser(r), scalesOf(r.Scenario)
-	for i := range r.Attempts {
-		if a := &r.Attempts[i]; int(a.Site) < len(lanes) {
+	for a := range r.Stretches() {
+		if int(a.Site) < len(lanes) {
 			layer := lanes[a.Site].Layers[slices.Index(tones, toneOf(a))]
 			scale := scales[a.Site]
 			height := scale.Height(float64(scale.Units(r.Held(a))))

@@ -30,6 +30,7 @@ func All() []Entry {
 		{"easy", "fcfs, with backfilling that does not delay the head", queue.EASY},
 		{"conservative", "fcfs, with backfilling that delays nobody", queue.Conservative},
 		{"edf", "easy, with the earliest deadline first", queue.EDF},
+		{"preemptive-edf", "the earliest deadline first, suspending or pausing what is due later", queue.PreemptiveEDF},
 		{"sjf", "easy, with the smallest job first", queue.SJF},
 		{"random", "queues each task at a site drawn by lot", queue.Random},
 		{"eg-edf", "books the earliest gap, else by deadline", papers.EGEDF},

@@ -86,7 +86,9 @@ func (a *admission) tryAs(j *jobState, wanted model.Standing) trial {
 	if !j.hasDeadline() {
 		return t // It goes last, and so harms nobody.
 	}
-	if j.tier.racesDeadline() && j.Waiting() > 0 {
+	if j.isSetAside() && j.setAsideFor.holdsPromise() {
+		t.harmed = j.setAsideFor
+	} else if j.tier.racesDeadline() && j.Waiting() > 0 {
 		t.harmed = a.harmedByOverload(j)
 		if t.harmed == nil {
 			t.harmed = a.harmedInLayout(j)

@@ -25,6 +25,9 @@ func (b *backlog) place(j *jobState) {
 	}
 	earliest := b.startAfterParents(j)
 	j.tier = b.queue.tierOf(j)
+	if j.isSetAside() {
+		j.tier = tierHopeless
+	}
 	b.plan.place(j, b.behind(b.demandAhead(j), j, earliest))
 }
 
@@ -48,6 +51,9 @@ func (b *backlog) demandAhead(j *jobState) model.Load {
 	for i, other := range b.queue.waiting {
 		s := b.queue.summaryOf(other)
 		isAhead := s.tier < j.tier || s.tier == j.tier && i < position
+		if other.isSetAside() && j.tier.racesDeadline() {
+			continue
+		}
 		if !isAhead || s.notBefore >= j.Deadline {
 			continue
 		}

@@ -106,12 +106,16 @@ func (b *booker) nowOrFasterSite(j *jobState, now option) option {
 
 // enter puts a task into the plan at the chosen place.
 func (b *booker) enter(j *jobState, o option) {
-	if o.needsYield {
+	if o.needs != 0 {
 		b.rescuer.makeRoom(j, o)
 	}
 	site := o.site.Site
 	slip := max(b.plan.slip(j, site, o.start), j.parentSlip)
-	workStarts := o.start.Add(predict.WorkerWait(j.Job, site) + predict.Overhead(j.Job, site, j.saved))
+	wait := predict.WorkerWait(j.Job, site)
+	if o.needs == byPausing {
+		wait = 0 // It starts on the worker of those that are paused.
+	}
+	workStarts := o.start.Add(wait + predict.Overhead(j.Job, site, j.saved))
 	b.plan.place(j, placement{site: site, start: workStarts, slip: slip, pace: j.PaceAt(site), lanes: 1})
 
 	stop := stopTime(j.Job, o.start)

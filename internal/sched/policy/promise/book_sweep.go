@@ -18,7 +18,7 @@ func (b *booker) bookSweep(j *jobState, t turn) {
 	if cautiousEnd <= j.Deadline || !t.mayReserve || !j.tier.racesDeadline() || t.earliest != b.Now {
 		return
 	}
-	madeRoom := b.rescuer.makeRoomForSweep(j)
+	madeRoom := b.rescuer.makeRoomForSweep(j, b.plan.bookings[first:])
 	if madeRoom {
 		b.plan.removeFrom(first)
 		b.bookBlocks(j, t)

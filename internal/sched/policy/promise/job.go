@@ -42,10 +42,11 @@ type jobState struct {
 	placement   placement
 	parentSlip  model.Duration // Its parents may end this much later than they are booked to.
 
-	claimsRoom bool       // Running work is being suspended to make room for it.
-	nextRescue model.Time // No rescue is looked for before then.
-	priceCap   priceCap
-	sample     *Sample // It is nil unless the job's outcome will teach the calibration.
+	setAsideFor *jobState  // Unless it is nil, it has given up its turn since this job's deadline is overloaded.
+	claimsRoom  bool       // Running work is being suspended to make room for it.
+	nextRescue  model.Time // No rescue is looked for before then.
+	priceCap    priceCap
+	sample      *Sample // It is nil unless the job's outcome will teach the calibration.
 }
 
 // A jobTable holds the state of each unfinished job.

@@ -20,6 +20,7 @@ type layout struct {
 
 	// These describe the last layout.
 	order        []*jobState
+	paused       []*running
 	subject      *jobState // The layout was made to forecast this job, if any.
 	horizon      int       // So many ordinary jobs may reserve room.
 	reservations int       // So many jobs have a booking for later.
@@ -60,11 +61,20 @@ func (l *layout) build(p purpose, subject *jobState) {
 	}
 
 	var beforeParents []*jobState
+	l.paused = l.pool.pausedInTurn(l.paused)
+	paused := l.paused
 	for i, j := range l.order {
+		for len(paused) > 0 && paused[0].goesBefore(j, l.Now) {
+			l.booker.bookResume(paused[0])
+			paused = paused[1:]
+		}
 		handled := l.book(j, i == len(l.order)-1)
 		if !handled {
 			beforeParents = append(beforeParents, j)
 		}
+	}
+	for _, r := range paused {
+		l.booker.bookResume(r)
 	}
 	// Parents are older than their children, so the order of arrival puts them first.
 	slices.SortFunc(beforeParents, func(a, b *jobState) int { return policy.ByArrival(a.Job, b.Job) })
@@ -106,6 +116,9 @@ func (l *layout) dropJobsThatCannotAct() {
 func (l *layout) book(j *jobState, isLast bool) bool {
 	if l.reservations >= 2*l.horizon && !l.plan.mayFitNow(j) && j.nextRescue > l.Now && !l.pool.isWide(j) {
 		return true // It can neither start, nor reserve, nor be rescued.
+	}
+	if j.PausedByUser && l.plan.purpose == toAct {
+		return true
 	}
 	earliest, known := l.plan.earliestStart(j)
 	if !known {

@@ -41,7 +41,7 @@ func (m *migrator) improve(d policy.Dispatcher) model.Time {
 			wake = min(wake, s.nextReview) // No event tells that an attempt has become a straggler.
 		}
 	}
-	if m.pool.yielders == 0 {
+	if m.pool.savers == 0 {
 		return wake
 	}
 	if m.uses(Migration) && len(m.queue.waiting) == 0 {
@@ -50,9 +50,9 @@ func (m *migrator) improve(d policy.Dispatcher) model.Time {
 	return min(wake, m.Now.Add(m.trend.typicalLength()/looksPerTask))
 }
 
-// isMovable reports whether an attempt has been asked nothing, has no copy, and has no tasks of its job waiting behind it.
+// isMovable reports whether an attempt has been asked nothing, is not paused, has no copy, and has no tasks of its job waiting behind it.
 func (r *running) isMovable() bool {
-	return r.Intent == "" && r.Job.Waiting() == 0 && len(r.Task.Attempts) == 1
+	return r.Intent == "" && r.Pause == nil && r.Job.Waiting() == 0 && len(r.Task.Attempts) == 1
 }
 
 // asWaiting returns the state that an attempt's job would have if its task waited with so much work saved, and so much left.
@@ -169,7 +169,7 @@ func (m *migrator) endsSoonerAt(r *running, to *siteState) bool {
 	// After a move, the rest may take at most this share of the time. A higher one moves more work for less.
 	const mostShare = 0.9
 	j, from := r.state, m.pool.site(r.Site())
-	if from.pace > mostShare*to.pace || !m.mayYieldNow(r) || !r.isMovable() || !to.Free.Covers(j.Needs) || !j.mayStartAt(to.Site) {
+	if from.pace > mostShare*to.pace || !m.maySaveNow(r) || !r.isMovable() || !to.Free.Covers(j.Needs) || !j.mayStartAt(to.Site) {
 		return false
 	}
 	restHere := r.likelyEnd.Sub(m.Now)

@@ -20,7 +20,8 @@ type plan struct {
 	purpose  purpose
 	sites    []sitePlan // They are in the order of model.Site.Index.
 	bookings []booking
-	yielding []*running      // These attempts are to yield now.
+	yields   []yield         // These attempts are to yield now.
+	resumes  []*running      // These paused attempts are to go on now.
 	mostFree model.Resources // No site has more than this still free now.
 	rescues  int             // So many rescues have been looked for.
 	wake     model.Time      // A rescue is to be looked for then, even if nothing happens.
@@ -42,6 +43,13 @@ type booking struct {
 	cautiousEnd model.Time
 }
 
+// A yield is a victim, and the job that gets its room until some time.
+type yield struct {
+	victim
+	to    *model.Job
+	until model.Time
+}
+
 // A placement sums up where a plan puts a job: if the longest of its lanes has so much work,
 // the job ends at start + work/pace. A lane is a sequence of tasks that run one after another.
 type placement struct {
@@ -55,7 +63,8 @@ type placement struct {
 // A sitePlan is one site's part of a plan.
 type sitePlan struct {
 	*siteState
-	freeNow model.Resources
+	freeNow   model.Resources
+	pauseRoom model.Resources // Further pauses may free this much.
 
 	// promisedBy is the latest safe start of the most urgent promised booking at the site.
 	promisedBy model.Time
@@ -68,7 +77,7 @@ type sitePlan struct {
 type change struct {
 	start, end model.Time
 	needs      model.Resources
-	isYield    bool
+	isYield    bool // It is a yield or undoes one, and so means nothing where all have yielded.
 }
 
 // An overlay is one of a site's timelines with a plan's changes applied. Most sites are never
@@ -107,7 +116,8 @@ func (p *plan) reset(purpose purpose) {
 	p.version++
 	p.purpose = purpose
 	p.bookings = p.bookings[:0]
-	p.yielding = p.yielding[:0]
+	p.yields = p.yields[:0]
+	p.resumes = p.resumes[:0]
 	p.rescues = 0
 	p.wake = model.Never
 	for i := range p.pool.sites {
@@ -117,10 +127,15 @@ func (p *plan) reset(purpose purpose) {
 		s := &p.sites[i]
 		s.siteState = &p.pool.sites[i]
 		s.freeNow = s.Free
+		s.pauseRoom = s.MostPaused()
 		s.promisedBy = model.Never
 		s.changes = s.changes[:0]
 		s.busyOverlay.applied = 0
 		s.ifYieldedOverlay.applied = 0
+	}
+	for _, r := range p.pool.paused {
+		s := &p.sites[r.Site().Index]
+		s.pauseRoom = s.pauseRoom.Minus(r.Job.Needs.FreedByPause())
 	}
 	p.updateMostFree()
 }
@@ -165,15 +180,33 @@ func (p *plan) removeFrom(first int) {
 }
 
 // addYield enters that an attempt is to yield now.
-func (p *plan) addYield(r *running) {
-	s := &p.sites[r.Site().Index]
-	p.yielding = append(p.yielding, r)
-	s.changes = append(s.changes, change{start: r.yieldEnds(p.Now), end: r.likelyEnd, needs: r.freedByYielding().Times(-1), isYield: true})
+func (p *plan) addYield(y yield) {
+	s := &p.sites[y.Site().Index]
+	p.yields = append(p.yields, y)
+	freeFrom := y.yieldEnds(p.Now)
+	if y.way == byPausing {
+		freeFrom = p.Now
+		s.freeNow = s.freeNow.Plus(y.frees())
+		s.pauseRoom = s.pauseRoom.Minus(y.frees())
+		p.updateMostFree()
+	}
+	s.changes = append(s.changes, change{start: freeFrom, end: y.likelyEnd, needs: y.frees().Times(-1), isYield: true})
 }
 
-// mayAddYield reports whether an attempt may yield now, and is not yet planned to.
-func (p *plan) mayAddYield(r *running) bool {
-	return p.mayYieldNow(r) && !slices.Contains(p.yielding, r)
+// hasYield reports whether an attempt is planned to yield.
+func (p *plan) hasYield(r *running) bool {
+	return slices.ContainsFunc(p.yields, func(y yield) bool { return y.running == r })
+}
+
+// addResume enters that a paused attempt gets the CPUs that it requests.
+func (p *plan) addResume(r *running, q request) {
+	s := q.site
+	s.changes = append(s.changes, change{start: q.start, end: q.start.Add(q.length), needs: q.needs, isYield: true})
+	if q.start == p.Now {
+		p.resumes = append(p.resumes, r)
+		s.freeNow = s.freeNow.Minus(q.needs)
+		p.updateMostFree()
+	}
 }
 
 // place records where this plan puts a job.

@@ -9,10 +9,10 @@ import (
 
 // An option is a site and a time at which a task could start.
 type option struct {
-	site       *sitePlan // It is nil if no place was found.
-	start      model.Time
-	chance     float64 // This is the task's chance of being on time, less what others lose by it.
-	needsYield bool    // Running attempts must yield for it.
+	site   *sitePlan // It is nil if no place was found.
+	start  model.Time
+	chance float64 // This is the task's chance of being on time, less what others lose by it.
+	needs  way     // Running attempts must yield for it in this way, unless it is 0. Some may be paused while others save.
 }
 
 func (o option) found() bool { return o.site != nil }
@@ -75,8 +75,8 @@ func (s *sitePlan) shareLeftBeside(j *jobState) float64 {
 }
 
 // sparesBookings reports whether starting a task now leaves the site's bookings their room.
-// A task that can yield need only get enough done to be worth it. One that cannot must not
-// cost a promise even if it overruns.
+// A task that can save need only get enough done to be worth it. One that cannot give
+// all its room back must not cost a promise even if it overruns.
 func (p *plan) sparesBookings(j *jobState, s *sitePlan) bool {
 	// A hole is worth using if it lasts this many times the cost of yielding. A smaller
 	// number fills more holes, and spends more of each on saving and resuming.
@@ -86,9 +86,9 @@ func (p *plan) sparesBookings(j *jobState, s *sitePlan) bool {
 	}
 	span := j.spanAt(s.Site)
 	cautiousSpan := span + (j.cautious - j.likely).Over(j.PaceAt(s.Site))
-	if p.canYield(j.Job) {
+	if p.canSave(j.Job) {
 		span = min(span, leastHoleInCosts*yieldCost(j.Job))
-	} else if p.Now.Add(cautiousSpan) > s.promisedBy {
+	} else if p.keptAfterYielding(j.Job) != (model.Resources{}) && p.Now.Add(cautiousSpan) > s.promisedBy {
 		span = cautiousSpan
 	}
 	span = min(span, stopTime(j.Job, p.Now).Sub(p.Now))

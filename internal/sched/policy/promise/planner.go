@@ -59,7 +59,7 @@ func (p *planner) Observe(e model.Event) {
 	case model.JobChanged:
 		p.jobChanged(p.jobs.get(e.Job))
 	case model.JobRebooked:
-		p.pool.jobRebooked(e.Job, e.Growth)
+		p.pool.jobRebooked(e.Job)
 		p.jobs.get(e.Job).clearCaches()
 	case model.JobEnded:
 		p.estimator.learn(p.jobs.get(e.Job))
@@ -73,8 +73,12 @@ func (p *planner) Observe(e model.Event) {
 	case model.AttemptGotCapacity:
 		p.pool.attemptStarted(e.Attempt)
 	case model.AttemptChanged:
-		if r := p.pool.find(e.Attempt); r != nil && r.isYielding() {
+		if r := p.pool.find(e.Attempt); r != nil && (r.isYielding() || r.Pause != nil) {
 			p.pool.updateForecast(r)
+		}
+	case model.AttemptPaused, model.AttemptResumed:
+		if r := p.pool.find(e.Attempt); r != nil {
+			p.pool.pauseChanged(r)
 		}
 	case model.AttemptEnded:
 		p.pool.attemptEnded(e.Attempt)
@@ -126,8 +130,16 @@ func (p *planner) Plan(d policy.Dispatcher) model.Time {
 	p.queue.review()
 	wake := p.pricer.renewCaps()
 	p.layout.build(toAct, nil)
-	for _, r := range p.plan.yielding {
-		r.yield(d)
+	for _, y := range p.plan.yields {
+		if y.way == bySaving {
+			d.Suspend(y.Attempt)
+			continue
+		}
+		d.Pause(y.Attempt, y.to, y.until)
+		wake = min(wake, y.urgentFrom())
+	}
+	for _, r := range p.plan.resumes {
+		d.Resume(r.Attempt)
 	}
 	for _, b := range p.plan.bookings {
 		if b.Start == p.Now {

@@ -11,7 +11,7 @@
 //	pool           holds each site's state, and when its running attempts will end
 //	queue          holds the waiting jobs, and says in which order they get room
 //	plan           holds the bookings of one layout, and finds room between them
-//	rescuer        makes room for a job that is short of time, by suspending others
+//	rescuer        makes room for a job that is short of time, by having others save or pause
 //	booker         chooses and enters the bookings of one job
 //	backlog        estimates the start of a job that is too far back for a booking
 //	layout         fills the plan from the queue
@@ -40,6 +40,7 @@ const (
 	Triage      Part = "triage"      // Without it, a hopeless job keeps its turn.
 	Repacking   Part = "repacking"   // Without it, no job goes ahead of its turn to earn a promise.
 	Suspension  Part = "suspension"  // Without it, no running work makes way for urgent work.
+	Pausing     Part = "pausing"     // Without it, only work that can save makes way.
 	Migration   Part = "migration"   // Without it, no running work moves to a better site.
 	Backups     Part = "backups"     // Without it, no copy of a task is started.
 	Calibration Part = "calibration" // Without it, the plan's chance is stated uncorrected.
@@ -47,7 +48,7 @@ const (
 
 // Parts lists the parts.
 func Parts() []Part {
-	return []Part{Learning, Reliability, YoungDaly, Triage, Repacking, Suspension, Migration, Backups, Calibration}
+	return []Part{Learning, Reliability, YoungDaly, Triage, Repacking, Suspension, Pausing, Migration, Backups, Calibration}
 }
 
 // env is the core's view of the world, and which part of the policy is switched off, if any.

@@ -21,6 +21,8 @@ type pool struct {
 	// yieldNotice is long enough for any recently started attempt to give up its room.
 	yieldNotice model.Duration
 
+	paused []*running // These attempts are paused, for another job or by hand.
+
 	// toReconsider lists attempts with a new forecast, which a move or a backup might help.
 	toReconsider []*running
 }
@@ -33,6 +35,7 @@ type totals struct {
 	fastest  float64             // This pace may also be that of a site that is down for now.
 	attempts int
 	yielders int // So many of the attempts can yield.
+	savers   int // So many of them can do so by saving.
 }
 
 // A siteState is a site, its running attempts, and what is believed about its faults.
@@ -42,6 +45,7 @@ type siteState struct {
 	busy       timeline.Timeline // This is what is free while every attempt runs to its likely end.
 	ifYielded  timeline.Timeline // This is what would be free if all that can yield did.
 	yielders   int               // So many of its attempts can yield.
+	savers     int               // So many of them can do so by saving.
 	backupable int               // So many of its attempts may have a backup.
 	nextReview model.Time        // No attempt's forecast expires before then.
 
@@ -94,6 +98,7 @@ func (p *pool) review() {
 		p.power.Add(s.Capacity, s.pace)
 		p.attempts += len(s.running)
 		p.yielders += s.yielders
+		p.savers += s.savers
 
 		if share := typical.ShareOf(s.Capacity.Load()); share > 0 {
 			weight := 1 / share
@@ -145,8 +150,12 @@ func (p *pool) shareOfSupply(demand model.Load, j *jobState, until model.Time) f
 func (p *pool) committed(until, deadline model.Time) model.Load {
 	var held model.Load
 	for r := range p.allRunning {
-		if r.Job.Deadline <= deadline || !p.canYield(r.Job) {
-			held.Add(r.Job.Needs, r.runsBetween(p.Now, until))
+		kept := r.heldIfYielded
+		if r.Job.Deadline <= deadline {
+			kept = r.Job.Needs
+		}
+		if kept != (model.Resources{}) {
+			held.Add(kept, r.runsBetween(p.Now, until))
 		}
 	}
 	return held.Times(p.average.Pace)
@@ -180,6 +189,11 @@ func (p *pool) runAt(j *jobState, s *siteState) forecast.Run {
 
 // chanceAt returns the chance that a job's next task is on time, if it gets room at a site at the given time.
 func (p *pool) chanceAt(j *jobState, s *siteState, start model.Time) float64 {
+	return p.chanceOnWorkerAt(j, s, start.Add(predict.WorkerWait(j.Job, s.Site)))
+}
+
+// chanceOnWorkerAt is chanceAt for room on a worker that is up by then.
+func (p *pool) chanceOnWorkerAt(j *jobState, s *siteState, start model.Time) float64 {
 	run := p.runAt(j, s)
-	return run.Within(j.Deadline.Sub(start) - predict.WorkerWait(j.Job, s.Site) - predict.Overhead(j.Job, s.Site, j.saved))
+	return run.Within(j.Deadline.Sub(start) - predict.Overhead(j.Job, s.Site, j.saved))
 }

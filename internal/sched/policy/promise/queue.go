@@ -147,6 +147,7 @@ func (q *queue) inTurn(buffer []*jobState) []*jobState {
 	if lagging != nil {
 		near = append(lagging, near...)
 	}
+	q.setAsideOverload(near)
 	order := q.appendByTier(buffer[:0], near)
 
 	// The other jobs only fill holes, so fewer of them are looked at.
@@ -173,6 +174,9 @@ func (q *queue) appendByTier(order, jobs []*jobState) []*jobState {
 	var present [tierCount]bool
 	for _, j := range jobs {
 		j.tier = q.summaryOf(j).tier
+		if j.isSetAside() {
+			j.tier = tierHopeless
+		}
 		present[j.tier] = true
 	}
 	for t := range tierUndated {

@@ -1,17 +1,10 @@
 package promise
 
-import (
-	"github.com/duly-scheduler/duly/internal/sched/model"
-	"github.com/duly-scheduler/duly/internal/sched/timeline"
-)
+import "github.com/duly-scheduler/duly/internal/sched/model"
 
-// jobRebooked has a job's attempts take as much more on the timelines as its needs have grown.
-func (p *pool) jobRebooked(job *model.Job, growth model.Resources) {
+// jobRebooked has a job's attempts take its new needs on the timelines.
+func (p *pool) jobRebooked(job *model.Job) {
 	for r := range p.runningOf(job) {
-		s := p.site(r.Site())
-		s.busy.Take(timeline.Always, r.likelyEnd, growth)
-		if !p.canYield(job) {
-			s.ifYielded.Take(timeline.Always, r.likelyEnd, growth)
-		}
+		p.setLikelyEnd(r, r.likelyEnd)
 	}
 }

@@ -1,7 +1,6 @@
 package promise
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/duly-scheduler/duly/internal/sched/model"
@@ -10,6 +9,10 @@ import (
 // leastRescueGain is the gain in chance for which other work is disturbed. A lower one saves
 // a few more deadlines, and loses more time to saving and resuming.
 const leastRescueGain = 0.02
+
+// roomPrice is the chance that a rescue is charged for each typical job's worth of room that it
+// takes, since later jobs miss that room. A higher price gives up more large jobs to save small ones.
+const roomPrice = 0.03
 
 // A rescuer finds room for a job that is short of time, by having work with more slack yield.
 type rescuer struct {
@@ -22,12 +25,6 @@ type rescuer struct {
 	victims []victim // The last call of chooseVictims leaves its choice here.
 }
 
-// A victim is an attempt that would yield, and the chance that it would lose by that.
-type victim struct {
-	*running
-	loss float64
-}
-
 // rescue returns the best place for a task that is soon free or that other work could free,
 // if that is clearly better than the option it has. Otherwise it returns that option.
 func (r *rescuer) rescue(j *jobState, earliest model.Time, current option) option {
@@ -37,22 +34,27 @@ func (r *rescuer) rescue(j *jobState, earliest model.Time, current option) optio
 		return best
 	}
 
+	j.nextRescue = r.scheduleSearch(j.Job)
+
+	// While room is being freed for the job, it goes first, so that no other job takes that room.
+	startsShortly := earliest == r.Now && best.start > r.Now && r.isImminent(best.start)
+	j.claimsRoom = startsShortly && (j.claimsRoom || best.needs == bySaving)
+	j.summary = summary{}
+	return best
+}
+
+// scheduleSearch has the plan wake for a job's next search for a rescue, and returns the earliest time for that.
+func (r *rescuer) scheduleSearch(job *model.Job) model.Time {
 	// Looking more often in what is left of a window finds a rescue sooner, and costs more.
 	const (
 		mostSearches  = 25
 		leastSearches = 8
 	)
-	timeLeft := j.Deadline.Sub(r.Now)
-	j.nextRescue = r.Now.Add(timeLeft/mostSearches + 1)
+	timeLeft := job.Deadline.Sub(r.Now)
 	if r.pool.yielders > 0 {
 		r.plan.wake = min(r.plan.wake, r.Now.Add(timeLeft/leastSearches))
 	}
-
-	// While room is being freed for the job, it goes first, so that no other job takes that room.
-	startsShortly := earliest == r.Now && best.start > r.Now && r.isImminent(best.start)
-	j.claimsRoom = startsShortly && (j.claimsRoom || best.needsYield)
-	j.summary = summary{}
-	return best
+	return r.Now.Add(timeLeft/mostSearches + 1)
 }
 
 func (r *rescuer) search(j *jobState, earliest model.Time, current option) option {
@@ -61,9 +63,7 @@ func (r *rescuer) search(j *jobState, earliest model.Time, current option) optio
 		waitingPenalty = 0.2
 		// Room that comes free by itself disturbs nobody, so it needs only half the gain.
 		freeRoomBonus = leastRescueGain / 2
-		// The room that a rescue takes is missed by later jobs, so it is charged this much chance for
-		// each typical job's worth, up to a limit. A higher price gives up more large jobs to save small ones.
-		roomPrice       = 0.03
+		// A rescue is charged for at most so many typical jobs' worth of room.
 		mostJobsCharged = 20
 		// This steers a task that cannot yield away from the sites that could be cleared for a wide one.
 		blockingPrice = 0.05
@@ -75,7 +75,7 @@ func (r *rescuer) search(j *jobState, earliest model.Time, current option) optio
 		if current.found() && !r.isImminent(o.start) {
 			o.chance -= waitingPenalty
 		}
-		if o.needsYield {
+		if o.needs != 0 {
 			o.chance -= roomCost
 		}
 		if !r.canYield(j.Job) {
@@ -95,17 +95,17 @@ func (r *rescuer) search(j *jobState, earliest model.Time, current option) optio
 		lastUseful := j.Deadline.Add(-j.lengthAt(s.Site, j.optimistic) / 2)
 		freeAt := r.plan.firstStart(j, s, earliest, lastUseful, span)
 
-		freedAt := model.Never
-		if s.yielders > 0 {
-			freedAt = s.freeIfYielded().Fit(max(earliest, r.afterYields()), min(freeAt-1, lastUseful), span, j.Needs)
-		}
-		if freedAt != model.Never {
-			chance := r.pool.chanceAt(j, s.siteState, freedAt)
-			if chance <= toBeat {
-				continue // The later start at freeAt would be no better.
+		if s.yielders > 0 && r.uses(Pausing) {
+			latest := min(freeAt-1, lastUseful)
+			if s.Batch != nil {
+				latest = min(freeAt, lastUseful) // A pause may spare the task the wait for another allocation.
 			}
-			loss := r.chooseVictims(j, s, freedAt)
-			consider(option{site: s, start: freedAt, chance: chance - loss, needsYield: true})
+			pausedAt := s.freeIfYielded().Fit(earliest, latest, span, j.Needs)
+			consider(r.withVictims(j, option{site: s, start: pausedAt, needs: byPausing}, toBeat))
+		}
+		if s.savers > 0 {
+			savedAt := s.freeIfYielded().Fit(max(earliest, r.afterYields()), min(freeAt-1, lastUseful), span, j.Needs)
+			consider(r.withVictims(j, option{site: s, start: savedAt, needs: bySaving}, toBeat))
 		}
 		if freeAt != model.Never && freeAt > r.Now {
 			chance := r.pool.chanceAt(j, s.siteState, r.withOverrun(earliest, freeAt))
@@ -113,6 +113,33 @@ func (r *rescuer) search(j *jobState, earliest model.Time, current option) optio
 		}
 	}
 	return best
+}
+
+// withVictims gives an option its chance, less what its victims lose. The chance is 0 if it cannot exceed toBeat.
+func (r *rescuer) withVictims(j *jobState, o option, toBeat float64) option {
+	if o.start == model.Never {
+		return o
+	}
+	var chance float64
+	if o.needs == byPausing {
+		chance = r.pool.chanceOnWorkerAt(j, o.site.siteState, o.start)
+	} else {
+		chance = r.pool.chanceAt(j, o.site.siteState, o.start)
+	}
+	if chance > toBeat {
+		o.chance = chance - r.chooseVictims(requestFor(j, o))
+	}
+	return o
+}
+
+// requestFor returns the request for the room that a task needs to take an option.
+func requestFor(j *jobState, o option) request {
+	q := request{job: j, site: o.site, needs: j.Needs, start: o.start, length: j.spanAt(o.site.Site), saves: o.needs == bySaving}
+	if !q.saves {
+		// Once the task is late, those that it paused come before it.
+		q.length = max(1, min(j.lengthAt(o.site.Site, j.likely), j.Deadline.Sub(o.start)))
+	}
+	return q
 }
 
 // afterYields returns when room would be free if its holders were asked to yield now.
@@ -142,76 +169,64 @@ func (r *rescuer) makeRoom(j *jobState, o option) {
 	if !r.isImminent(o.start) || !j.Ready(r.Now) {
 		return
 	}
-	r.chooseVictims(j, o.site, o.start)
+	q := requestFor(j, o)
+	r.chooseVictims(q)
+	r.yieldVictims(q)
+}
+
+// yieldVictims enters the yields of the victims that were chosen for a request.
+// A pause takes no time, so it is left until the moment at which the room is taken.
+func (r *rescuer) yieldVictims(q request) {
 	for _, v := range r.victims {
-		r.plan.addYield(v.running)
+		if v.way == bySaving || q.start == r.Now {
+			r.plan.addYield(yield{victim: v, to: q.job.Job, until: q.start.Add(q.length)})
+		}
 	}
 }
 
-// chooseVictims picks the attempts that must yield for a task to start at a site at the given
-// time. It returns the chance that they lose in all, which is above 1 if they are not enough.
-func (r *rescuer) chooseVictims(j *jobState, s *sitePlan, start model.Time) (loss float64) {
-	const notEnough = 2
-	r.listCandidates(j, s, start)
-
-	free := s.free().FreeAt(start)
-	chosen := 0
-	for chosen < len(r.victims) && !free.Covers(j.Needs) {
-		free = free.Plus(r.victims[chosen].freedByYielding())
-		chosen++
-	}
-	r.victims = r.victims[:chosen]
-	if !free.Covers(j.Needs) {
-		return notEnough
-	}
-
-	// A later, larger victim may have made an earlier one needless.
-	for i := chosen - 1; i >= 0; i-- {
-		if without := free.Minus(r.victims[i].freedByYielding()); without.Covers(j.Needs) {
-			free = without
-			r.victims = slices.Delete(r.victims, i, i+1)
-		} else {
-			loss += r.victims[i].loss
-		}
-	}
-	return loss
-}
-
-// listCandidates fills victims with the attempts at a site that could yield to a task.
-// Those that lose least for the useful room that they free come first.
-func (r *rescuer) listCandidates(j *jobState, s *sitePlan, start model.Time) {
-	away := j.spanAt(s.Site)
-	if len(r.plan.sites) > 1 {
-		away = min(away, r.trend.typicalLength()/2) // A victim may resume at another site.
-	}
-	r.victims = r.victims[:0]
-	for _, other := range s.running {
-		if other.likelyEnd <= start || other.state == j || !r.plan.mayAddYield(other) {
-			continue
-		}
-		if loss := r.pool.lossByYielding(other, away); loss < brokenPromise {
-			r.victims = append(r.victims, victim{other, loss})
-		}
-	}
-	// Only what the task lacks is of use, so a victim that frees none of it comes last.
-	lacking := j.Needs.Minus(s.free().FreeAt(start))
-	needed := j.Needs.Load().Among(lacking.Max(model.Resources{}))
-	lossPerSize := func(v victim) float64 { return v.loss / v.freedByYielding().Min(j.Needs).Load().ShareOf(needed) }
-	slices.SortFunc(r.victims, func(a, b victim) int {
-		return cmp.Or(cmp.Compare(lossPerSize(a), lossPerSize(b)), cmp.Compare(a.ID, b.ID))
-	})
-}
-
-// makeRoomForSweep has all work yield that can wait until a sweep is due, and reports whether there was any.
-func (r *rescuer) makeRoomForSweep(j *jobState) bool {
-	before := len(r.plan.yielding)
+// makeRoomForSweep has work yield that can wait until a sweep is due, and reports whether there was any.
+// All such work saves that can, and as much is paused as lets more tasks start now than in the sweep's blocks.
+func (r *rescuer) makeRoomForSweep(j *jobState, blocks []booking) bool {
+	before := len(r.plan.yields)
 	for other := range r.pool.allRunning {
-		if other.Job.Deadline <= j.Deadline || !j.mayStartAt(other.Site()) || !r.plan.mayAddYield(other) {
-			continue
-		}
-		if r.pool.lossByYielding(other, j.Deadline.Sub(r.Now)) < leastRescueGain {
-			r.plan.addYield(other)
+		if r.maySaveNow(other) && r.canWaitFor(j, other, bySaving) {
+			r.plan.addYield(yield{victim: victim{running: other, way: bySaving}})
 		}
 	}
-	return len(r.plan.yielding) > before
+	unstarted := j.Waiting()
+	for _, b := range blocks {
+		if b.Start == r.Now {
+			unstarted -= b.Width
+		}
+	}
+	for i := range r.plan.sites {
+		unstarted -= r.pauseForSweep(j, &r.plan.sites[i], unstarted)
+	}
+	return len(r.plan.yields) > before
+}
+
+// canWaitFor reports whether an attempt is in a sweep's way, and loses little by yielding until the sweep is due.
+func (r *rescuer) canWaitFor(j *jobState, other *running, how way) bool {
+	if other.Job.Deadline <= j.Deadline || !j.mayStartAt(other.Site()) || r.plan.hasYield(other) {
+		return false
+	}
+	return r.pool.lossByYielding(other, how, j.Deadline.Sub(r.Now)) < leastRescueGain
+}
+
+// pauseForSweep makes room by pauses for up to so many more of a sweep's tasks at a site, and returns for how many.
+func (r *rescuer) pauseForSweep(j *jobState, s *sitePlan, most int) (tasks int) {
+	if !j.mayStartAt(s.Site) || !j.Ready(r.Now) {
+		return 0
+	}
+	for tasks < most {
+		q := request{job: j, site: s, needs: j.Needs.Times(tasks + 1), start: r.Now, length: j.Deadline.Sub(r.Now)}
+		loss := r.chooseVictims(q)
+		mustRun := func(v victim) bool { return !r.canWaitFor(j, v.running, byPausing) }
+		if loss >= notEnough || slices.ContainsFunc(r.victims, mustRun) {
+			break
+		}
+		r.yieldVictims(q)
+		tasks++
+	}
+	return tasks
 }

@@ -21,12 +21,16 @@ type running struct {
 	likelyEnd       model.Time // Its capacity is taken on the site's timelines until then.
 	cautiousEnd     model.Time
 	forecastExpires model.Time // By then, having run for so long changes the forecast.
+	nextRescue      model.Time // While it is paused, no rescue is looked for before then.
 	listed          bool       // It is in the pool's toReconsider.
+
+	// It takes so much on its site's two timelines, until its likely end.
+	held, heldIfYielded model.Resources
 }
 
 // runsBetween returns how many milliseconds the attempt is expected to run between two times.
 func (r *running) runsBetween(from, to model.Time) float64 {
-	return float64(max(0, min(r.likelyEnd, to).Sub(from)))
+	return float64(max(0, min(r.likelyEnd, to).Sub(resumeTime(r.Attempt, from))))
 }
 
 // allRunning yields the attempts of every site.
@@ -72,9 +76,15 @@ func (p *pool) attemptStarted(a *model.Attempt) {
 	s.running = slices.Insert(s.running, i, r)
 	if p.canYield(a.Job) {
 		s.yielders++
+	}
+	if p.canSave(a.Job) {
+		s.savers++
 		p.yieldNotice = noticeAfter(p.yieldNotice, a.Job)
 	}
 	p.updateForecast(r)
+	if a.Pause != nil { // It was paused before a restart.
+		p.pauseChanged(r)
+	}
 	if a.Job.Backups {
 		s.backupable++
 		p.reconsiderLater(r)
@@ -92,28 +102,39 @@ func (p *pool) attemptEnded(a *model.Attempt) {
 		return
 	}
 	p.setLikelyEnd(s.running[i], timeline.Always)
+	p.unlistPaused(s.running[i])
 	s.running = slices.Delete(s.running, i, i+1)
 	if p.canYield(a.Job) {
 		s.yielders--
+	}
+	if p.canSave(a.Job) {
+		s.savers--
 	}
 	if a.Job.Backups {
 		s.backupable--
 	}
 }
 
-// setLikelyEnd lengthens or shortens what an attempt takes on its site's timelines.
+// setLikelyEnd has an attempt take what it now holds on its site's timelines, until the given end.
 func (p *pool) setLikelyEnd(r *running, end model.Time) {
-	from, to, needs := r.likelyEnd, end, r.Job.Needs
-	if to < from {
-		from, to = to, from
-		needs = needs.Times(-1)
-	}
 	s := p.site(r.Site())
-	s.busy.Take(from, to, needs)
-	if !p.canYield(r.Job) {
-		s.ifYielded.Take(from, to, needs)
+	held, heldIfYielded := r.Holds(), p.keptAfterYielding(r.Job)
+	if r.Pause != nil {
+		heldIfYielded = held
 	}
-	r.likelyEnd = end
+	retake(&s.busy, r.likelyEnd, r.held, end, held)
+	retake(&s.ifYielded, r.likelyEnd, r.heldIfYielded, end, heldIfYielded)
+	r.likelyEnd, r.held, r.heldIfYielded = end, held, heldIfYielded
+}
+
+// retake replaces what is taken on a timeline until one end by what is taken until another.
+func retake(line *timeline.Timeline, oldEnd model.Time, oldAmount model.Resources, end model.Time, amount model.Resources) {
+	if oldAmount != (model.Resources{}) {
+		line.Give(timeline.Always, oldEnd, oldAmount)
+	}
+	if amount != (model.Resources{}) {
+		line.Take(timeline.Always, end, amount)
+	}
 }
 
 // renewForecasts updates the forecasts that have expired among a site's attempts.
@@ -156,7 +177,7 @@ func (p *pool) updateForecast(r *running) {
 // endAtQuantile returns the time after now by which the attempt ends with chance q.
 func (r *running) endAtQuantile(q float64, now model.Time) model.Time {
 	done := r.workFrom.Add(r.workLeft.Quantile(q).Over(r.Job.PaceAt(r.Site())))
-	return max(now+1, min(done, stopTime(r.Job, r.ExpectedStart())))
+	return max(now+1, min(done, stopTime(r.Job, r.ExpectedStart().Add(r.PausedUpTo(resumeTime(r.Attempt, now))))))
 }
 
 // endWithoutWork returns when an attempt would end if only its waiting, pauses and copying were left.
@@ -164,7 +185,16 @@ func endWithoutWork(a *model.Attempt, now model.Time) model.Time {
 	if !a.Started() {
 		return max(now, a.ExpectedStart()).Add(predict.Overhead(a.Job, a.Site(), a.From))
 	}
-	return max(now, a.Start.Add(a.Paused)).Add(a.Site().Transfer(a.Job.OutputBytes))
+	return max(resumeTime(a, now), a.Start.Add(a.Paused)).Add(a.Site().Transfer(a.Job.OutputBytes))
+}
+
+// resumeTime returns when a paused attempt is expected to go on. It is now if
+// the attempt is not paused, or if only its user knows when the pause ends.
+func resumeTime(a *model.Attempt, now model.Time) model.Time {
+	if a.Pause == nil || a.Pause.Until == model.Never {
+		return now
+	}
+	return max(now, a.Pause.Until)
 }
 
 // restOfRun describes an attempt that stays where it is, with so much work left.

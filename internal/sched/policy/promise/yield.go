@@ -2,35 +2,75 @@ package promise
 
 import (
 	"github.com/duly-scheduler/duly/internal/sched/model"
-	"github.com/duly-scheduler/duly/internal/sched/policy"
 )
 
-// An attempt yields when it gives its room to more urgent work. It does so by saving a
-// checkpoint and stopping. This file holds who can yield, what that frees, and what it costs.
+// An attempt yields when it gives its room to more urgent work. This file holds who can
+// yield, in which way, what that frees, and what it costs.
 
-// canYield reports whether a job's attempts have a way to yield.
-func (e *env) canYield(job *model.Job) bool { return job.Checkpoints && e.uses(Suspension) }
+// A way is how an attempt yields.
+type way int
 
-// mayYieldNow reports whether an attempt can yield, and has run for long enough to be worth the cost.
-func (e *env) mayYieldNow(r *running) bool {
-	// A longer least run wastes less on saving and resuming, and delays more rescues.
-	const leastRunInCosts = 2
-	return e.canYield(r.Job) && r.Suspendable() && e.Now.Sub(r.Start) > leastRunInCosts*yieldCost(r.Job)
+const (
+	bySaving  way = iota + 1 // It saves a checkpoint and stops, which takes time and frees all that it holds.
+	byPausing                // It is stopped in place, at once and at no cost, and keeps its memory and GPUs.
+)
+
+// frees returns what other work can use once an attempt with the given needs has yielded in this way.
+func (w way) frees(needs model.Resources) model.Resources {
+	if w == byPausing {
+		return needs.FreedByPause()
+	}
+	return needs
 }
 
-// yieldCost returns how long one of a job's attempts takes to yield, and again to resume.
+func (e *env) canSave(job *model.Job) bool { return job.Checkpoints && e.uses(Suspension) }
+
+func (e *env) canPause(job *model.Job) bool {
+	return !job.Once && !job.NoPause && e.uses(Suspension) && e.uses(Pausing)
+}
+
+// canYield reports whether a job's attempts have a way to yield.
+func (e *env) canYield(job *model.Job) bool { return e.canSave(job) || e.canPause(job) }
+
+// keptAfterYielding returns what one of a job's attempts still holds when it has yielded all that it can.
+func (e *env) keptAfterYielding(job *model.Job) model.Resources {
+	switch {
+	case e.canSave(job):
+		return model.Resources{}
+	case e.canPause(job):
+		return job.Needs.Minus(job.Needs.FreedByPause())
+	default:
+		return job.Needs
+	}
+}
+
+// maySaveNow reports whether an attempt can save and stop, and has run for long enough to be worth the cost.
+func (e *env) maySaveNow(r *running) bool {
+	// A longer least run wastes less on saving and resuming, and delays more rescues.
+	const leastRunInCosts = 2
+	return e.canSave(r.Job) && r.Suspendable() && r.Pause == nil && e.Now.Sub(r.Start) > leastRunInCosts*yieldCost(r.Job)
+}
+
+// mayPauseAt reports whether an attempt can be paused at a time. One that is starting or saving can be later on.
+func (e *env) mayPauseAt(r *running, at model.Time) bool {
+	if !e.canPause(r.Job) {
+		return false
+	}
+	return r.Pausable() || at > e.Now && r.Pause == nil && r.Intent == "" && !r.Worker.Queued()
+}
+
+// outlastsPause reports whether an attempt's worker lasts until its cautious end after a pause of some length.
+func outlastsPause(r *running, pause model.Duration) bool {
+	return r.Worker.Expires == model.Never || r.cautiousEnd.Add(pause) <= r.Worker.Expires
+}
+
+// yieldCost returns how long one of a job's attempts takes to save, and again to resume.
 func yieldCost(job *model.Job) model.Duration { return job.CheckpointCost }
 
-// yield asks the attempt to give up its room.
-func (r *running) yield(d policy.Dispatcher) { d.Suspend(r.Attempt) }
-
-// isYielding reports whether the attempt has been asked to.
+// isYielding reports whether the attempt has been asked to save and stop.
 func (r *running) isYielding() bool { return r.Intent == model.ToSuspend }
 
-// freedByYielding returns what other work can use once the attempt has yielded.
-func (r *running) freedByYielding() model.Resources { return r.Job.Needs }
-
-// yieldEnds returns when the attempt's room would be free if it began to yield now.
+// yieldEnds returns when the attempt's room would be free if it began to save now.
 func (r *running) yieldEnds(now model.Time) model.Time { return now.Add(max(yieldCost(r.Job), 1)) }
 
 // noticeAfter returns the pool's yieldNotice once an attempt of the job has started. It is a
@@ -45,7 +85,7 @@ const brokenPromise = 1
 
 // lossByYielding returns how much of its chance an attempt loses by being away for so long,
 // or brokenPromise if that would take a promised job below its confidence.
-func (p *pool) lossByYielding(r *running, away model.Duration) float64 {
+func (p *pool) lossByYielding(r *running, how way, away model.Duration) float64 {
 	const (
 		// Every yield counts as at least this loss. A higher one favours a few large victims over many small ones.
 		leastLoss = 0.003
@@ -60,7 +100,9 @@ func (p *pool) lossByYielding(r *running, away model.Duration) float64 {
 	if job.Deadline == model.Never {
 		return leastLoss
 	}
-	away += costsAway * yieldCost(job)
+	if how == bySaving {
+		away += costsAway * yieldCost(job)
+	}
 	timeLeft := job.Deadline.Sub(r.workFrom)
 	if job.Waiting() > 0 { // The rest of its sweep must fit in after it.
 		timeLeft -= model.Millis(p.timeFor(r.state.waitingDemand()))
@@ -68,6 +110,9 @@ func (p *pool) lossByYielding(r *running, away model.Duration) float64 {
 	pace := job.PaceAt(r.Site())
 	before := r.workLeft.Within(timeLeft.Times(pace))
 	after := r.workLeft.Within((timeLeft - away).Times(pace))
+	if how == byPausing && !job.Checkpoints {
+		after *= 1 - p.riskOfFaultInPause(r, away)
+	}
 	if job.Standing.Promised() && before >= job.Confidence && after < job.Confidence {
 		return brokenPromise
 	}
@@ -76,4 +121,11 @@ func (p *pool) lossByYielding(r *running, away model.Duration) float64 {
 	tightness := float64(away) / float64(away+slack)
 	riskOfLonger := after * tightness * tightness / 2 * min(1, fullRiskAt*float64(away)/float64(r.likelyEnd.Sub(p.Now)))
 	return leastLoss + lossWeight*(before-after+riskOfLonger)
+}
+
+// riskOfFaultInPause returns the chance that a fault during a pause undoes an attempt's work too late to do it again.
+func (p *pool) riskOfFaultInPause(r *running, pause model.Duration) float64 {
+	fault := 1 - p.site(r.Site()).hazard.Survives(pause)
+	again := r.Job.Deadline.Sub(r.likelyEnd.Add(pause)).Times(p.average.Pace)
+	return fault * (1 - r.state.nextTask.Within(again))
 }
