@@ -137,17 +137,18 @@ type storedJob struct {
 
 // noteHold also takes back the end of a hold, where a crash kept the daemon from storing it.
 func (h *history) noteHold(w *model.Worker, at moment) {
+	cpus := w.Size.CPUs
+	if w.Isolated && w.Site.Batch == nil {
+		cpus = 0 // a further runner on a host takes nothing beyond what its task does
+	}
 	for _, held := range h.holds {
 		if held.worker == w.ID {
+			held.cpus = min(held.cpus, cpus) // A restart first names a worker before it knows that it is isolated.
 			if !w.Released {
 				held.to = never
 			}
 			return
 		}
-	}
-	cpus := w.Size.CPUs
-	if w.Isolated && w.Site.Batch == nil {
-		cpus = 0 // a further runner on a host takes nothing beyond what its task does
 	}
 	h.holds = append(h.holds, &hold{span{w.Site.Name, cpus, at, never}, w.ID})
 }
