@@ -94,7 +94,7 @@ func TestWaitWarnsWhenAPromiseComesToBeAtRisk(t *testing.T) {
 
 // block keeps a user's one CPU busy until the file "go" exists.
 func (u *user) block() {
-	u.submit("--takes", "1m", "--", "sh", "-c", "echo $$ > blocker; "+gate)
+	u.submit("--no-pause", "--takes", "1m", "--", "sh", "-c", "echo $$ > blocker; "+gate)
 	u.pids("blocker", 1)
 }
 
