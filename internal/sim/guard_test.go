@@ -45,7 +45,7 @@ var (
 	}
 	bursts = guard{
 		name: "bursts", sites: 2, cpus: 32, burst: 40,
-		mostMissed: 0.05, mostMissedAgainstEDF: 0.6, leastPromised: 0.72, leastKept: 0.97, mostCalibrationError: 0.028,
+		mostMissed: 0.04, mostMissedAgainstEDF: 0.45, leastPromised: 0.76, leastKept: 0.978, mostCalibrationError: 0.021,
 	}
 )
 
