@@ -54,7 +54,7 @@ func TestEachCommandThatWhyAdvisesLiftsTheRisk(t *testing.T) {
 	t.Parallel()
 	for i, verb := range []string{"set", "cancel"} {
 		u := newUser(t, cpus(1))
-		u.submit("--takes", "1h", "--", "sleep", "600")
+		u.submit("--no-pause", "--takes", "1h", "--", "sleep", "600")
 		verdict := u.submit("--by", "30m", "--takes", "10m", "--", "sleep", "601").Verdict
 		why := decode[api.Explanation](u, u.duly("why", "2", "--json"))
 		if !why.Job.Outlook.AtRisk || len(why.Remedies) != 2 {
