@@ -38,7 +38,7 @@ func TestCheckpointDirThroughTenKillsAndAMove(t *testing.T) {
 		if slices.Contains(stalling, try) {
 			u.until("a checkpoint is half written", func() bool { return len(u.lines(fmt.Sprint("stalled-", try))) > 0 })
 		} else {
-			u.awaitSave("1", try)
+			u.awaitSave(try)
 		}
 		if try == last-1 {
 			u.touch("go")

@@ -25,10 +25,10 @@ func (u *user) example(name string) string {
 }
 
 // awaitSave waits until the job's last attempt is the given one, and has a save that is home.
-func (u *user) awaitSave(job string, try int) (last api.Attempt) {
+func (u *user) awaitSave(try int) (last api.Attempt) {
 	u.t.Helper()
 	u.until(fmt.Sprint("attempt ", try, " has saved"), func() bool {
-		attempts := u.show(job).Attempts
+		attempts := u.show("1").Attempts
 		if len(attempts) >= try {
 			last = attempts[len(attempts)-1]
 		}
@@ -83,8 +83,8 @@ func TestCheckpointSignalReachesTheTrainer(t *testing.T) {
 	// This wrapper looks as if it caught USR1, and would die of it.
 	u.duly("run", "--checkpoint", "USR1", "--checkpoint-every", "50ms", "--", "bash", "-c", "trap 'echo over >>exits' EXIT; "+u.example("checkpoint.py"))
 	u.duly("run", "--", "sh", "-c", "trap 'echo signal >>heard' USR1; echo ${DULY_SAVE_DIR-none} >>heard; "+gate)
-	u.until("three saves are made", func() bool { return len(u.awaitSave("1", 1).Saves) >= 3 })
-	attempt := u.awaitSave("1", 1)
+	u.until("three saves are made", func() bool { return len(u.awaitSave(1).Saves) >= 3 })
+	attempt := u.awaitSave(1)
 	save := attempt.Saves[len(attempt.Saves)-1]
 	if attempt.Try != 1 || !strings.HasPrefix(save.Signalled.Program, "python") || !alive(save.Signalled.PID) || save.Size == 0 || *save.Took <= 0 {
 		t.Errorf("attempt %d has the save %+v, by %+v", attempt.Try, save, save.Signalled)
@@ -141,7 +141,7 @@ func TestCheckpointThroughTenPreemptions(t *testing.T) {
 	}
 	resumedCopy, lostCopy := func() { midCopy(false) }, func() { midCopy(true) }
 	for i, preempt := range []func(){warned, sudden, midSave, resumedCopy, warned, midSave, lostCopy, sudden, midSave, warned} {
-		u.awaitSave("1", i+1)
+		u.awaitSave(i + 1)
 		if i == 9 {
 			u.touch("go")
 		}

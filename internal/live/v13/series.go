@@ -16,7 +16,6 @@ type Submission struct {
 	Env, After               []string
 	Sweep                    sweep
 	Spec                     jobSpec
-	Process                  processSettings
 	OnlyNew, DryRun          bool
 	Steps                    []step
 }
@@ -69,17 +68,6 @@ type jobSpec struct {
 		Site  string
 		Tasks int
 		Speed float64
-	}
-}
-
-// processSettings are empty in every template, since they lie with the environment.
-type processSettings struct {
-	Umask      string
-	Attributes struct {
-		Limits                                                                   map[string]struct{ Soft, Hard int64 }
-		CPUs, Groups                                                             []int
-		Nice, IOPriority, Scheduler, SchedulerPriority, OOMScoreAdj, Personality int
-		NoNewPrivileges                                                          bool
 	}
 }
 

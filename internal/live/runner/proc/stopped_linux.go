@@ -14,7 +14,7 @@ func Stopped(pid int) bool {
 	for _, thread := range threads {
 		stat, _ := os.ReadFile(folder + thread.Name() + "/stat")
 		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-		if len(fields) > statState && !strings.Contains("TtZX", fields[statState]) {
+		if len(fields) > statState && !strings.ContainsAny(fields[statState], "TtZX") {
 			return false
 		}
 	}
