@@ -169,3 +169,12 @@ func TestAnOverloadSavesAHigherPriorityFirst(t *testing.T) {
 		}
 	}
 }
+
+func TestAnUrgentJobOfUnknownLengthGetsRoomWithoutAPromise(t *testing.T) {
+	long, urgent := row("long", 0, 40, nil), due(row("urgent", 2, 3, nil), 27)
+	long.Estimate, urgent.Estimate = 0, 0
+	r := replay(t, scenario(one(host("a", 1, 1)), named(long), named(urgent)), "duly")
+	if fate := r.Fates[1]; fate.Promised || fate.Outcome != OnTime || len(r.Attempts) != 2 {
+		t.Errorf("the urgent job's fate is %+v, after the attempts %+v", fate, r.Attempts)
+	}
+}

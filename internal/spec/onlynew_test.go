@@ -21,7 +21,8 @@ func TestWithoutLeavesExactlyTheOtherNumbers(t *testing.T) {
 			if fingerprint != sweep.Fingerprint(task) {
 				t.Fatalf("task %d has two fingerprints", task)
 			}
-			if done[fingerprint] = random.Float64() < share; !done[fingerprint] {
+			done[fingerprint] = random.Float64() < share
+			if !done[fingerprint] {
 				want = append(want, sweep.Params(task)...)
 			}
 		}

@@ -42,10 +42,10 @@ func threadDefaultsIn(env []string) []string {
 }
 
 // lookUp returns the last value of a variable, and whether it has one.
-func lookUp(env []string, name string) (value string, set bool) {
+func lookUp(env []string, name string) (string, bool) {
 	prefix := name + "="
 	for _, variable := range slices.Backward(env) {
-		if value, set = strings.CutPrefix(variable, prefix); set {
+		if value, set := strings.CutPrefix(variable, prefix); set {
 			return value, true
 		}
 	}

@@ -67,7 +67,7 @@ func (h *History) Forecast(job *model.Job) *Forecast {
 	case len(kind.Runs) > 0:
 		h.scratch.addRepeats(kind.Runs, 1)
 	default:
-		h.scratch.addStudentT(logOf(defaultWork), defaultSpread, 1)
+		h.scratch.addStudentT(logOf(assumedWork(job)), defaultSpread, 1)
 	}
 	f.average = h.scratch.dist()
 	h.allowForQuantities(f, job, kind.Runs)
@@ -75,7 +75,9 @@ func (h *History) Forecast(job *model.Job) *Forecast {
 	if job.Tasks <= 1 {
 		f.Task = f.average
 		f.noteCorrection(f.average.After(0).Quantile(0.5))
-		h.latest[job.Kind] = f
+		if f.Basis.Known() { // Otherwise it depends on the job's own window.
+			h.latest[job.Kind] = f
+		}
 		return f
 	}
 	// The spread counts for so many tasks. More keeps it steadier, and fits this sweep's own tasks later.
@@ -199,4 +201,13 @@ func (f *Forecast) Remaining(a *model.Attempt, now model.Time) Remaining {
 	// The spread narrows from 0.3 to 0.1 as the task goes on.
 	ps.addStudentT(logOf(done.Times(left/a.Progress)), 0.1+0.2*left, 1)
 	return ps.dist().After(0)
+}
+
+// assumedWork returns the median work of a job with no history or estimate. Whoever set a near
+// deadline expects the job to fit, and a job that seemed hopeless would never be given room.
+func assumedWork(job *model.Job) model.Duration {
+	// A larger share starts such a job sooner, and gives up on it sooner too.
+	const shareOfWindow = 0.25
+	window := job.Deadline.Sub(max(job.Submitted, job.NotBefore))
+	return min(defaultWork, max(window.Times(shareOfWindow), model.Second))
 }

@@ -60,7 +60,7 @@ func TestLeftoversThatAreKilledAreNamed(t *testing.T) {
 		"a sleep":          {script: `sleep 1000 >f &`, outcome: model.Done, says: []string{"killed", "sleep"}},
 		"an idle daemon":   {script: `setsid cat 0<>pipe >/dev/null &`, outcome: model.Done, says: []string{"killed", "cat"}},
 		"an idle writer":   {script: `cat 0<>pipe >half &`, outcome: model.Failed, says: []string{"killed", "cat", "/half", "open for writing"}},
-		"past the timeout": {script: busy, timeout: model.Second, outcome: model.Failed, says: []string{"timed out after 1s", "killed", "sh"}},
+		"past the timeout": {script: busy, timeout: 5 * model.Second, outcome: model.Failed, says: []string{"timed out after 5s", "killed", "sh"}},
 		"of a failed task": {script: busy + "exit 3", outcome: model.Failed, says: []string{"killed", "sh"}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -45,6 +45,9 @@ func (q *queue) relieve(resource int, jobs []*jobState) {
 		if j.isSetAside() || !s.tier.racesDeadline() || s.demand[resource] == 0 || j.PausedByUser {
 			continue
 		}
+		if !j.forecast.Basis.Known() {
+			continue // Its demand is only assumed, which is no ground for setting any job aside.
+		}
 		demand += s.demand[resource]
 		if !j.holdsPromise() {
 			i, _ := slices.BinarySearchFunc(candidates, j, mattersMore)

@@ -69,6 +69,9 @@ func (r *rescuer) search(j *jobState, earliest model.Time, current option) optio
 		blockingPrice = 0.05
 	)
 	roomCost := roomPrice * min(mostJobsCharged, r.pool.inTypicalJobs(j, j.waitingWork()))
+	if !j.forecast.Basis.Known() {
+		roomCost = roomPrice // Its size is only assumed, so it is charged as one typical job.
+	}
 	best := current
 	toBeat := current.chance + leastRescueGain
 	consider := func(o option) {
