@@ -79,8 +79,8 @@ func TestTheSameSeedGivesTheSameFiles(t *testing.T) {
 		return found
 	}
 	first := files("7", "1")
-	if len(first) != 10 {
-		t.Fatalf("there are %d outputs, want stdout, a report and two files for each policy", len(first))
+	if len(first) != 14 {
+		t.Fatalf("there are %d outputs, want stdout, a report and three files for each policy", len(first))
 	}
 	if !maps.Equal(first, files("7", "4")) {
 		t.Error("one seed gave two results")
