@@ -25,7 +25,7 @@ func (c *Core) allocationFor(job *model.Job, site *model.Site, length model.Dura
 // newAllocation asks for one that holds up to so many of the job's tasks, with the given
 // needs for each. It returns nil if the site can have no more yet.
 func (c *Core) newAllocation(job *model.Job, site *model.Site, length model.Duration, mostTasks int, each model.Resources) *model.Worker {
-	if c.backoffs[site].until > c.env.Now {
+	if c.backsOff(site) {
 		return nil
 	}
 	share := site.Capacity

@@ -14,7 +14,7 @@ const (
 	longestBackoff  = 10 * model.Minute
 )
 
-// A backoff is a time in which a batch site is asked for no allocation.
+// A backoff is a time in which a site is asked for no new worker.
 type backoff struct {
 	until  model.Time
 	length model.Duration
@@ -37,12 +37,22 @@ func (c *Core) startFailed(site *model.Site, why string) {
 		if slices.ContainsFunc(site.Workers, func(w *model.Worker) bool { return !w.Released }) {
 			return
 		}
+	} else if slices.ContainsFunc(site.Workers, isAtWork) {
+		// A host has several runners while it isolates a task, and one that works shows that it is not down.
+		c.backoffs[site] = backoff{until: until}
+		c.setTimer(timer{at: until, kind: queueBackoffEnds, site: site})
+		return
 	}
 	if site.Up() {
 		c.setState(site, model.SiteDown)
 		c.setTimer(timer{at: until, kind: backoffEnds, site: site})
 	}
 }
+
+func isAtWork(w *model.Worker) bool { return w.Up != model.Never && !w.Released }
+
+// backsOff reports whether a site is to be asked for no new worker just now.
+func (c *Core) backsOff(site *model.Site) bool { return c.backoffs[site].until > c.env.Now }
 
 // untriedImage reports whether a worker is for a job's own image, and no other at its site shows that to work.
 func untriedImage(w *model.Worker) bool {
@@ -61,7 +71,7 @@ func (c *Core) imageFailed(job *model.Job, site *model.Site, why string) {
 
 // endBackoff gives a site a new chance, since its settings may have been mended.
 func (c *Core) endBackoff(site *model.Site) {
-	if c.backoffs[site].until > c.env.Now && site.State == model.SiteDown {
+	if c.backsOff(site) && site.State == model.SiteDown {
 		c.setState(site, model.SiteUp)
 	}
 	delete(c.backoffs, site)

@@ -23,7 +23,7 @@ func (c *Core) workerFor(job *model.Job, site *model.Site, length model.Duration
 			return nil // a second runner would hand out the same GPUs
 		}
 	}
-	if usual != nil {
+	if usual != nil || c.backsOff(site) {
 		return usual
 	}
 	return c.getWorker(site, site.Capacity, model.Forever)
