@@ -37,7 +37,7 @@ func (c *Core) startFailed(site *model.Site, why string) {
 		if slices.ContainsFunc(site.Workers, func(w *model.Worker) bool { return !w.Released }) {
 			return
 		}
-	} else if slices.ContainsFunc(site.Workers, isAtWork) {
+	} else if slices.ContainsFunc(site.Workers, (*model.Worker).InUse) {
 		// A host has several runners while it isolates a task, and one that works shows that it is not down.
 		c.backoffs[site] = backoff{until: until}
 		c.setTimer(timer{at: until, kind: queueBackoffEnds, site: site})
@@ -48,8 +48,6 @@ func (c *Core) startFailed(site *model.Site, why string) {
 		c.setTimer(timer{at: until, kind: backoffEnds, site: site})
 	}
 }
-
-func isAtWork(w *model.Worker) bool { return w.Up != model.Never && !w.Released }
 
 // backsOff reports whether a site is to be asked for no new worker just now.
 func (c *Core) backsOff(site *model.Site) bool { return c.backoffs[site].until > c.env.Now }

@@ -54,7 +54,7 @@ func (c *Core) silenceUnreachable() {
 
 // sendsHeartbeats reports whether a site has a worker that has started and is still wanted.
 func sendsHeartbeats(site *model.Site) bool {
-	return slices.ContainsFunc(site.Workers, func(w *model.Worker) bool { return w.Up != model.Never && !w.Released })
+	return slices.ContainsFunc(site.Workers, (*model.Worker).InUse)
 }
 
 func (in Offline) apply(c *Core) {

@@ -32,3 +32,6 @@ func (w *Worker) IsReadyFor(job *Job, now Time, length Duration) bool {
 	ready := w.Up != Never && w.HasRoomFor(job) && !job.NeedsNewAllocation() && now.Add(length) <= w.Expires
 	return ready && !job.Avoids(w.Place()) && !w.Site.Record.NodeHealth(w.Node).Excludes(job, now)
 }
+
+// InUse reports whether the worker has come up, and has not been given back.
+func (w *Worker) InUse() bool { return w.Up != Never && !w.Released }
